@@ -1,0 +1,70 @@
+package lock
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/landlock-lsm/go-landlock/landlock"
+	landlocksys "github.com/landlock-lsm/go-landlock/landlock/syscall"
+	"golang.org/x/sys/unix"
+
+	"github.com/bulkhead-run/bulkhead/sdk/internal/seccomp"
+)
+
+// Available names the walls that Apply puts up on this kernel.
+func Available() []string {
+	var walls []string
+	if hasLandlock() {
+		walls = append(walls, "landlock")
+	}
+	if seccomp.Supported() {
+		walls = append(walls, "seccomp")
+	}
+	return walls
+}
+
+// hasLandlock wants version 2, because version 1 forbids every rename between directories.
+func hasLandlock() bool {
+	version, err := landlocksys.LandlockGetABIVersion()
+	return err == nil && version >= 2
+}
+
+// Apply puts up every available wall around all threads of this process.
+func Apply(paths Paths) error {
+	if hasLandlock() {
+		if err := restrictFiles(paths); err != nil {
+			return fmt.Errorf("apply Landlock: %w", err)
+		}
+	}
+	if seccomp.Supported() {
+		if err := seccomp.Install(rules(), seccomp.Fail(unix.EPERM)); err != nil {
+			return fmt.Errorf("apply seccomp: %w", err)
+		}
+	}
+	return nil
+}
+
+func restrictFiles(paths Paths) error {
+	const (
+		readFile = landlocksys.AccessFSReadFile
+		readDir  = readFile | landlocksys.AccessFSReadDir
+		writeDir = readDir | landlocksys.AccessFSWriteFile | landlocksys.AccessFSTruncate | landlocksys.AccessFSRefer |
+			landlocksys.AccessFSMakeReg | landlocksys.AccessFSMakeDir | landlocksys.AccessFSMakeSym |
+			landlocksys.AccessFSRemoveFile | landlocksys.AccessFSRemoveDir |
+			// Moving a FIFO or a socket counts as making one. Seccomp refuses the calls that really would.
+			landlocksys.AccessFSMakeFifo | landlocksys.AccessFSMakeSock
+	)
+	allowed := []landlock.Rule{landlock.PathAccess(writeDir, paths.Write...)}
+	for _, path := range paths.Read {
+		info, err := os.Stat(path)
+		if err != nil {
+			return err
+		}
+		if info.IsDir() {
+			allowed = append(allowed, landlock.PathAccess(readDir, path))
+		} else {
+			allowed = append(allowed, landlock.PathAccess(readFile, path))
+		}
+	}
+	return landlock.V6.BestEffort().Restrict(allowed...)
+}

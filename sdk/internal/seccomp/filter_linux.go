@@ -1,0 +1,131 @@
+package seccomp
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"unsafe"
+
+	"golang.org/x/net/bpf"
+	"golang.org/x/sys/unix"
+)
+
+// Action is what the kernel does with a call.
+type Action uint32
+
+// Allow lets a call through.
+const Allow Action = unix.SECCOMP_RET_ALLOW
+
+// Fail makes a call return errno without running.
+func Fail(errno unix.Errno) Action { return unix.SECCOMP_RET_ERRNO | Action(errno) }
+
+// Rule gives one system call an action. The first rule that matches decides.
+type Rule struct {
+	Call uintptr
+	// If narrows the rule to some arguments.
+	If   *Condition
+	Then Action
+}
+
+// Condition tests the low 32 bits of an argument, which is all that the kernel reads of a flag or an id.
+type Condition struct {
+	arg   int
+	test  bpf.JumpTest
+	value uint32
+}
+
+// Equals matches when the argument at index arg is value.
+func Equals(arg int, value uint32) *Condition { return &Condition{arg, bpf.JumpEqual, value} }
+
+// HasAny matches when the argument at index arg has any of the bits.
+func HasAny(arg int, bits uint32) *Condition { return &Condition{arg, bpf.JumpBitsSet, bits} }
+
+// Each gives every one of the calls the same action.
+func Each(then Action, calls ...uintptr) []Rule {
+	rules := make([]Rule, len(calls))
+	for i, call := range calls {
+		rules[i] = Rule{Call: call, Then: then}
+	}
+	return rules
+}
+
+func nativeArch() uint32 {
+	switch runtime.GOARCH {
+	case "amd64":
+		return unix.AUDIT_ARCH_X86_64
+	case "arm64":
+		return unix.AUDIT_ARCH_AARCH64
+	default:
+		return 0
+	}
+}
+
+// Supported reports whether Install can work here.
+func Supported() bool {
+	// A kernel that has filters gets as far as reading the missing program.
+	_, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC, 0)
+	return errno == unix.EFAULT && nativeArch() != 0
+}
+
+// Install sets no-new-privileges and adds the filter. Calls in another architecture's numbering, which the rules
+// would misread, fail with ENOSYS.
+func Install(rules []Rule, otherwise Action) error {
+	if nativeArch() == 0 {
+		return errors.New("no filter is written for " + runtime.GOARCH)
+	}
+	raw, err := bpf.Assemble(compile(rules, otherwise))
+	if err != nil {
+		return err
+	}
+	filter := make([]unix.SockFilter, len(raw))
+	for i, instruction := range raw {
+		filter[i] = unix.SockFilter{Code: instruction.Op, Jt: instruction.Jt, Jf: instruction.Jf, K: instruction.K}
+	}
+	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
+
+	// Both calls must come from one thread. TSYNC then carries both to the others.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return fmt.Errorf("set no-new-privileges: %w", err)
+	}
+	thread, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC,
+		uintptr(unsafe.Pointer(&program)))
+	switch {
+	case errno != 0:
+		return errno
+	case thread != 0:
+		return fmt.Errorf("thread %d has a filter of its own", thread)
+	}
+	return nil
+}
+
+func compile(rules []Rule, otherwise Action) []bpf.Instruction {
+	// The offsets in struct seccomp_data, on a little-endian machine.
+	const callAt, archAt, argsAt = 0, 4, 16
+	const x32Bit = 0x40000000
+	loadCall := bpf.LoadAbsolute{Off: callAt, Size: 4}
+	foreign := bpf.RetConstant{Val: uint32(Fail(unix.ENOSYS))}
+	program := []bpf.Instruction{
+		bpf.LoadAbsolute{Off: archAt, Size: 4},
+		bpf.JumpIf{Cond: bpf.JumpEqual, Val: nativeArch(), SkipTrue: 1},
+		foreign,
+		loadCall,
+		bpf.JumpIf{Cond: bpf.JumpGreaterOrEqual, Val: x32Bit, SkipFalse: 1},
+		foreign,
+	}
+	for _, rule := range rules {
+		body := []bpf.Instruction{bpf.RetConstant{Val: uint32(rule.Then)}}
+		if c := rule.If; c != nil {
+			body = []bpf.Instruction{
+				bpf.LoadAbsolute{Off: uint32(argsAt + 8*c.arg), Size: 4},
+				bpf.JumpIf{Cond: c.test, Val: c.value, SkipFalse: 1},
+				body[0],
+				loadCall,
+			}
+		}
+		program = append(program, bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(rule.Call), SkipFalse: uint8(len(body))})
+		program = append(program, body...)
+	}
+	return append(program, bpf.RetConstant{Val: uint32(otherwise)})
+}
