@@ -1,0 +1,31 @@
+// Package testenv decides what a test does about the machine that it runs on.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+)
+
+// Need skips the test unless ok, and says why. In CI, which installs everything, it fails instead.
+func Need(t testing.TB, ok bool, why string) {
+	t.Helper()
+	if ok {
+		return
+	}
+	if os.Getenv("CI") != "" {
+		t.Fatal("CI must not skip this test: " + why)
+	}
+	t.Skip(why)
+}
+
+// NeedProgram is Need for a program on PATH, and returns its path.
+func NeedProgram(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	Need(t, err == nil, name+" is not installed")
+	return path
+}
+
+// Replay reports whether tables of cases should also run against the real thing, to check their expectations.
+func Replay() bool { return os.Getenv("BULKHEAD_REPLAY") != "" }
