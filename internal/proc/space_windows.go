@@ -1,0 +1,14 @@
+package proc
+
+import "golang.org/x/sys/windows"
+
+// FreeSpace returns how many bytes this user could still add to the file system that holds dir.
+func FreeSpace(dir string) (int64, error) {
+	name, err := windows.UTF16PtrFromString(dir)
+	if err != nil {
+		return 0, err
+	}
+	var free uint64
+	err = windows.GetDiskFreeSpaceEx(name, &free, nil, nil)
+	return int64(free), err
+}
