@@ -1,0 +1,144 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/quote"
+	"github.com/bulkhead-run/bulkhead/sdk/confined"
+)
+
+// Input is a file that the user named, or standard input. Reading it fails once the context has ended or Stdout has
+// failed, so a loop that reads it need check neither. Before a read that may wait, it flushes Stdout.
+type Input struct {
+	// Name is the operand, which is "-" for standard input.
+	Name string
+
+	ctx    context.Context
+	call   *Call
+	source io.Reader
+	opened File
+	onDisk bool
+}
+
+// RegularFile is what an [Input] on a disk can do besides reading.
+type RegularFile interface {
+	File
+	io.ReaderAt
+	io.Seeker
+}
+
+// Open opens an operand for reading. "-" is standard input.
+func (c *Call) Open(ctx context.Context, name string) (*Input, error) {
+	in := &Input{Name: name, ctx: ctx, call: c, source: c.Stdin}
+	if name != "-" {
+		file, err := c.OpenFile(name, os.O_RDONLY, 0)
+		if err != nil {
+			return nil, err
+		}
+		in.source, in.opened = file, file
+	}
+	_, in.onDisk = in.source.(RegularFile)
+	return in, nil
+}
+
+func (in *Input) Read(p []byte) (n int, err error) {
+	if err := in.ctx.Err(); err != nil {
+		return 0, err
+	}
+	if in.onDisk {
+		err = in.call.OutputErr()
+	} else {
+		err = in.call.Stdout.Flush()
+	}
+	if err != nil {
+		return 0, err
+	}
+	return in.source.Read(p)
+}
+
+// Regular returns the file behind the input and its description, or nils if it is not a regular file.
+func (in *Input) Regular() (RegularFile, *confined.Info) {
+	if file, ok := in.source.(RegularFile); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			return file, info
+		}
+	}
+	return nil, nil
+}
+
+// Close closes the file, but leaves standard input open.
+func (in *Input) Close() {
+	if in.opened != nil {
+		_ = in.opened.Close() // Nothing was written.
+	}
+}
+
+// EachInput calls use for each operand, or for standard input if there is none. A file that can't be opened or read
+// is reported as "name: Reason" and fails the command, which goes on to the next. Any other error is returned.
+func (c *Call) EachInput(ctx context.Context, names []string, use func(in *Input) error) error {
+	return c.EachInputOr(ctx, names, use, func(name string, err *fs.PathError) {
+		c.Failf("%s: %s", quote.IfNeeded(name), Reason(err))
+	})
+}
+
+// EachInputOr is EachInput for a command with its own words for a failure, whose Op is "open" or "read".
+func (c *Call) EachInputOr(
+	ctx context.Context, names []string, use func(in *Input) error, report func(name string, err *fs.PathError),
+) error {
+	if len(names) == 0 {
+		names = []string{"-"}
+	}
+	for _, name := range names {
+		in, err := c.Open(ctx, name)
+		if err != nil {
+			report(name, &fs.PathError{Op: "open", Path: name, Err: err})
+			continue
+		}
+		err = use(in)
+		in.Close()
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Op == "read" {
+			report(name, pathErr)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ReadInput returns all of an operand.
+func (c *Call) ReadInput(ctx context.Context, name string) ([]byte, error) {
+	in, err := c.Open(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	return io.ReadAll(in)
+}
+
+// OutputErr returns the error that an earlier write to Stdout met, if any.
+func (c *Call) OutputErr() error {
+	_, err := c.Stdout.Write(nil)
+	return err
+}
+
+// Stopped returns an error once the context has ended or Stdout has failed. A loop that reads no [Input] checks it.
+func (c *Call) Stopped(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return c.OutputErr()
+}
+
+// UTF8 reports whether a character may be several bytes. It may unless the locale is set to C or POSIX.
+func (c *Call) UTF8() bool {
+	for _, name := range [...]string{"LC_ALL", "LC_CTYPE", "LANG"} {
+		if locale, _ := c.LookupEnv(name); locale != "" {
+			return locale != "C" && locale != "POSIX"
+		}
+	}
+	return true
+}
