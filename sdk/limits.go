@@ -29,6 +29,11 @@ const (
 	LimitProcesses Limit = "processes"
 )
 
+// AllLimits lists the budgets in the order that they are shown.
+func AllLimits() []Limit {
+	return []Limit{LimitTimeout, LimitCPU, LimitMemory, LimitOutput, LimitDisk, LimitProcesses}
+}
+
 // Enforcement says how a limit is held.
 type Enforcement string
 

@@ -89,7 +89,7 @@ const (
 	CodeStartFailed      Code = "start_failed"
 	CodeStartTimeout     Code = "start_timeout"
 	CodeQueueFull        Code = "queue_full"
-	CodeDiskFull         Code = "disk_full"
 	CodeStorage          Code = "storage"
 	CodeClosed           Code = "closed"
+	CodeCancelled        Code = "cancelled"
 )

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -32,7 +33,7 @@ func Serve[C any](open func(ctx context.Context, config C, setup Setup) (Backend
 			"plugin \"mine\" {\n  command = [%q]\n}\n\nbackend \"mine\" {\n  plugin = \"mine\"\n}\n", os.Args[0])
 		os.Exit(1)
 	}
-	adoptOrphans()
+	systemOptions := prepareProcess()
 	level := hclog.LevelFromString(os.Getenv(protocol.LogLevelVariable))
 	s := &server{log: hclog.New(&hclog.LoggerOptions{Level: level, Output: os.Stderr, JSONFormat: true})}
 	s.open = func(ctx context.Context, configJSON []byte, setup Setup) (Backend, error) {
@@ -49,7 +50,7 @@ func Serve[C any](open func(ctx context.Context, config C, setup Setup) (Backend
 		Plugins:         protocol.Plugins(s),
 		Logger:          s.log,
 		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
-			return grpc.NewServer(append(options,
+			return grpc.NewServer(append(slices.Concat(options, systemOptions),
 				grpc.MaxRecvMsgSize(protocol.MaxMessage),
 				grpc.StaticStreamWindowSize(protocol.Window), grpc.StaticConnWindowSize(4*protocol.Window),
 				// A kept goroutine has already grown the stack that an interpreter needs. Two serve go-plugin's own streams.

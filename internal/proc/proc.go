@@ -13,3 +13,11 @@ type Usage struct {
 	// Processes counts those that have not ended.
 	Processes int64
 }
+
+// Status is the state of one process.
+type Status struct {
+	// Memory is as in Usage, and Peak is its highest since the meter's ResetPeak.
+	Memory, Peak int64
+	// Halted is set when the process is stopped or has ended, or is about to.
+	Halted bool
+}

@@ -44,8 +44,14 @@ func NewMeter(int) (*Meter, error) { return &Meter{}, nil }
 // CPU returns zero.
 func (*Meter) CPU() time.Duration { return 0 }
 
-// Memory returns zero.
-func (*Meter) Memory() (now, peak int64) { return 0, 0 }
+// ChildrenCPU returns zero.
+func (*Meter) ChildrenCPU() time.Duration { return 0 }
+
+// Written returns zero.
+func (*Meter) Written() int64 { return 0 }
+
+// Status returns zero.
+func (*Meter) Status() Status { return Status{} }
 
 // ResetPeak does nothing.
 func (*Meter) ResetPeak() {}

@@ -88,10 +88,12 @@ func number(text []byte) int64 {
 }
 
 // field returns the number after a label such as "VmHWM:".
-func field(content []byte, label string) int64 {
+func field(content []byte, label string) int64 { return number(word(content, label)) }
+
+func word(content []byte, label string) []byte {
 	_, rest, _ := bytes.Cut(content, []byte(label))
 	for word := range bytes.FieldsSeq(rest) {
-		return number(word)
+		return word
 	}
-	return 0
+	return nil
 }

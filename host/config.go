@@ -1,0 +1,120 @@
+package host
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/bulkhead-run/bulkhead/host/internal/budget"
+	"github.com/bulkhead-run/bulkhead/host/internal/config"
+	"github.com/bulkhead-run/bulkhead/host/internal/units"
+	"github.com/bulkhead-run/bulkhead/sdk"
+)
+
+// Config is a configuration as Go values. Each field is the setting of the same name in docs/configuration.md, and a
+// zero value takes that setting's default. Host paths must be absolute.
+type Config struct {
+	// Backends are in config order.
+	Backends []BackendConfig
+	Plugins  map[string]PluginConfig
+	Storage  StorageConfig
+}
+
+// BackendConfig is a backend block.
+type BackendConfig struct {
+	ID           string            `json:"-"`
+	Plugin       string            `json:"plugin,omitzero"`
+	Enabled      *bool             `json:"enabled,omitzero"`
+	Default      bool              `json:"default,omitzero"`
+	Description  string            `json:"description,omitzero"`
+	SourceKind   string            `json:"source_kind,omitzero"`
+	Access       sdk.Access        `json:"access,omitzero"`
+	WriteGit     bool              `json:"write_git,omitzero"`
+	Env          map[string]string `json:"env,omitzero"`
+	PassEnv      []string          `json:"pass_env,omitzero"`
+	GuestEnv     map[string]string `json:"guest_env,omitzero"`
+	StartTimeout time.Duration     `json:"-"`
+	Limits       Limits            `json:"-"`
+	Pool         PoolConfig        `json:"-"`
+	// Config is the plugin's own settings: a map, or a struct that encodes to a JSON object.
+	Config any `json:"config,omitzero"`
+}
+
+// PoolConfig is a pool block.
+type PoolConfig struct {
+	Max         int           `json:"max,omitzero"`
+	Warm        *int          `json:"warm,omitzero"`
+	Queue       *int          `json:"queue,omitzero"`
+	IdleTimeout time.Duration `json:"-"`
+}
+
+// PluginConfig is a plugin block.
+type PluginConfig struct {
+	Command []string          `json:"command,omitzero"`
+	SHA256  map[string]string `json:"sha256,omitzero"`
+	Env     map[string]string `json:"env,omitzero"`
+}
+
+// StorageConfig is the storage block.
+type StorageConfig struct {
+	MinFree int64 `json:"min_free,omitzero"`
+}
+
+// source writes the values in HCL's JSON syntax, so that one reader checks every form of config.
+func (c *Config) source() (config.Source, Diagnostics) {
+	root := map[string]any{"storage": c.Storage}
+	var backends []map[string]any
+	for _, b := range c.Backends {
+		backends = append(backends, map[string]any{b.ID: b.block()})
+	}
+	if len(backends) > 0 {
+		root["backend"] = backends
+	}
+	if len(c.Plugins) > 0 {
+		root["plugin"] = c.Plugins
+	}
+	text, err := json.Marshal(root)
+	if err != nil {
+		return config.Source{}, Diagnostics{{Summary: "Invalid config", Detail: err.Error()}}
+	}
+	return config.Source{Text: text}, nil
+}
+
+func (b BackendConfig) block() any {
+	type pool struct {
+		PoolConfig
+		IdleTimeout string `json:"idle_timeout,omitzero"`
+	}
+	return struct {
+		BackendConfig
+		StartTimeout string         `json:"start_timeout,omitzero"`
+		Limits       map[string]any `json:"limits"`
+		Pool         pool           `json:"pool"`
+	}{b, durationSetting(b.StartTimeout), limitsBlock(b.Limits), pool{b.Pool, durationSetting(b.Pool.IdleTimeout)}}
+}
+
+func limitsBlock(limits Limits) map[string]any {
+	block := map[string]any{}
+	for _, limit := range sdk.AllLimits() {
+		switch value := *budget.Field(&limits, limit); {
+		case value == 0:
+		case budget.IsTime(limit):
+			block[string(limit)] = durationSetting(time.Duration(value))
+		default:
+			block[string(limit)] = value
+		}
+	}
+	return block
+}
+
+func durationSetting(d time.Duration) string {
+	if d == 0 {
+		return ""
+	}
+	return d.String()
+}
+
+// ParseSize reads a number of bytes as a config does, such as "512MiB", "512 MB" or "1g".
+func ParseSize(text string) (int64, error) { return units.ParseSize(text) }
+
+// ParseDuration reads a duration as a config does, such as "500ms", "1h30m" or "7d".
+func ParseDuration(text string) (time.Duration, error) { return units.ParseDuration(text) }

@@ -1,0 +1,141 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/bulkhead-run/bulkhead/host/internal/budget"
+	"github.com/bulkhead-run/bulkhead/host/internal/route"
+	"github.com/bulkhead-run/bulkhead/sdk"
+)
+
+// Backend is what discovery says about a backend. Only Ready and Problem ever change.
+type Backend struct {
+	ID          string `json:"id"`
+	Type        string `json:"type"`
+	Description string `json:"description"`
+	// SourceKind is "shell", "module", a plugin's own word, or "unknown". SourceInferred says that the operator
+	// stated it, and not the plugin.
+	SourceKind     string `json:"source_kind"`
+	SourceInferred bool   `json:"source_inferred"`
+	// Callable says that the backend takes Request.Input and returns Result.Value.
+	Callable bool `json:"callable"`
+	Default  bool `json:"default"`
+	// Disabled is set by enabled = false. Such a backend is never launched.
+	Disabled bool `json:"disabled,omitempty"`
+	// Ready says that a call would start at once.
+	Ready bool `json:"ready"`
+	// Problem is set when the backend can't work here.
+	Problem      *Problem                `json:"problem,omitempty"`
+	Capabilities sdk.Capabilities        `json:"capabilities"`
+	Limits       map[sdk.Limit]LimitInfo `json:"limits"`
+}
+
+// Problem is a cause and its remedy.
+type Problem = sdk.Problem
+
+// LimitInfo is the most that a request can have of a budget, and how it is held on this machine.
+type LimitInfo struct {
+	// Max is in milliseconds, bytes or processes.
+	Max         int64           `json:"max"`
+	Enforcement sdk.Enforcement `json:"enforcement"`
+}
+
+// Format writes Max as a person would type it.
+func (i LimitInfo) Format(limit sdk.Limit) string {
+	if budget.IsTime(limit) {
+		return budget.Format(limit, i.Max*int64(time.Millisecond))
+	}
+	return budget.Format(limit, i.Max)
+}
+
+// Backends lists the backends in config order. It launches the plugins that have not yet described themselves, but
+// starts no sandbox. One that fails is listed with a Problem.
+func (h *Host) Backends(ctx context.Context) ([]Backend, error) {
+	if err := h.enter(); err != nil {
+		return nil, err
+	}
+	defer h.calls.Done()
+	ctx, release := h.untilClosed(ctx)
+	defer release()
+	list := make([]Backend, len(h.backends))
+	var asking sync.WaitGroup
+	for _, b := range h.backends {
+		asking.Go(func() { list[b.Order] = b.discover(ctx) })
+	}
+	asking.Wait()
+	return list, h.interruption(ctx, nil)
+}
+
+// Backend is Backends for the one with the id.
+func (h *Host) Backend(ctx context.Context, id string) (Backend, error) {
+	if err := h.enter(); err != nil {
+		return Backend{}, err
+	}
+	defer h.calls.Done()
+	ctx, release := h.untilClosed(ctx)
+	defer release()
+	i, err := route.Find(h.candidates(ctx), id)
+	if err != nil {
+		return Backend{}, err
+	}
+	info := h.backends[i].discover(ctx)
+	return info, h.interruption(ctx, nil)
+}
+
+func (h *Host) candidates(ctx context.Context) []route.Candidate {
+	candidates := make([]route.Candidate, len(h.backends))
+	for i, b := range h.backends {
+		candidates[i] = route.Candidate{
+			ID: b.ID, Enabled: b.Enabled, StatedKind: b.SourceKind,
+			Describe: func() (*sdk.Descriptor, error) { return b.describe(ctx) },
+		}
+	}
+	return candidates
+}
+
+func (b *backend) discover(ctx context.Context) Backend {
+	info := Backend{
+		ID: b.ID, Type: b.PluginName, Description: b.mask(b.Description), Default: b.Default, Disabled: !b.Enabled,
+		SourceKind: cmp.Or(b.SourceKind, sdk.KindUnknown), SourceInferred: b.SourceKind != "",
+		Limits: map[sdk.Limit]LimitInfo{},
+	}
+	if !b.Enabled {
+		info.Problem = &Problem{Cause: "it is disabled", Remedy: "remove enabled = false from its block"}
+		return info
+	}
+	d, err := b.describe(ctx)
+	if err == nil {
+		b.fill(&info, d)
+		info.Problem, err = b.problem(ctx, true)
+	}
+	var mistakes Diagnostics
+	switch {
+	case errors.As(err, &mistakes):
+		info.Problem = &Problem{Cause: err.Error(), Remedy: "correct the config"}
+	case err != nil:
+		info.Problem = &Problem{Cause: err.Error(), Remedy: "check the plugin's command and its log"}
+	}
+	info.Ready = info.Problem == nil && b.pool.Ready()
+	return info
+}
+
+func (b *backend) fill(info *Backend, d *sdk.Descriptor) {
+	info.Type, info.Description = cmp.Or(d.Type, info.Type), cmp.Or(info.Description, d.Description)
+	info.SourceKind, info.Callable = cmp.Or(d.SourceKind, sdk.KindUnknown), d.Callable
+	info.SourceInferred = b.SourceKind != "" && b.wire.GetSourceKind() != b.SourceKind
+	// A deep copy, since routing goes by the original.
+	encoded, _ := json.Marshal(d.Capabilities)
+	_ = json.Unmarshal(encoded, &info.Capabilities)
+	for _, limit := range sdk.AllLimits() {
+		most := *budget.Field(&b.Limits, limit)
+		if budget.IsTime(limit) {
+			most = time.Duration(most).Milliseconds()
+		}
+		info.Limits[limit] = LimitInfo{Max: most, Enforcement: budget.Enforcement(d, limit)}
+	}
+}

@@ -1,0 +1,98 @@
+// Package config reads a host's HCL. It reports every mistake at once, each with its place.
+package config
+
+import (
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"github.com/bulkhead-run/bulkhead/host/internal/secret"
+	"github.com/bulkhead-run/bulkhead/host/internal/units"
+	"github.com/bulkhead-run/bulkhead/sdk"
+)
+
+// Config is a whole configuration, with every default filled in.
+type Config struct {
+	// Dir is where relative paths start. It is empty when the config came from no file.
+	Dir string
+	// Backends are in the order that routing tries them: the default, then the rest as they were written.
+	Backends []*Backend
+	Plugins  []*Plugin
+	Storage  Storage
+
+	// SecretFiles are those that file() read.
+	SecretFiles []string
+	Secrets     *secret.Masker
+}
+
+// Storage is about the data directory.
+type Storage struct {
+	// MinFree is the space that guests must leave on its file system.
+	MinFree int64
+}
+
+// Plugin is a program that speaks the protocol.
+type Plugin struct {
+	Name    string
+	Builtin bool
+	Command []string
+	// Pins maps a file's absolute path to the SHA-256 that it must have, in hexadecimal.
+	Pins    map[string]string
+	Env     map[string]string
+	PassEnv []string
+	// Files are the executable and the other files that Command names.
+	Files []string
+}
+
+// Backend is one backend block.
+type Backend struct {
+	ID string
+	// Order is the block's position among the backends, from zero.
+	Order       int
+	Enabled     bool
+	Default     bool
+	PluginName  string
+	Plugin      *Plugin
+	Description string
+	SourceKind  string
+
+	Access   sdk.Access
+	WriteGit bool
+
+	Env      map[string]string
+	PassEnv  []string
+	GuestEnv map[string]string
+
+	Limits       sdk.Limits
+	StartTimeout time.Duration
+	Pool         Pool
+	// Settings is the plugin's config block, as a JSON object.
+	Settings []byte
+
+	// Broken is set when the block has a mistake that leaves nothing to ask its plugin.
+	Broken bool
+	places places
+}
+
+// Pool sizes a backend's set of workers.
+type Pool struct {
+	Max, Warm, Queue int
+	IdleTimeout      time.Duration
+}
+
+func defaultStorage() Storage { return Storage{MinFree: 128 * units.MiB} }
+
+func defaultBackend(id string) *Backend {
+	return &Backend{
+		ID: id, Enabled: true, Access: sdk.AccessWrite, StartTimeout: 30 * time.Second, Settings: []byte("{}"),
+		Limits: sdk.Limits{
+			Timeout: time.Minute, CPU: time.Minute, Memory: 512 * units.MiB,
+			Output: 256 * units.MiB, Disk: units.GiB, Processes: 256,
+		},
+		Pool:   Pool{Max: 8, Warm: 1, Queue: 256, IdleTimeout: 5 * time.Minute},
+		places: places{},
+	}
+}
+
+// places maps a path of names and indexes, joined by NUL, to where the operator wrote it.
+type places map[string]hcl.Range

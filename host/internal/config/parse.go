@@ -1,0 +1,203 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	hcljson "github.com/hashicorp/hcl/v2/json"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/bulkhead-run/bulkhead/host/internal/secret"
+	"github.com/bulkhead-run/bulkhead/host/internal/units"
+	"github.com/bulkhead-run/bulkhead/sdk/suggest"
+)
+
+const (
+	maxFileSize = 4 * units.MiB
+	// maxNesting keeps HCL's recursive parsers off the end of the stack.
+	maxNesting = 200
+)
+
+// Source is the text of a config.
+type Source struct {
+	// Name is what diagnostics call it. Without one the text was made from Go values: diagnostics give no line, and
+	// strings are not templates.
+	Name string
+	// Dir is where relative paths start.
+	Dir  string
+	Text []byte
+}
+
+// ReadFile reads a config from a file.
+func ReadFile(path string) (Source, Diagnostics) {
+	text, err := readLimited(path)
+	if err != nil {
+		return Source{}, Diagnostics{{File: path, Summary: "Can't read the config", Detail: sentence(err)}}
+	}
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return Source{}, Diagnostics{{File: path, Summary: "Can't find the config's folder", Detail: sentence(err)}}
+	}
+	return Source{Name: path, Dir: dir, Text: text}, nil
+}
+
+func readLimited(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if pathErr := new(fs.PathError); errors.As(err, &pathErr) {
+		return nil, pathErr.Err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
+	if len(text) > maxFileSize {
+		return nil, fmt.Errorf("it is larger than %s", units.FormatSize(maxFileSize))
+	}
+	return text, err
+}
+
+// plainText gives the same text whichever editor saved it.
+func plainText(saved []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), saved)
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), err
+}
+
+// Parse reads a config in HCL's native or JSON syntax. With diagnostics it still returns all that it could read, so
+// that the plugins of the sound backends can be asked about their own settings.
+func Parse(source Source, builtins []*Plugin) (*Config, Diagnostics) {
+	config := &Config{Dir: source.Dir, Storage: defaultStorage()}
+	r := &reader{config: config, name: source.Name, places: places{}}
+	if source.Name != "" {
+		r.functions = &hcl.EvalContext{Functions: r.newFunctions()}
+	}
+	if body := r.parse(source.Text); body != nil {
+		r.readRoot(body, builtins)
+	}
+	config.Secrets = secret.NewMasker(r.secrets)
+	for i := range r.mistakes {
+		d := &r.mistakes[i]
+		d.Summary, d.Detail = config.Secrets.Mask(d.Summary), config.Secrets.Mask(d.Detail)
+	}
+	r.mistakes.Sort()
+	return config, r.mistakes
+}
+
+func (r *reader) parse(saved []byte) hcl.Body {
+	text, err := plainText(saved)
+	if err == nil && nesting(text) > maxNesting {
+		err = fmt.Errorf("it nests more than %d deep", maxNesting)
+	}
+	if err != nil {
+		r.report(hcl.Range{Filename: r.name}, nil, "Can't read the config", sentence(err))
+		return nil
+	}
+	var file *hcl.File
+	var diagnostics hcl.Diagnostics
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+		file, diagnostics = hcljson.Parse(text, r.name)
+	} else {
+		file, diagnostics = hclsyntax.ParseConfig(text, r.name, hcl.InitialPos)
+	}
+	if r.adopt(diagnostics, nil) {
+		return nil
+	}
+	return file.Body
+}
+
+func nesting(text []byte) (deepest int) {
+	depth := 0
+	for _, c := range text {
+		switch c {
+		case '(', '[', '{':
+			depth++
+			deepest = max(deepest, depth)
+		case ')', ']', '}':
+			depth = max(0, depth-1)
+		}
+	}
+	return deepest
+}
+
+func (r *reader) readRoot(body hcl.Body, builtins []*Plugin) {
+	plugins := map[string]*Plugin{}
+	for _, builtin := range builtins {
+		plugins[builtin.Name] = builtin
+	}
+	var backends []block
+	declared := map[string]block{}
+	r.read(block{body: body}, schema{
+		"backend": labelled(func(b block) { backends = append(backends, b) }),
+		"plugin": labelled(func(b block) {
+			if plugins[b.label()] != nil {
+				r.reportIn(b, fmt.Sprintf("The plugin name %q is taken", b.label()), "It is built in. Choose another.")
+			}
+			declared[b.label()] = b
+		}),
+		"storage": nested(schema{"min_free": r.size(&r.config.Storage.MinFree, 0)}),
+	})
+
+	// A plugin that no enabled backend uses need not be installed.
+	findPlugin := func(name string) (*Plugin, bool) {
+		if b, ok := declared[name]; ok && plugins[name] == nil {
+			plugins[name] = r.readPlugin(b)
+			delete(declared, name)
+		}
+		plugin, ok := plugins[name]
+		return plugin, ok
+	}
+	for _, b := range backends {
+		backend := r.readBackend(b)
+		backend.Order = len(r.config.Backends)
+		r.config.Backends = append(r.config.Backends, backend)
+		if !backend.Enabled || backend.PluginName == "" {
+			continue
+		}
+		plugin, known := findPlugin(backend.PluginName)
+		if !known {
+			names := slices.Concat(slices.Collect(maps.Keys(plugins)), slices.Collect(maps.Keys(declared)))
+			r.reportOn(backend, "plugin", fmt.Sprintf("Unknown plugin %q", backend.PluginName), suggest.Hint(backend.PluginName, names))
+		}
+		backend.Plugin, backend.Broken = plugin, backend.Broken || plugin == nil
+	}
+	for _, b := range declared {
+		r.checkNames(b, r.pluginSchema(&Plugin{}))
+	}
+	for _, plugin := range plugins {
+		if plugin != nil {
+			r.config.Plugins = append(r.config.Plugins, plugin)
+		}
+	}
+	r.chooseDefault()
+}
+
+// chooseDefault moves the default backend, which is the first enabled one unless another says so, to the front.
+func (r *reader) chooseDefault() {
+	var chosen *Backend
+	for _, backend := range r.config.Backends {
+		switch {
+		case !backend.Default:
+		case chosen != nil:
+			r.reportOn(backend, "default", "Two default backends", fmt.Sprintf("%q is the default already.", chosen.ID))
+		default:
+			chosen = backend
+		}
+	}
+	at := slices.IndexFunc(r.config.Backends, func(b *Backend) bool { return b == chosen || chosen == nil && b.Enabled })
+	if at < 0 {
+		if len(r.mistakes) == 0 {
+			r.report(hcl.Range{Filename: r.name}, nil, "No backend is enabled", `Add one, such as: backend "shell" { plugin = "shell" }`)
+		}
+		return
+	}
+	chosen = r.config.Backends[at]
+	chosen.Default = true
+	r.config.Backends = slices.Insert(slices.Delete(r.config.Backends, at, at+1), 0, chosen)
+}

@@ -1,0 +1,24 @@
+package datadir
+
+import (
+	"os"
+	"path/filepath"
+)
+
+// Resolve returns the absolute path, with no link in it, of something that exists.
+func Resolve(path string) (string, error) {
+	if !filepath.IsAbs(path) {
+		dir, err := os.Getwd()
+		if err != nil {
+			return "", err
+		}
+		path = dir + string(filepath.Separator) + path // Cleaning would misread ".." after a link.
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+// Below returns path as it is reached from dir, with slashes, if it is dir (".") or lies inside it.
+func Below(dir, path string) (rel string, ok bool) {
+	rel, err := filepath.Rel(dir, path)
+	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
+}

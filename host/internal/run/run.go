@@ -1,0 +1,285 @@
+// Package run carries one exec over a worker's stream, holds it to the protocol and to its budgets, and settles how
+// it ended. Nothing here waits on the plugin's good will.
+package run
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/bulkhead-run/bulkhead/host/internal/budget"
+	"github.com/bulkhead-run/bulkhead/host/internal/journal"
+	"github.com/bulkhead-run/bulkhead/host/internal/worker"
+	"github.com/bulkhead-run/bulkhead/sdk"
+	"github.com/bulkhead-run/bulkhead/sdk/protocol"
+)
+
+// Job is an exec and the worker that it has leased.
+type Job struct {
+	Worker     *worker.Worker
+	Descriptor *sdk.Descriptor
+	// Start lacks only the limits and has_stdin.
+	Start        *protocol.Start
+	Limits       sdk.Limits
+	StartTimeout time.Duration
+	// Writable lists the host folders that the guest can add to.
+	Writable []string
+	Floor    Floor
+
+	// Stdin and Progress may be nil.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Progress       func(string)
+}
+
+// Run is a job under way. One goroutine at a time calls Begin and Wait.
+type Run struct {
+	Job
+	stream      protocol.Backend_ExecClient
+	closeStream context.CancelFunc
+	stopCaller  func() bool
+	sending     sync.Mutex
+	watch       watch
+
+	started, ended bool
+	refusal        *sdk.Refusal
+	result         *protocol.Result
+	// broken is how the stream ended, unless that was in good order.
+	broken  error
+	output  atomic.Int64
+	wanted  chan struct{}
+	discard bool
+}
+
+// Begin sends the job and returns when the guest has started, or will never start. Ending ctx cancels the exec.
+// A refusal means that nothing ran. Either way the caller must call Wait.
+func Begin(ctx context.Context, job Job) (*Run, *sdk.Refusal) {
+	r := &Run{Job: job}
+	r.watch.init(r)
+	if !r.Descriptor.Supervises {
+		r.Worker.Tag(&r.Start.Id)
+	}
+	r.Start.HasStdin = r.Stdin != nil
+	r.Start.Limits = &protocol.Limits{
+		TimeoutNanos: int64(r.Limits.Timeout), CpuNanos: int64(r.Limits.CPU), MemoryBytes: r.Limits.Memory,
+		OutputBytes: r.Limits.Output, DiskBytes: r.Limits.Disk, Processes: r.Limits.Processes,
+	}
+
+	// The stream outlives the caller's context: a cancelled exec still has a result to give.
+	var life context.Context
+	life, r.closeStream = context.WithCancel(context.Background())
+	r.watch.start()
+	stream, err := r.Worker.Exec(life)
+	if err != nil {
+		r.ended, r.broken = true, err
+		return r, &sdk.Refusal{
+			Code: sdk.CodeStartFailed, Retryable: true, Message: "its worker went away before it was given the exec; try again",
+		}
+	}
+	r.sending.Lock()
+	r.stream = stream
+	r.stopCaller = context.AfterFunc(ctx, func() { r.watch.stop(verdict{status: journal.Cancelled, reason: "the caller stopped the exec"}) })
+	_ = stream.Send(&protocol.ExecRequest{Event: &protocol.ExecRequest_Start{Start: r.Start}}) // Recv has the cause of any failure.
+	r.sending.Unlock()
+	r.Start = nil
+
+	for !r.started && !r.ended {
+		r.receive()
+	}
+	if r.started {
+		return r, nil
+	}
+	return r, r.watch.refusal(r.refusal)
+}
+
+// Wait returns when the exec can change nothing more, provided that a worker that is not fit is then killed.
+func (r *Run) Wait() Outcome {
+	for !r.ended {
+		r.receive()
+	}
+	if r.stopCaller != nil {
+		r.stopCaller()
+	}
+	if r.wanted != nil {
+		close(r.wanted)
+	}
+	r.closeStream()
+	r.Worker.Tag(nil)
+	return r.settle()
+}
+
+func (r *Run) send(event *protocol.ExecRequest) {
+	r.sending.Lock()
+	defer r.sending.Unlock()
+	if r.stream != nil {
+		_ = r.stream.Send(event) // Recv has the cause of any failure.
+	}
+}
+
+func (r *Run) receive() {
+	event, err := r.stream.Recv()
+	if err != nil {
+		r.ended = true
+		if !errors.Is(err, io.EOF) {
+			r.broken = err
+		}
+		return
+	}
+	if fault := r.handle(event); fault != "" {
+		r.ended, r.refusal = true, nil
+		r.watch.stop(verdict{status: journal.Lost, reason: "broke the protocol: " + fault, atOnce: true})
+	}
+}
+
+// handle returns how the event broke the protocol, if it did.
+func (r *Run) handle(event *protocol.ExecResponse) (fault string) {
+	switch {
+	case r.result != nil && event.GetResult() != nil:
+		return "it sent two results"
+	case r.result != nil || r.refusal != nil:
+		return "it went on after its last word"
+	}
+	switch event := event.GetEvent().(type) {
+	case *protocol.ExecResponse_Progress, *protocol.ExecResponse_Refusal, *protocol.ExecResponse_Started:
+		if r.started {
+			return "it went back to starting after it had started"
+		}
+		r.handleStart(event)
+	case nil:
+		return "it sent an event that this host does not know"
+	default:
+		if !r.started {
+			return "it did not say that it had started"
+		}
+		return r.handleRunning(event)
+	}
+	return ""
+}
+
+func (r *Run) handleStart(event any) {
+	switch event := event.(type) {
+	case *protocol.ExecResponse_Progress:
+		r.watch.enter(preparing)
+		if r.Progress != nil {
+			r.Progress(event.Progress)
+		}
+	case *protocol.ExecResponse_Refusal:
+		refusal := event.Refusal
+		r.refusal = &sdk.Refusal{Code: sdk.Code(refusal.GetCode()), Message: refusal.GetMessage(), Retryable: refusal.GetRetryable()}
+		if r.refusal.Code == "" {
+			r.refusal.Code = sdk.CodeStartFailed
+		}
+		r.watch.enter(closing)
+	case *protocol.ExecResponse_Started:
+		r.started = true
+		r.watch.enter(running)
+	}
+}
+
+func (r *Run) handleRunning(event any) (fault string) {
+	switch event := event.(type) {
+	case *protocol.ExecResponse_Output:
+		r.deliver(event.Output)
+	case *protocol.ExecResponse_InputWanted:
+		if !r.wantInput() {
+			return "it asked for input again before it had any"
+		}
+	case *protocol.ExecResponse_Result:
+		r.result = event.Result
+		r.watch.enter(closing)
+		return r.checkResult()
+	}
+	return ""
+}
+
+func (r *Run) checkResult() (fault string) {
+	value, limit := r.result.GetValueJson(), sdk.Limit(r.result.GetLimit())
+	switch {
+	case limit != "" && budget.Field(&r.Limits, limit) == nil:
+		return fmt.Sprintf("it named a limit %.40q that does not exist", limit)
+	case len(value) > 0 && !r.Descriptor.Callable:
+		return "it returned a value although it is not callable"
+	case len(value) > 0 && !json.Valid(value):
+		return "its value is not JSON"
+	}
+	r.output.Add(int64(len(value)))
+	return ""
+}
+
+// deliver passes output on, up to the exact limit.
+func (r *Run) deliver(output *protocol.Output) {
+	data := output.GetData()
+	if over := r.output.Add(int64(len(data))) - r.Limits.Output; over > 0 {
+		data = data[:max(0, int64(len(data))-over)]
+		r.watch.stop(verdict{status: journal.Killed, limit: sdk.LimitOutput})
+	}
+	if len(data) == 0 || r.discard {
+		return
+	}
+	to := r.Stdout
+	if output.GetStderr() {
+		to = r.Stderr
+	}
+	r.watch.callerBusy.Store(true)
+	_, err := to.Write(data)
+	r.watch.callerBusy.Store(false)
+	if err != nil {
+		r.discard = true
+		r.watch.stop(verdict{status: journal.Cancelled, reason: "its output could not be delivered: " + err.Error()})
+	}
+}
+
+// wantInput reports false if the plugin is already waiting for some.
+func (r *Run) wantInput() bool {
+	if r.wanted == nil {
+		r.wanted = make(chan struct{}, 1)
+		go r.feed(r.wanted)
+	}
+	select {
+	case r.wanted <- struct{}{}:
+		return true
+	default:
+		return false
+	}
+}
+
+// feed answers each request for input with one read of the caller's.
+func (r *Run) feed(wanted <-chan struct{}) {
+	buf := make([]byte, protocol.MaxChunk)
+	var err error
+	if r.Stdin == nil {
+		err = io.EOF
+	}
+	for range wanted {
+		n := 0
+		for n == 0 && err == nil {
+			n, err = r.Stdin.Read(buf)
+		}
+		if n == 0 && !errors.Is(err, io.EOF) {
+			// An end of input would have the guest take a part for the whole.
+			r.watch.stop(verdict{status: journal.Cancelled, reason: "its input could not be read: " + err.Error()})
+			return
+		}
+		r.send(&protocol.ExecRequest{Event: &protocol.ExecRequest_Input{Input: &protocol.Input{Data: buf[:n]}}})
+	}
+}
+
+// whyBroken words the end of a stream that gave no result.
+func (r *Run) whyBroken() string {
+	switch {
+	case r.broken == nil:
+		return "ended the exec with no result"
+	case status.Code(r.broken) != codes.Unknown && r.Worker.Died():
+		return "lost its worker: " + r.Worker.Fate()
+	default:
+		return fmt.Sprintf("failed: %q", status.Convert(r.broken).Message())
+	}
+}

@@ -1,0 +1,52 @@
+package worker
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/bulkhead-run/bulkhead/host/internal/secret"
+)
+
+// pluginLog passes on what a plugin says, without the config's secrets and with the exec that it was running.
+type pluginLog struct {
+	hclog.Logger
+	secrets *secret.Masker
+	exec    *atomic.Pointer[string]
+}
+
+func (l *pluginLog) Log(level hclog.Level, message string, args ...any) {
+	if level < l.GetLevel() {
+		return
+	}
+	args = slices.Clone(args)
+	if l.secrets != nil {
+		for i, arg := range args {
+			args[i] = l.secrets.Mask(fmt.Sprint(arg))
+		}
+	}
+	tagged := slices.ContainsFunc(args, func(arg any) bool { name, _ := arg.(string); return name == "exec" })
+	if id := l.exec.Load(); id != nil && !tagged {
+		args = append(args, "exec", *id)
+	}
+	l.Logger.Log(level, l.secrets.Mask(message), args...)
+}
+
+func (l *pluginLog) Trace(message string, args ...any) { l.Log(hclog.Trace, message, args...) }
+func (l *pluginLog) Debug(message string, args ...any) { l.Log(hclog.Debug, message, args...) }
+func (l *pluginLog) Info(message string, args ...any)  { l.Log(hclog.Info, message, args...) }
+func (l *pluginLog) Warn(message string, args ...any)  { l.Log(hclog.Warn, message, args...) }
+func (l *pluginLog) Error(message string, args ...any) { l.Log(hclog.Error, message, args...) }
+
+func (l *pluginLog) Named(name string) hclog.Logger {
+	return &pluginLog{Logger: l.Logger.Named(name), secrets: l.secrets, exec: l.exec}
+}
+
+// Write logs what a plugin prints after the handshake.
+func (l *pluginLog) Write(p []byte) (int, error) {
+	l.Debug(strings.TrimSpace(string(p)))
+	return len(p), nil
+}

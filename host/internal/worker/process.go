@@ -1,0 +1,230 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/bulkhead-run/bulkhead/internal/proc"
+	"github.com/bulkhead-run/bulkhead/sdk/protocol"
+)
+
+// drainTime bounds the wait for a dead worker's last output, whose pipe a stray grandchild may hold open.
+const drainTime = 100 * time.Millisecond
+
+// process is go-plugin's runner, with our own environment, process group and way of killing.
+type process struct {
+	cmd            *exec.Cmd
+	home           string
+	stdout, stderr *pipeReader
+	exited         chan struct{}
+
+	mu     sync.Mutex
+	pid    int
+	killed bool
+	// gone is set before the process is reaped. From then on its id may be anyone's.
+	gone   bool
+	groups groups
+}
+
+func newProcess() *process { return &process{exited: make(chan struct{})} }
+
+func (p *process) configure(spec Spec, handshake []string, home string) {
+	p.home = home
+	p.cmd = &exec.Cmd{
+		Path: spec.Command[0], Args: slices.Clone(spec.Command), Dir: cmp.Or(spec.Dir, home),
+		Env: slices.Concat(baseEnv(home), []string{protocol.LogLevelVariable + "=" + spec.Log.GetLevel().String()},
+			spec.Env, handshake),
+	}
+	p.cmd.Args[0] = cmp.Or(spec.Title, spec.Command[0])
+}
+
+func (p *process) Start(context.Context) error {
+	stdout, stdoutEnd, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer stdoutEnd.Close()
+	stderr, stderrEnd, err := os.Pipe()
+	if err != nil {
+		return errors.Join(err, stdout.Close())
+	}
+	defer stderrEnd.Close()
+	p.cmd.Stdout, p.cmd.Stderr = stdoutEnd, stderrEnd
+	p.stdout, p.stderr = newPipeReader(stdout), newPipeReader(stderr)
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.killed {
+		err = context.Canceled
+	} else {
+		err = spawn(p.cmd)
+	}
+	if err != nil {
+		return errors.Join(err, stdout.Close(), stderr.Close())
+	}
+	p.pid = p.cmd.Process.Pid
+	go p.reap()
+	if err := p.groups.add(p.pid); err != nil {
+		p.killLocked()
+		return errors.Join(err, stdout.Close(), stderr.Close())
+	}
+	return nil
+}
+
+func (p *process) reap() {
+	finish := awaitExit(p.cmd)
+	p.mu.Lock()
+	p.gone = true
+	p.groups.kill()
+	p.mu.Unlock()
+	finish()
+	for _, pipe := range []*pipeReader{p.stdout, p.stderr} {
+		_ = pipe.file.SetReadDeadline(time.Now().Add(drainTime)) // It fails on a pipe that is already read and closed.
+	}
+	close(p.exited)
+}
+
+func (p *process) alive() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return !p.gone && !p.killed
+}
+
+func (p *process) kill() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.killLocked()
+}
+
+func (p *process) killLocked() {
+	if p.pid != 0 && !p.gone && !p.killed {
+		proc.KillTree(p.pid)
+	}
+	p.killed = true
+}
+
+// terminate asks the process to end, and reports whether it could.
+func (p *process) terminate() bool {
+	p.descendants()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return !p.gone && !p.killed && p.cmd.Process.Signal(syscall.SIGTERM) == nil
+}
+
+func (p *process) descendants() []int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.gone {
+		return nil
+	}
+	pids := proc.Descendants(p.pid)
+	p.groups.follow(p.pid, pids)
+	return pids
+}
+
+// await reports whether the process has ended, or never began, within the time.
+func (p *process) await(limit time.Duration) bool {
+	if p.ID() == "" {
+		return true
+	}
+	select {
+	case <-p.exited:
+		return true
+	default:
+	}
+	select {
+	case <-p.exited:
+		return true
+	case <-time.After(limit):
+		return false
+	}
+}
+
+// Wait has no error for go-plugin to log. The host reports a death where it knows what it meant.
+func (p *process) Wait(context.Context) error {
+	<-p.exited
+	return nil
+}
+
+// Kill is what go-plugin calls after a failed handshake. It first lets a process that is on its way out show why.
+func (p *process) Kill(context.Context) error {
+	if p.stdout.ended() {
+		p.await(drainTime)
+	}
+	p.kill()
+	return nil
+}
+
+func (p *process) ID() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.pid == 0 {
+		return ""
+	}
+	return strconv.Itoa(p.pid)
+}
+
+func (p *process) Name() string                  { return "plugin" }
+func (p *process) Stdout() io.ReadCloser         { return p.stdout }
+func (p *process) Stderr() io.ReadCloser         { return p.stderr }
+func (*process) Diagnose(context.Context) string { return "" }
+
+func (*process) PluginToHost(network, address string) (string, string, error) {
+	return network, address, nil
+}
+func (*process) HostToPlugin(network, address string) (string, string, error) {
+	return network, address, nil
+}
+
+// pipeReader closes its pipe at the end, which go-plugin never does, and keeps the first bytes.
+type pipeReader struct {
+	file *os.File
+	done chan struct{}
+
+	mu    sync.Mutex
+	first []byte
+}
+
+func newPipeReader(file *os.File) *pipeReader {
+	return &pipeReader{file: file, done: make(chan struct{})}
+}
+
+func (r *pipeReader) Read(p []byte) (int, error) {
+	n, err := r.file.Read(p)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.first = append(r.first, p[:min(n, maxLine-len(r.first))]...)
+	if err == nil {
+		return n, nil
+	}
+	if r.Close() == nil {
+		close(r.done)
+	}
+	return n, io.EOF
+}
+
+func (r *pipeReader) Close() error { return r.file.Close() }
+
+func (r *pipeReader) ended() bool {
+	select {
+	case <-r.done:
+		return true
+	default:
+		return false
+	}
+}
+
+func (r *pipeReader) start() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return string(r.first)
+}

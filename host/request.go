@@ -1,0 +1,163 @@
+package host
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"unicode/utf8"
+
+	"github.com/bulkhead-run/bulkhead/host/internal/budget"
+	"github.com/bulkhead-run/bulkhead/host/internal/catalog"
+	"github.com/bulkhead-run/bulkhead/host/internal/config"
+	"github.com/bulkhead-run/bulkhead/host/internal/units"
+	"github.com/bulkhead-run/bulkhead/sdk"
+	"github.com/bulkhead-run/bulkhead/sdk/protocol"
+)
+
+const (
+	// MaxSource is the most bytes that a request's source may have, and its input too.
+	MaxSource = protocol.MaxPayload
+	// maxInputDepth is how deep a request's input may nest.
+	maxInputDepth = 1000
+	maxEnv        = 512 * units.KiB
+	maxOwner      = 256
+)
+
+// Limits are the budgets of an exec. A zero field leaves the backend's own.
+type Limits = sdk.Limits
+
+// Request is one piece of source to run.
+type Request struct {
+	Source string
+	// Input is JSON for a callable backend.
+	Input json.RawMessage
+
+	// Backend names the one to use. Without it, the first that takes Kind and meets Require is chosen.
+	Backend string
+	// Kind is the source kind, such as "shell" or "module". It defaults to that of the named or the default backend.
+	Kind string
+	// Require maps capabilities to the values that they must have, such as "native" to "true".
+	Require map[string]string
+
+	// Workspace names a workspace, which is made on first use. Dir adopts a directory of the host's in its place.
+	// Exactly one is set.
+	Workspace string
+	Dir       string
+	// Cwd is the guest's working directory: /workspace, or a path that is absolute or starts there.
+	Cwd string
+	// Env goes over the backend's guest_env.
+	Env map[string]string
+	// Limits can only narrow the backend's.
+	Limits Limits
+	// Owner is the caller's name in the journal.
+	Owner string
+
+	// Stdin is read only as the guest asks for it. A read that is blocked when the exec ends is abandoned.
+	Stdin io.Reader
+	// Stdout and Stderr get the output as it comes, one write at a time, and the guest waits while they are slow.
+	// A write that fails cancels the exec. A stream with no writer is buffered into the result.
+	Stdout, Stderr io.Writer
+	// BufferSize is the most that a buffered stream keeps: its head and its tail. It defaults to 32 MiB.
+	BufferSize int
+	// Progress is told of slow steps before the guest starts, such as the pull of an image.
+	Progress func(step string)
+}
+
+func invalid(code sdk.Code, format string, args ...any) error {
+	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// validate checks all that needs no backend.
+func (r *Request) validate() error {
+	switch {
+	case len(r.Source) > MaxSource:
+		return tooLarge("source")
+	case len(r.Input) > MaxSource:
+		return tooLarge("input")
+	case r.Workspace == "" && r.Dir == "":
+		return invalid(sdk.CodeInvalidWorkspace, "the request names no workspace; set one, or a directory to adopt")
+	case r.Workspace != "" && r.Dir != "":
+		return invalid(sdk.CodeInvalidWorkspace, "the request names both a workspace and a directory; leave one out")
+	case r.Kind != "" && !config.ValidName(r.Kind):
+		return invalid(sdk.CodeInvalidRequest, "%.80q is not a source kind; use one such as shell or module", r.Kind)
+	case r.BufferSize < 0:
+		return invalid(sdk.CodeInvalidRequest, "the buffer size is negative")
+	case len(r.Owner) > maxOwner:
+		return invalid(sdk.CodeTooLarge, "the owner's name is longer than %d bytes", maxOwner)
+	}
+	if r.Workspace != "" {
+		if err := catalog.CheckName(r.Workspace); err != nil {
+			return err
+		}
+	}
+	for _, check := range []func() error{r.validateLimits, r.validateEnv, r.validateInput} {
+		if err := check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func tooLarge(what string) error {
+	return invalid(sdk.CodeTooLarge, "the %s is larger than %s; put it in a file in the workspace, or on standard input",
+		what, units.FormatSize(MaxSource))
+}
+
+func (r *Request) validateLimits() error {
+	for _, limit := range sdk.AllLimits() {
+		if *budget.Field(&r.Limits, limit) < 0 {
+			return invalid(sdk.CodeInvalidRequest, "the %s limit is negative", limit)
+		}
+	}
+	if r.Limits.Memory > 0 && r.Limits.Memory < config.MinMemory {
+		return invalid(sdk.CodeInvalidRequest, "a memory limit of %s is too small for anything; it counts bytes unless it has a unit",
+			units.FormatSize(r.Limits.Memory))
+	}
+	return nil
+}
+
+func (r *Request) validateEnv() error {
+	size := 0
+	for name, value := range r.Env {
+		if err := config.CheckVariable(name, value); err != nil {
+			return invalid(sdk.CodeInvalidRequest, "%s", err)
+		}
+		size += len(name) + len(value) + 8
+	}
+	if size > maxEnv {
+		return invalid(sdk.CodeTooLarge, "the variables are larger than %s; put large values in a file", units.FormatSize(maxEnv))
+	}
+	return nil
+}
+
+func (r *Request) validateInput() error {
+	switch {
+	case len(r.Input) == 0:
+		return nil
+	case nestsDeeper(r.Input, maxInputDepth):
+		return invalid(sdk.CodeTooDeep, "the input nests more than %d deep; flatten it", maxInputDepth)
+	case !utf8.Valid(r.Input):
+		return invalid(sdk.CodeInvalidRequest, "the input is not UTF-8, as JSON must be")
+	case !json.Valid(r.Input):
+		return invalid(sdk.CodeInvalidRequest, "the input is not JSON: %s", json.Unmarshal(r.Input, &struct{}{}))
+	}
+	return nil
+}
+
+func nestsDeeper(text []byte, most int) bool {
+	depth, inString := 0, false
+	for i := 0; i < len(text) && depth <= most; i++ {
+		switch c := text[i]; {
+		case c == '"':
+			inString = !inString
+		case inString && c == '\\':
+			i++
+		case inString:
+		case c == '[' || c == '{':
+			depth++
+		case c == ']' || c == '}':
+			depth--
+		}
+	}
+	return depth > most
+}

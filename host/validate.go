@@ -1,0 +1,47 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"os"
+)
+
+// Validate checks a config, and asks the plugin of each enabled backend about its own settings. It touches no data
+// directory and starts no sandbox. All the mistakes come back together as [Diagnostics].
+func Validate(ctx context.Context, options Options, builtins Builtins) (err error) {
+	cfg, _, mistakes := options.load(builtins)
+	if cfg == nil {
+		return mistakes
+	}
+	if options.DataDir, err = os.MkdirTemp("", "bulkhead"); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(options.DataDir)) }()
+	options.OneShot = true
+	h, err := newHost(cfg, options)
+	if err != nil {
+		return err
+	}
+	defer h.Close()
+
+	for _, b := range h.backends {
+		if !b.Enabled || b.Broken {
+			continue
+		}
+		_, err := b.describe(ctx)
+		var found Diagnostics
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case errors.As(err, &found):
+			mistakes = append(mistakes, found...)
+		case err != nil:
+			mistakes = append(mistakes, b.Diagnose([]string{"plugin"}, "The plugin does not start", err.Error()))
+		}
+	}
+	if len(mistakes) == 0 {
+		return nil
+	}
+	mistakes.Sort()
+	return mistakes
+}
