@@ -64,8 +64,8 @@ func trimSlashes(name string) string {
 
 // Symlink makes name a link to target, which may be any text.
 func (f *FS) Symlink(target, name string) error {
-	return pathError("symlink", name, f.do(name, keepLast, func(p place) error {
-		if p.wantDir {
+	return pathError("symlink", name, f.do(trimSlashes(name), keepLast, func(p place) error {
+		if strings.HasSuffix(name, "/") {
 			return f.existsOrNot(p)
 		}
 		return f.create(p, int64(len(target)), func() error { return symlinkAt(target, p) })
@@ -82,8 +82,8 @@ func (f *FS) existsOrNot(p place) error {
 
 // Link makes newName another name for a file. Both must be in the writable part of one mount.
 func (f *FS) Link(oldName, newName string) error {
-	return pathError("link", oldName, f.doBoth(oldName, newName, func(from, to place, _ *Info) error {
-		if to.wantDir {
+	return pathError("link", oldName, f.doBoth(oldName, trimSlashes(newName), func(from, to place, _ *Info) error {
+		if strings.HasSuffix(newName, "/") {
 			return f.existsOrNot(to)
 		}
 		return f.create(to, 0, func() error {

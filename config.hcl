@@ -1,0 +1,63 @@
+# Bulkhead's default configuration. To change it, copy this file and name the copy with --config or BULKHEAD_CONFIG.
+# A setting that is commented out shows its default. docs/configuration.md has the whole reference.
+
+# Virtual bash, which starts no native program.
+backend "shell" {
+  plugin  = "shell" # built in (shell, module, container), or a plugin block's label
+  default = true    # used when a request names no backend and no kind; else the first backend is
+
+  # enabled       = true
+  # description   = ""      # what discovery shows in place of the plugin's own words
+  # access        = "write" # to the workspace: none, read or write
+  # write_git     = false   # true lets guests change the .git of an adopted directory
+  # guest_env     = {}      # variables for guests, under the request's
+  # env           = {}      # variables for the plugin, which guests never see
+  # pass_env      = []      # host variables for the plugin, by name
+  # start_timeout = "30s"   # for a worker or a sandbox to start
+
+  # The most that one exec may use. A request can ask for less, never for more.
+  # limits {
+  #   timeout   = "60s"
+  #   cpu       = "60s"
+  #   memory    = "512MiB"
+  #   output    = "256MiB"
+  #   disk      = "1GiB"
+  #   processes = 256
+  # }
+
+  # pool {
+  #   max          = 8    # workers at once
+  #   warm         = 1    # spares kept ready for a new workspace
+  #   queue        = 256  # execs that may wait for a worker
+  #   idle_timeout = "5m"
+  # }
+
+  # The plugin's own settings.
+  # config {}
+}
+
+# ES modules, in JavaScript or TypeScript. It takes an input and returns a value.
+backend "js" {
+  plugin = "module"
+}
+
+# The machine's real bash and programs, in Linux namespaces, with no network.
+backend "container" {
+  plugin = "container"
+}
+
+# Anyone's plugin. Paths are relative to this file.
+# plugin "python" {
+#   command = ["python3", "backend.py"]
+#   sha256  = { "backend.py" = "..." }    # optional: a file that differs is never started
+#   env     = { TOKEN = env("MY_TOKEN") } # what env() and file() give is kept out of logs and messages
+# }
+#
+# backend "python" {
+#   plugin      = "python"
+#   source_kind = "python" # only for a plugin that declares none
+# }
+
+# storage {
+#   min_free = "128MiB" # what guests must leave free on the data directory's disk
+# }
