@@ -29,16 +29,35 @@ type Rule struct {
 
 // Condition tests the low 32 bits of an argument, which is all that the kernel reads of a flag or an id.
 type Condition struct {
-	arg   int
-	test  bpf.JumpTest
-	value uint32
+	offset int
+	test   bpf.JumpTest
+	value  uint32
+	and    *Condition
 }
 
 // Equals matches when the argument at index arg is value.
-func Equals(arg int, value uint32) *Condition { return &Condition{arg, bpf.JumpEqual, value} }
+func Equals(arg int, value uint32) *Condition { return &Condition{8 * arg, bpf.JumpEqual, value, nil} }
 
 // HasAny matches when the argument at index arg has any of the bits.
-func HasAny(arg int, bits uint32) *Condition { return &Condition{arg, bpf.JumpBitsSet, bits} }
+func HasAny(arg int, bits uint32) *Condition { return &Condition{8 * arg, bpf.JumpBitsSet, bits, nil} }
+
+// Between matches when the argument at index arg is from low to high, both included.
+func Between(arg int, low, high uint32) *Condition {
+	return &Condition{8 * arg, bpf.JumpGreaterOrEqual, low, &Condition{8 * arg, bpf.JumpLessOrEqual, high, nil}}
+}
+
+// AtMost matches when all 64 bits of the argument at index arg, such as a size or an address, are at most value.
+func AtMost(arg int, value uint32) *Condition {
+	return &Condition{8 * arg, bpf.JumpLessOrEqual, value, &Condition{8*arg + 4, bpf.JumpEqual, 0, nil}}
+}
+
+// And matches when both conditions do.
+func (c *Condition) And(other *Condition) *Condition {
+	if c == nil {
+		return other
+	}
+	return &Condition{c.offset, c.test, c.value, c.and.And(other)}
+}
 
 // Each gives every one of the calls the same action.
 func Each(then Action, calls ...uintptr) []Rule {
@@ -70,6 +89,13 @@ func Supported() bool {
 // Install sets no-new-privileges and adds the filter. Calls in another architecture's numbering, which the rules
 // would misread, fail with ENOSYS.
 func Install(rules []Rule, otherwise Action) error {
+	return install(rules, otherwise, unix.SECCOMP_FILTER_FLAG_TSYNC)
+}
+
+// InstallOnThread is Install for the calling thread alone, which must stay locked, and for all that it starts.
+func InstallOnThread(rules []Rule, otherwise Action) error { return install(rules, otherwise, 0) }
+
+func install(rules []Rule, otherwise Action, flags uintptr) error {
 	if nativeArch() == 0 {
 		return errors.New("no filter is written for " + runtime.GOARCH)
 	}
@@ -89,7 +115,7 @@ func Install(rules []Rule, otherwise Action) error {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return fmt.Errorf("set no-new-privileges: %w", err)
 	}
-	thread, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC,
+	thread, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags,
 		uintptr(unsafe.Pointer(&program)))
 	switch {
 	case errno != 0:
@@ -116,13 +142,14 @@ func compile(rules []Rule, otherwise Action) []bpf.Instruction {
 	}
 	for _, rule := range rules {
 		body := []bpf.Instruction{bpf.RetConstant{Val: uint32(rule.Then)}}
-		if c := rule.If; c != nil {
-			body = []bpf.Instruction{
-				bpf.LoadAbsolute{Off: uint32(argsAt + 8*c.arg), Size: 4},
-				bpf.JumpIf{Cond: c.test, Val: c.value, SkipFalse: 1},
-				body[0],
-				loadCall,
-			}
+		for c := rule.If; c != nil; c = c.and {
+			body = append([]bpf.Instruction{
+				bpf.LoadAbsolute{Off: uint32(argsAt + c.offset), Size: 4},
+				bpf.JumpIf{Cond: c.test, Val: c.value, SkipFalse: uint8(len(body))},
+			}, body...)
+		}
+		if rule.If != nil {
+			body = append(body, loadCall)
 		}
 		program = append(program, bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(rule.Call), SkipFalse: uint8(len(body))})
 		program = append(program, body...)
