@@ -10,8 +10,8 @@ type Usage struct {
 	CPU time.Duration
 	// Memory is resident and not backed by a file, in bytes.
 	Memory int64
-	// Processes counts those that have not ended.
-	Processes int64
+	// Processes counts those that have not ended, and Threads all of theirs.
+	Processes, Threads int64
 }
 
 // Status is the state of one process.
