@@ -1,0 +1,160 @@
+package container
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bulkhead-run/bulkhead/sdk"
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox"
+	"github.com/bulkhead-run/bulkhead/sdk/suggest"
+)
+
+const (
+	driverNative = "native"
+	driverDocker = "docker"
+)
+
+// Config is the backend's config block. Each setting that lists its values defaults to the first.
+type Config struct {
+	// Driver is "native" or "docker".
+	Driver string `json:"driver"`
+	// Language is "shell", "javascript" or "python".
+	Language sandbox.Language `json:"language"`
+	// Lifecycle is "workspace" or "exec".
+	Lifecycle sandbox.Lifecycle `json:"lifecycle"`
+	// Toolchains are host folders that guests see read-only at the same path. A bin folder in one is put on PATH.
+	Toolchains []string `json:"toolchains"`
+
+	// Image is required by the docker driver, which alone takes the settings from here on.
+	Image string `json:"image"`
+	// Runtime is "runc" or "runsc".
+	Runtime string `json:"runtime"`
+	// Pull is "missing", "always" or "never".
+	Pull string `json:"pull"`
+	// User is who guests run as, in Docker's notation. It defaults to the workspace's owner.
+	User string `json:"user"`
+	// CPUs caps how many cores a sandbox keeps busy.
+	CPUs float64 `json:"cpus"`
+	// Agent is the path of bulkhead-agent. It defaults to the one beside this executable.
+	Agent string `json:"agent"`
+}
+
+// resolve fills in defaults and makes paths absolute.
+func (c *Config) resolve(dir string) sdk.Diagnostics {
+	mistakes := slices.Concat(
+		choose("driver", &c.Driver, driverNative, driverDocker),
+		choose("language", &c.Language, sandbox.Shell, sandbox.JavaScript, sandbox.Python),
+		choose("lifecycle", &c.Lifecycle, sandbox.PerWorkspace, sandbox.PerExec),
+	)
+	c.Toolchains = slices.Clone(c.Toolchains)
+	for i := range c.Toolchains {
+		if err := resolveToolchain(&c.Toolchains[i], dir); err != nil {
+			mistakes = append(mistakes, sdk.Diagnostic{
+				Path: []string{"toolchains", strconv.Itoa(i)}, Summary: "Invalid toolchain", Detail: err.Error(),
+			})
+		}
+	}
+	switch c.Driver {
+	case driverDocker:
+		mistakes = append(mistakes, c.resolveDocker(dir)...)
+	case driverNative:
+		mistakes = append(mistakes, c.refuseDocker()...)
+	}
+	return mistakes
+}
+
+func mistake(setting, summary, detail string) sdk.Diagnostics {
+	return sdk.Diagnostics{{Path: []string{setting}, Summary: summary, Detail: detail}}
+}
+
+func choose[T ~string](setting string, value *T, choices ...T) sdk.Diagnostics {
+	if *value == "" {
+		*value = choices[0]
+	}
+	if slices.Contains(choices, *value) {
+		return nil
+	}
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		names[i] = string(choice)
+	}
+	return mistake(setting, fmt.Sprintf("Unknown %s %q", setting, *value), suggest.Hint(string(*value), names))
+}
+
+func absolute(name, dir string) (string, error) {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name), nil
+	}
+	if dir == "" || strings.HasPrefix(name, "~") {
+		return "", fmt.Errorf("%q must be an absolute path", name)
+	}
+	return filepath.Join(dir, name), nil
+}
+
+func resolveToolchain(folder *string, dir string) (err error) {
+	if *folder, err = absolute(*folder, dir); err != nil {
+		return err
+	}
+	for _, taken := range []string{"/proc", "/sys", "/dev", sdk.WorkspaceDir, sdk.TempDir, sdk.HomeDir} {
+		if *folder == "/" || strings.HasPrefix(*folder+"/", taken+"/") || strings.HasPrefix(taken, *folder+"/") {
+			return fmt.Errorf("%s overlaps the sandbox's own %s", *folder, taken)
+		}
+	}
+	_, err = os.Stat(*folder)
+	return err
+}
+
+func (c *Config) resolveDocker(dir string) sdk.Diagnostics {
+	mistakes := slices.Concat(
+		choose("runtime", &c.Runtime, "runc", "runsc"), choose("pull", &c.Pull, "missing", "always", "never"))
+	if c.Image == "" {
+		mistakes = append(mistakes, mistake("image", "Missing image", "The docker driver needs an image with a shell.")...)
+	}
+	if c.CPUs != 0 && (c.CPUs < 0.01 || c.CPUs > 1<<16) {
+		mistakes = append(mistakes, mistake("cpus", "Invalid cpus", "This is a number of cores, from 0.01 up.")...)
+	}
+	var err error
+	if c.Agent == "" {
+		c.Agent, err = os.Executable()
+		c.Agent = filepath.Join(filepath.Dir(c.Agent), "bulkhead-agent")
+	} else {
+		c.Agent, err = absolute(c.Agent, dir)
+	}
+	if err != nil {
+		mistakes = append(mistakes, mistake("agent", "Invalid agent", err.Error())...)
+	}
+	return mistakes
+}
+
+// refuseDocker keeps an operator from believing in an image or a runtime that would not be used.
+func (c *Config) refuseDocker() (mistakes sdk.Diagnostics) {
+	for _, setting := range []struct {
+		name string
+		set  bool
+	}{
+		{"image", c.Image != ""}, {"runtime", c.Runtime != ""}, {"pull", c.Pull != ""},
+		{"user", c.User != ""}, {"cpus", c.CPUs != 0}, {"agent", c.Agent != ""},
+	} {
+		if setting.set {
+			mistakes = append(mistakes, mistake(setting.name, "Not a setting of the native driver",
+				`Set driver = "docker", or remove `+setting.name+".")...)
+		}
+	}
+	return mistakes
+}
+
+// path lists the toolchains' folders of programs.
+func (c *Config) path() (folders []string) {
+	for _, toolchain := range c.Toolchains {
+		if info, err := os.Stat(filepath.Join(toolchain, "bin")); err == nil && info.IsDir() {
+			folders = append(folders, filepath.Join(toolchain, "bin"))
+		} else if filepath.Base(toolchain) == "bin" {
+			folders = append(folders, toolchain)
+		}
+	}
+	return folders
+}

@@ -1,0 +1,151 @@
+package agent
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox/cgroup"
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/mux"
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/wire"
+)
+
+// DefaultPath is the guests' PATH unless the agent was started with one.
+const DefaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+// Options are what a driver can give the agent beyond the sandbox itself.
+type Options struct {
+	// Cgroups holds memory and processes exactly. Without it they are sampled.
+	Cgroups *cgroup.Handle
+	// OwnCeiling says that nothing outside the agent limits the sandbox's memory as a whole.
+	OwnCeiling bool
+}
+
+// Run serves the plugin on standard input and output until they close.
+func Run(options Options) error {
+	if os.Getpid() != 1 {
+		return errors.New("the agent runs only as process 1 of a sandbox, where a plugin starts it")
+	}
+	// Few threads keep the agent small, and few enough to make ahead.
+	runtime.GOMAXPROCS(2)
+	if err := shield(); err != nil {
+		return err
+	}
+	s := &server{options: options, family: newFamily()}
+	<-mux.New(standardStreams{}, mux.Agent, s.serve).Done()
+	return nil
+}
+
+type standardStreams struct{}
+
+func (standardStreams) Read(p []byte) (int, error)  { return os.Stdin.Read(p) }
+func (standardStreams) Write(p []byte) (int, error) { return os.Stdout.Write(p) }
+func (standardStreams) Close() error                { return nil }
+
+type server struct {
+	options Options
+	family  *family
+	runner  atomic.Pointer[runner]
+}
+
+func (s *server) serve(c *mux.Channel) {
+	defer c.Close()
+	records := &wire.Reader{From: c}
+	kind, payload, err := records.Next()
+	switch r := s.runner.Load(); {
+	case err != nil:
+	case kind == wire.KindHello && r == nil:
+		err = handle(payload, func(hello wire.Hello) error { return s.welcome(c, hello) })
+	case kind == wire.KindExec && r != nil:
+		err = handle(payload, func(request wire.Exec) error { return r.run(c, records, request) })
+	case kind == wire.KindDial:
+		err = handle(payload, func(request wire.Dial) error { return dial(c, request.Port) })
+	default:
+		err = fmt.Errorf("a channel can't start with a record of kind %d now", kind)
+	}
+	if err != nil {
+		_, _ = c.Write(wire.Append(nil, wire.KindFailure, err.Error()))
+	}
+}
+
+func handle[T any](payload []byte, serve func(T) error) error {
+	var request T
+	if err := json.Unmarshal(payload, &request); err != nil {
+		return err
+	}
+	return serve(request)
+}
+
+func (s *server) welcome(c *mux.Channel, hello wire.Hello) error {
+	if hello.Version != wire.Version {
+		return fmt.Errorf("the agent speaks version %d and the plugin %d: install both from the same release",
+			wire.Version, hello.Version)
+	}
+	path := os.Getenv("PATH")
+	if path == "" {
+		path = DefaultPath
+	}
+	folders := slices.Concat(hello.Path, filepath.SplitList(path))
+	r := &runner{
+		family: s.family,
+		env:    overlay(os.Environ(), append(hello.Env, "PATH="+strings.Join(folders, ":"))),
+	}
+	var err error
+	if r.program, r.args, err = findCommand(hello.Commands, folders); err != nil {
+		return err
+	}
+	welcome := wire.Welcome{Program: r.program}
+	for _, mount := range hello.Mounts {
+		info, err := os.Stat(mount.Path)
+		if err != nil {
+			return err
+		}
+		writable := unix.Access(mount.Path, unix.W_OK) == nil
+		welcome.Mounts = append(welcome.Mounts, wire.MountState{Modified: info.ModTime(), Writable: writable})
+		if mount.Writable {
+			r.disks = r.disks.with(mount.Path, info)
+		}
+	}
+	if r.lanes, err = newLanes(s.options); err != nil {
+		return err
+	}
+	s.runner.Store(r)
+	_, err = c.Write(wire.Encode(wire.KindWelcome, welcome))
+	return err
+}
+
+func findCommand(commands [][]string, folders []string) (program string, args []string, err error) {
+	var names []string
+	for _, command := range commands {
+		for _, folder := range folders {
+			program := filepath.Join(folder, command[0])
+			if info, err := os.Stat(program); err == nil && !info.IsDir() && unix.Access(program, unix.X_OK) == nil {
+				return program, command, nil
+			}
+		}
+		names = append(names, command[0])
+	}
+	return "", nil, fmt.Errorf("the sandbox has no %s in %s", strings.Join(names, " or "), strings.Join(folders, ":"))
+}
+
+// overlay returns the variables of both lists, and those of top where a name is in both.
+func overlay(base, top []string) []string {
+	replaced := make(map[string]bool, len(top))
+	for _, variable := range top {
+		name, _, _ := strings.Cut(variable, "=")
+		replaced[name] = true
+	}
+	kept := slices.DeleteFunc(slices.Clone(base), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return replaced[name]
+	})
+	return append(kept, top...)
+}

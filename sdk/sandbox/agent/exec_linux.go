@@ -1,0 +1,166 @@
+package agent
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/bulkhead-run/bulkhead/internal/proc"
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/mux"
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/wire"
+)
+
+const (
+	// Samples come further apart, up to slowestPoll, where one costs more than a tenth of the time between them.
+	fastestPoll, slowestPoll = 10 * time.Millisecond, 100 * time.Millisecond
+	maxLeftovers             = 16
+	exitCannotRun            = 126
+	sharedMemory             = "/dev/shm"
+)
+
+// runner runs guests.
+type runner struct {
+	family  *family
+	lanes   *lanes
+	disks   disks
+	program string
+	args    []string
+	env     []string
+}
+
+func (r *runner) run(c *mux.Channel, records *wire.Reader, request wire.Exec) error {
+	streams, err := openStreams(c, records, request)
+	if err != nil {
+		return err
+	}
+	defer streams.close()
+	lane, err := r.lanes.take(request.Limits)
+	if err != nil {
+		return err
+	}
+	result, clean, err := r.supervise(c, request, lane, streams)
+	r.lanes.put(lane, clean)
+	if err != nil {
+		return err
+	}
+	streams.drain()
+	_, err = c.Write(wire.Encode(wire.KindResult, result))
+	return err
+}
+
+// supervise runs the guest until nothing of it is left.
+func (r *runner) supervise(
+	c *mux.Channel, request wire.Exec, lane *lane, streams *streams,
+) (result wire.Result, clean bool, err error) {
+	env := []string{"PWD=" + string(request.Cwd)}
+	for _, variable := range request.Env {
+		env = append(env, string(variable))
+	}
+	attr := syscall.ProcAttr{Dir: string(request.Cwd), Env: overlay(overlay(r.env, env[:1]), env[1:]), Files: streams.guest}
+	budget := newBudget(request.Limits, r.disks, lane.group)
+	brood, err := r.family.start(func() (int, error) { return lane.start(r.program, r.args, attr) })
+	streams.start()
+	if errno, ok := err.(syscall.Errno); ok { //nolint:errorlint // Only the fork's own errors are bare.
+		streams.complain(fmt.Sprintf("can't run %s in %s: %v\n", r.program, request.Cwd, errno))
+		return wire.Result{ExitCode: exitCannotRun, Limit: budget.check(nil, spent{})}, false, nil
+	}
+	if err != nil {
+		return result, true, err
+	}
+	defer brood.forget(clearSharedMemory)
+
+	result, running := watch(brood, budget, c.Interrupted())
+	if running {
+		if survivors := brood.end(); survivors > 0 {
+			result.Teardown = fmt.Sprintf("%d processes were killed and have not yet ended", survivors)
+		}
+		brood.inspect(func(pids []int, spent spent) { result.Limit = cmp.Or(result.Limit, budget.check(pids, spent)) })
+	}
+	result.CPU, result.PeakMemory = budget.cpu, max(budget.peakMemory, briefPeak(brood, budget))
+	return result, result.Limit != wire.LimitMemory && result.Teardown == "", nil
+}
+
+// watch waits until the guest exits, passes a limit or is interrupted, and reports whether any of it may be running.
+func watch(brood *brood, budget *budget, interrupted <-chan struct{}) (result wire.Result, running bool) {
+	poll := time.NewTimer(fastestPoll)
+	defer poll.Stop()
+	for result.Limit == "" {
+		select {
+		case <-interrupted:
+			return wire.Result{ExitCode: 128 + int(unix.SIGKILL)}, true
+		case <-brood.exited:
+			result.ExitCode = exitCode(brood.status)
+			brood.inspect(func(pids []int, spent spent) {
+				result.Limit, result.Leftovers, running = budget.check(pids, spent), names(pids), len(pids) > 0
+			})
+			return result, running
+		case <-poll.C:
+			start := time.Now()
+			brood.inspect(func(pids []int, spent spent) { result.Limit = budget.check(pids, spent) })
+			poll.Reset(min(max(10*time.Since(start), fastestPoll), slowestPoll))
+		}
+	}
+	return result, true
+}
+
+func exitCode(status unix.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
+}
+
+// names lists the commands of the processes that still run, each once.
+func names(pids []int) (found []string) {
+	for _, pid := range pids {
+		name := proc.Name(pid)
+		if name != "" && !slices.Contains(found, name) && proc.Measure([]int{pid}).Processes > 0 {
+			if found = append(found, name); len(found) == maxLeftovers {
+				break
+			}
+		}
+	}
+	return found
+}
+
+// briefPeak is the size of a process that grew and ended between two samples. The kernel's figure starts at the
+// agent's own size and includes mapped files, so it stands in only where sampling has plainly missed something.
+func briefPeak(brood *brood, budget *budget) int64 {
+	var own unix.Rusage
+	_ = unix.Getrusage(unix.RUSAGE_SELF, &own)
+	brood.family.mu.Lock()
+	defer brood.family.mu.Unlock()
+	peak := brood.spent.resident - int64(own.Maxrss)<<10 //nolint:unconvert // Not on every architecture.
+	if budget.limits.Memory > 0 {
+		return min(peak, budget.limits.Memory)
+	}
+	return peak
+}
+
+// clearSharedMemory frees what guests left there, which would otherwise count against later ones.
+func clearSharedMemory() {
+	entries, _ := os.ReadDir(sharedMemory)
+	for _, entry := range entries {
+		removeAll(filepath.Join(sharedMemory, entry.Name()))
+	}
+}
+
+func removeAll(path string) {
+	if err := os.RemoveAll(path); !errors.Is(err, os.ErrPermission) {
+		return
+	}
+	_ = filepath.WalkDir(path, func(dir string, entry os.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(dir, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(path)
+}

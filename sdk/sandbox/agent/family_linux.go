@@ -1,0 +1,215 @@
+package agent
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Every process of an exec carries the exec's mark as its limit on resident memory, which Linux ignores. A limit is
+// inherited through fork, exec, setsid and orphaning, anyone can read it, and the filter lets no guest change it.
+const (
+	markResource = unix.RLIMIT_RSS
+	firstMark    = 1 << 50 // Far above any machine's memory, for the few programs that size buffers by the limit.
+)
+
+func markOf(pid int) uint64 {
+	var limit unix.Rlimit
+	_ = unix.Prlimit(pid, markResource, nil, &limit) // A process that has gone has no mark.
+	return limit.Cur
+}
+
+// family is all the processes in the sandbox. As process 1 the agent inherits each orphan, and reaps it.
+type family struct {
+	born chan struct{}
+
+	// mu is held to fork, to reap and to list, so a list that comes out empty has missed nothing.
+	mu       sync.Mutex
+	broods   map[uint64]*brood
+	lastMark uint64
+}
+
+// brood is the processes of one exec.
+type brood struct {
+	family *family
+	mark   uint64
+	leader int
+	// exited is closed when the leader has, and then status is set.
+	exited chan struct{}
+	status unix.WaitStatus
+	// reaping wakes whoever waits for the brood to shrink.
+	reaping chan struct{}
+	spent   spent
+}
+
+// spent is what a brood's processes that the agent has reaped used, with their children.
+type spent struct {
+	cpu     time.Duration
+	written int64
+	// resident is the largest that any one of them was.
+	resident int64
+}
+
+func newFamily() *family {
+	f := &family{born: make(chan struct{}, 1), broods: map[uint64]*brood{}, lastMark: firstMark}
+	go f.reapForever()
+	return f
+}
+
+// start marks what fork starts as a new brood.
+func (f *family) start(fork func() (pid int, err error)) (*brood, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.lastMark++
+	b := &brood{family: f, mark: f.lastMark, exited: make(chan struct{}), reaping: make(chan struct{}, 1)}
+	err := unix.Setrlimit(markResource, &unix.Rlimit{Cur: b.mark, Max: unix.RLIM_INFINITY})
+	if err != nil {
+		return nil, fmt.Errorf("mark the guest's processes: %w", err)
+	}
+	if b.leader, err = fork(); err != nil {
+		return nil, err
+	}
+	f.broods[b.mark] = b
+	nudge(f.born)
+	return b, nil
+}
+
+func nudge(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// nextZombie finds a child that has ended and leaves it unreaped, so that its mark can still be read.
+func nextZombie(options int) (pid int, err error) {
+	var info unix.Siginfo
+	err = unix.Waitid(unix.P_ALL, 0, &info, unix.WEXITED|unix.WNOWAIT|unix.WALL|options, nil)
+	// The child's id follows three ints, aligned as a pointer.
+	const word = unsafe.Sizeof(uintptr(0))
+	return int(*(*int32)(unsafe.Add(unsafe.Pointer(&info), (12+word-1)/word*word))), err
+}
+
+func (f *family) reapForever() {
+	for {
+		if _, err := nextZombie(0); err == unix.ECHILD {
+			<-f.born
+			continue
+		}
+		f.mu.Lock()
+		// Reaping in batches keeps up with a guest that makes orphans as fast as it can.
+		for batch := 0; batch < 256 && f.reapOne(); batch++ {
+		}
+		f.mu.Unlock()
+	}
+}
+
+func (f *family) reapOne() bool {
+	pid, err := nextZombie(unix.WNOHANG)
+	if err != nil || pid == 0 {
+		return false
+	}
+	b := f.broods[markOf(pid)]
+	var status unix.WaitStatus
+	var usage unix.Rusage
+	if _, err := unix.Wait4(pid, &status, unix.WALL, &usage); err != nil || b == nil {
+		return true
+	}
+	const block = 512
+	b.spent.cpu += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	b.spent.written += int64(usage.Oublock) * block                   //nolint:unconvert // Not on every architecture.
+	b.spent.resident = max(b.spent.resident, int64(usage.Maxrss)<<10) //nolint:unconvert // Likewise.
+	if pid == b.leader {
+		b.leader, b.status = 0, status
+		close(b.exited)
+	}
+	nudge(b.reaping)
+	return true
+}
+
+// census lists the brood's processes, zombies too. The caller holds mu.
+func (b *brood) census() (pids []int) {
+	if _, err := nextZombie(unix.WNOHANG); err == unix.ECHILD {
+		return nil
+	}
+	dir, err := os.Open("/proc")
+	if err != nil {
+		panic(err) // Guests that can't be found can't be held. Ending the sandbox ends them.
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(-1)
+	for _, name := range names {
+		if pid, err := strconv.Atoi(name); err == nil && pid != 1 && markOf(pid) == b.mark {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// inspect calls look with the brood's processes and what the reaped ones used. None is reaped meanwhile.
+func (b *brood) inspect(look func(pids []int, spent spent)) {
+	b.family.mu.Lock()
+	defer b.family.mu.Unlock()
+	look(b.census(), b.spent)
+}
+
+// end kills the brood and waits until it has gone. It returns how many processes outlasted the wait.
+func (b *brood) end() (survivors int) {
+	const patience, retry = 2 * time.Second, 5 * time.Millisecond
+	var killed []int
+	for start, fugitives := time.Now(), 0; time.Since(start) < patience; {
+		// A brood that has twice outrun the kills is forking too fast to list.
+		pids := b.kill(fugitives > 2)
+		if len(pids) == 0 {
+			return 0
+		}
+		if slices.ContainsFunc(pids, func(pid int) bool { return !slices.Contains(killed, pid) }) {
+			fugitives++
+		}
+		killed = pids
+		select {
+		case <-b.reaping:
+		case <-time.After(retry):
+		}
+	}
+	return len(killed)
+}
+
+// kill signals all that it finds, and returns them. A signal to -1 reaches every process at once, and none can fork
+// past it: it ends a brood that is alone, or freezes the sandbox while one among several is picked out.
+func (b *brood) kill(freeze bool) []int {
+	f := b.family
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	switch {
+	case len(f.broods) == 1:
+		_ = unix.Kill(-1, unix.SIGKILL)
+	case freeze:
+		_ = unix.Kill(-1, unix.SIGSTOP)
+		defer func() { _ = unix.Kill(-1, unix.SIGCONT) }()
+	case b.leader != 0:
+		_ = unix.Kill(-b.leader, unix.SIGKILL)
+	}
+	pids := b.census()
+	for _, pid := range pids {
+		_ = unix.Kill(pid, unix.SIGKILL)
+	}
+	return pids
+}
+
+// forget drops a brood that has ended, and calls idle if no other exec is running. None starts meanwhile.
+func (b *brood) forget(idle func()) {
+	f := b.family
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.broods, b.mark)
+	if len(f.broods) == 0 {
+		idle()
+	}
+}

@@ -1,0 +1,155 @@
+package cgroup
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// The controllers, as indexes. In version 2, or where they are mounted together, they share a folder.
+const (
+	memory = iota
+	pids
+	cpu
+	controllers
+)
+
+// Handle is a [Tree] as the agent has it: open folders, since a sandbox has no path to them.
+type Handle struct {
+	V2   bool
+	Dirs [controllers]int
+}
+
+// Counters only ever grow.
+type Counters struct {
+	CPU time.Duration
+	// OutOfMemory counts the processes that the kernel killed, and Refused the forks that it failed.
+	OutOfMemory, Refused int64
+}
+
+// Group holds one guest at a time. Moving a process is slow, so guests are born in it.
+type Group struct {
+	v2                bool
+	dirs, counters    [controllers]int
+	memory, processes int64
+}
+
+// NewGroup makes a group with no limits.
+func (h *Handle) NewGroup(name string) (*Group, error) {
+	g := &Group{v2: h.V2, dirs: [...]int{-1, -1, -1}, counters: [...]int{-1, -1, -1}}
+	counters := [...]string{"memory.oom_control", "pids.events", "cpuacct.usage"}
+	if g.v2 {
+		counters = [...]string{"memory.events", "pids.events", "cpu.stat"}
+	}
+	for i, parent := range h.Dirs {
+		err := unix.Mkdirat(parent, name, 0o755)
+		if err == nil || err == unix.EEXIST {
+			g.dirs[i], err = unix.Openat(parent, name, unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+		}
+		if err == nil {
+			g.counters[i], err = unix.Openat(g.dirs[i], counters[i], unix.O_CLOEXEC, 0)
+		}
+		if err != nil {
+			g.Close()
+			return nil, fmt.Errorf("make a cgroup with %s: %w", counters[i], err)
+		}
+	}
+	// Swap would let a guest past its limit. A kernel without swap has no such file.
+	_ = g.write(memory, g.choose("memory.swappiness", "memory.swap.max"), "0")
+	return g, nil
+}
+
+func (g *Group) choose(v1, v2 string) string {
+	if g.v2 {
+		return v2
+	}
+	return v1
+}
+
+func (g *Group) write(controller int, file, value string) error {
+	fd, err := unix.Openat(g.dirs[controller], file, unix.O_WRONLY|unix.O_TRUNC|unix.O_CLOEXEC, 0)
+	if err == nil {
+		_, err = unix.Write(fd, []byte(value))
+		_ = unix.Close(fd)
+	}
+	if err != nil {
+		return fmt.Errorf("write %s to %s: %w", value, file, err)
+	}
+	return nil
+}
+
+// Adopt makes the group the birthplace of what the calling thread starts with attr. The thread must be locked, and
+// must not be the process's first, which the kernel could choose to kill for a guest's memory.
+func (g *Group) Adopt(attr *syscall.SysProcAttr) error {
+	if g.v2 {
+		attr.UseCgroupFD, attr.CgroupFD = true, g.dirs[memory]
+		return nil
+	}
+	for controller := range controllers {
+		if err := g.write(controller, "tasks", "0"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Limit sets the bytes of memory and the number of processes and threads. Zero means no limit.
+func (g *Group) Limit(bytes, processes int64) error {
+	if bytes != g.memory {
+		err := g.write(memory, g.choose("memory.limit_in_bytes", "memory.max"), limit(bytes, g.choose("-1", "max")))
+		if err != nil {
+			return err
+		}
+		g.memory = bytes
+	}
+	if processes > 0 && !g.v2 {
+		processes++ // The adopted thread.
+	}
+	if processes != g.processes {
+		const most = 1 << 22 // The kernel has no more ids, and refuses a higher limit.
+		if err := g.write(pids, "pids.max", limit(min(processes, most), "max")); err != nil {
+			return err
+		}
+		g.processes = processes
+	}
+	return nil
+}
+
+func limit(n int64, none string) string {
+	if n == 0 {
+		return none
+	}
+	return strconv.FormatInt(n, 10)
+}
+
+// Counters reads what has happened in the group since it was made.
+func (g *Group) Counters() Counters {
+	c := Counters{OutOfMemory: g.count(memory, "\noom_kill "), Refused: g.count(pids, "max ")}
+	if g.v2 {
+		c.CPU = time.Duration(g.count(cpu, "usage_usec ")) * time.Microsecond
+	} else {
+		c.CPU = time.Duration(g.count(cpu, ""))
+	}
+	return c
+}
+
+func (g *Group) count(controller int, label string) int64 {
+	var buf [512]byte
+	n, _ := unix.Pread(g.counters[controller], buf[:], 0)
+	_, rest, _ := bytes.Cut(buf[:max(n, 0)], []byte(label))
+	line, _, _ := bytes.Cut(rest, []byte("\n"))
+	count, _ := strconv.ParseInt(string(line), 10, 64)
+	return count
+}
+
+// Close releases the group's files. Its folders go with the tree.
+func (g *Group) Close() {
+	for controller := range controllers {
+		_ = unix.Close(g.dirs[controller])
+		_ = unix.Close(g.counters[controller])
+	}
+}

@@ -1,0 +1,178 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/bulkhead-run/bulkhead/sdk"
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/mux"
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/wire"
+)
+
+// greetTimeout is how long an agent that has been started may take to answer.
+const greetTimeout = time.Minute
+
+// instance is one sandbox, from before it has started until it is removed.
+type instance struct {
+	ceiling Ceiling
+	users   int // Guarded by the supervisor.
+	steps   chan string
+	abandon context.CancelFunc
+
+	// started is closed when the fields below it are set.
+	started chan struct{}
+	err     error
+	sandbox *Sandbox
+	client  client
+	facts   map[string]string
+
+	stopping sync.Mutex
+	stopped  bool
+}
+
+// ceilingFor leaves room for the agent, for a second exec, and for what sampling lets a guest overshoot by.
+func ceilingFor(limits sdk.Limits) Ceiling {
+	const leastMemory, mostMemory, leastProcesses, mostProcesses = 1 << 30, 1 << 50, 1024, 1 << 18
+	return Ceiling{
+		Memory:    4 * min(max(limits.Memory, leastMemory), mostMemory),
+		Processes: 4 * min(max(limits.Processes, leastProcesses), mostProcesses),
+	}
+}
+
+func (c Ceiling) fits(limits sdk.Limits) bool {
+	wanted := ceilingFor(limits)
+	return wanted.Memory/2 <= c.Memory && wanted.Processes/2 <= c.Processes
+}
+
+// launch starts a sandbox in the background, so that it outlives an exec that gives up waiting for it.
+func (s *Supervisor) launch(ceiling Ceiling) *instance {
+	in := &instance{ceiling: ceiling, steps: make(chan string, 1), started: make(chan struct{})}
+	var ctx context.Context
+	ctx, in.abandon = context.WithCancel(s.life)
+	go func() {
+		defer in.abandon()
+		in.err = in.start(ctx, s.options, s.binding)
+		close(in.started)
+		if in.err != nil {
+			s.cleanup.add(in.stop)
+		}
+	}()
+	return in
+}
+
+func (in *instance) start(ctx context.Context, options Options, binding *sdk.Binding) (err error) {
+	in.sandbox, err = options.Driver.Start(ctx, Spec{Binding: binding, Ceiling: in.ceiling, Progress: in.progress})
+	if err != nil {
+		return err
+	}
+	hello := wire.Hello{
+		Version: wire.Version, Commands: options.Language.commands(), Path: options.Path,
+		// Git falls back on EMAIL when no setting names an address, and on the user's entry for a name.
+		Env: []string{"HOME=" + sdk.HomeDir, "USER=guest", "LOGNAME=guest", "LANG=C.UTF-8", "EMAIL=guest@bulkhead.invalid"},
+	}
+	for _, mount := range binding.Mounts {
+		hello.Mounts = append(hello.Mounts, wire.Mount{Path: mount.Path, Writable: mount.Writable})
+	}
+	ctx, cancel := context.WithTimeout(ctx, greetTimeout)
+	defer cancel()
+	in.client = newClient(in.sandbox.Stream)
+	welcome, err := in.client.greet(ctx, hello)
+	if err != nil {
+		return in.explain(err)
+	}
+	for i, mount := range binding.Mounts {
+		if in.sandbox.Check != nil {
+			if err := in.sandbox.Check(mount, welcome.Mounts[i]); err != nil {
+				return err
+			}
+		}
+	}
+	in.facts = map[string]string{"program": welcome.Program}
+	maps.Copy(in.facts, in.sandbox.Facts)
+	return nil
+}
+
+// progress drops a step if the last has not been taken, as when nobody is waiting.
+func (in *instance) progress(step string) {
+	select {
+	case in.steps <- step:
+	default:
+	}
+}
+
+func (in *instance) ready() bool {
+	select {
+	case <-in.started:
+		return true
+	default:
+		return false
+	}
+}
+
+func (in *instance) await(ctx context.Context, progress func(string)) error {
+	if !in.ready() {
+		progress("starting a sandbox")
+	}
+	for {
+		select {
+		case <-in.started:
+			return in.err
+		case step := <-in.steps:
+			progress(step)
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// spent reports whether the sandbox can take no more execs.
+func (in *instance) spent() bool {
+	return in.ready() &&
+		(in.err != nil || in.client.session.Err() != nil || in.sandbox.Outdated != nil && in.sandbox.Outdated())
+}
+
+func (in *instance) exec(ctx context.Context, req *sdk.Request, callable bool) (sdk.Result, error) {
+	if err := ctx.Err(); err != nil {
+		return sdk.Result{}, err
+	}
+	result, err := in.client.exec(ctx, req, callable)
+	if err != nil {
+		return result, in.explain(err)
+	}
+	result.Facts = in.facts
+	return result, nil
+}
+
+func (in *instance) explain(err error) error {
+	if !errors.Is(err, mux.ErrBroken) {
+		return err
+	}
+	if in.sandbox.LastWords != nil {
+		if words := strings.TrimSpace(in.sandbox.LastWords()); words != "" {
+			return errors.New(words)
+		}
+	}
+	return fmt.Errorf("the sandbox ended: %w", err)
+}
+
+// stop may be called again after it has failed or succeeded.
+func (in *instance) stop(ctx context.Context) error {
+	in.abandon()
+	<-in.started
+	in.stopping.Lock()
+	defer in.stopping.Unlock()
+	if in.sandbox == nil || in.stopped {
+		return nil
+	}
+	if in.client.session != nil {
+		in.client.session.Close()
+	}
+	err := in.sandbox.Stop(ctx)
+	in.stopped = err == nil
+	return err
+}

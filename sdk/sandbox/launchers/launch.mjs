@@ -1,0 +1,68 @@
+// Runs a guest's ES module under Node, as if it were a file in the working directory.
+// The source comes on descriptor 3 and the input on 4. The value goes to 5.
+import fs from "node:fs";
+import module from "node:module";
+import process from "node:process";
+import { pathToFileURL } from "node:url";
+
+const [SOURCE, INPUT, VALUE] = [3, 4, 5];
+
+/**
+ * Reads all of a descriptor and closes it.
+ * @param {number} descriptor
+ */
+function take(descriptor) {
+  const text = fs.readFileSync(descriptor, "utf8");
+  fs.closeSync(descriptor);
+  return text;
+}
+
+/**
+ * Makes module hooks that serve one URL from memory. An older Node runs hooks on a thread of their own, and gets
+ * this function as text, so it may use nothing around it.
+ * @param {{ url: string, source: string }} entry
+ */
+function hooksFor({ url, source }) {
+  /** @typedef {(name: string, context: object) => unknown} Next */
+  return {
+    /** @type {(name: string, context: object, next: Next) => unknown} */
+    resolve: (name, context, next) => (name === url ? { url, shortCircuit: true } : next(name, context)),
+    /** @type {(name: string, context: object, next: Next) => unknown} */
+    load: (name, context, next) => (name === url ? { format: "module", source, shortCircuit: true } : next(name, context)),
+  };
+}
+
+/** @param {{ url: string, source: string }} entry */
+function serve(entry) {
+  const { registerHooks } = /** @type {{ registerHooks?: (hooks: object) => void }} */ (module);
+  if (registerHooks) {
+    registerHooks(hooksFor(entry));
+    return;
+  }
+  const hooks = `export let resolve = (...call) => hooks.resolve(...call), load = (...call) => hooks.load(...call);
+    let hooks; export const initialize = (entry) => { hooks = (${hooksFor})(entry); };`;
+  module.register(`data:text/javascript,${encodeURIComponent(hooks)}`, { data: entry });
+}
+
+/** @param {string} text */
+function parseInput(text) {
+  // Strings are matched too, so that digits inside them are skipped.
+  for (const [token] of text.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|[-+.\deE]{16,}/g)) {
+    if (/^-?\d+$/.test(token) && (!Number.isFinite(Number(token)) || BigInt(token) !== BigInt(Number(token)))) {
+      throw new RangeError(`the input holds the integer ${token}, which a JavaScript number can't: pass it as a string`);
+    }
+  }
+  return text === "" ? undefined : JSON.parse(text);
+}
+
+const entry = { url: pathToFileURL("[source].mjs").href, source: take(SOURCE) };
+const input = parseInput(take(INPUT));
+serve(entry);
+// A child that the guest forks must not run this launcher again.
+process.execArgv.length = 0;
+
+const { default: exported } = await import(entry.url);
+const value = JSON.stringify(typeof exported === "function" ? await exported(input) : await exported);
+if (value !== undefined) {
+  fs.writeFileSync(VALUE, value);
+}

@@ -1,0 +1,53 @@
+// Package sandbox is for plugins that run guests in a real Linux userland: namespaces, a container, a pod or a virtual
+// machine. The plugin writes a [Driver], which starts a sandbox with the agent as its first process. A [Supervisor]
+// does the rest over the agent's standard streams: execs, budgets, ports, and the life of each sandbox.
+//
+// The agent is the command bulkhead-agent, or package agent inside a program of the plugin's own.
+package sandbox
+
+import (
+	"context"
+	"io"
+
+	"github.com/bulkhead-run/bulkhead/sdk"
+	"github.com/bulkhead-run/bulkhead/sdk/confined"
+)
+
+// Driver starts sandboxes.
+type Driver interface {
+	// Start makes a sandbox and starts its agent. The context bounds only the start. If Start fails after it has made
+	// something, it returns that too, and its Stop is called.
+	Start(ctx context.Context, spec Spec) (*Sandbox, error)
+}
+
+// Spec is what a sandbox is made to.
+type Spec struct {
+	Binding *sdk.Binding
+	// Ceiling is for the sandbox as a whole, behind the limits that the agent holds for each exec.
+	Ceiling Ceiling
+	// Progress reports a step that may take a while.
+	Progress func(step string)
+}
+
+// Ceiling is the most that all of a sandbox's processes may take together.
+type Ceiling struct {
+	// Memory is in bytes, and Processes includes threads.
+	Memory, Processes int64
+}
+
+// Sandbox is one that a driver has started.
+type Sandbox struct {
+	// Stream is the agent's standard input and output. The agent exits when it closes.
+	Stream io.ReadWriteCloser
+	// Stop removes all of the sandbox. If it fails it is called again later.
+	Stop func(ctx context.Context) error
+
+	// Facts go in each result. The rest is optional too.
+	Facts map[string]string
+	// Check refuses the sandbox, before any guest runs, if a mount doesn't look from inside as it should.
+	Check func(mount confined.Mount, inside MountState) error
+	// Outdated reports that no further exec may start in the sandbox.
+	Outdated func() bool
+	// LastWords returns what the agent wrote to standard error, to explain a stream that broke.
+	LastWords func() string
+}
