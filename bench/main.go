@@ -1,0 +1,77 @@
+// Command bench times Bulkhead beside its peers in one run, and prints the ratios beside their targets.
+//
+//	go run ./bench [SUITE]...
+//
+// It installs the peers in the user's cache folder, and needs Node and npm for that.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/bulkhead-run/bulkhead"
+	"github.com/bulkhead-run/bulkhead/bench/internal/race"
+	"github.com/bulkhead-run/bulkhead/host"
+)
+
+// suite is given an empty scratch folder.
+type suite struct {
+	name string
+	run  func(scratch string) error
+}
+
+var suites = []suite{
+	{"exec", benchExec},
+}
+
+func main() {
+	bulkhead.Main()
+	var names []string
+	for _, s := range suites {
+		names = append(names, s.name)
+	}
+	wanted := os.Args[1:]
+	if len(wanted) == 0 {
+		wanted = names
+	}
+	for _, name := range wanted {
+		i := slices.Index(names, name)
+		if i < 0 {
+			fmt.Fprintf(os.Stderr, "there is no suite %q; the suites are %v\n", name, names)
+			os.Exit(2)
+		}
+		if err := suites[i].runInScratch(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
+	}
+}
+
+func (s suite) runInScratch() error {
+	scratch, err := os.MkdirTemp("", "bench")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	fmt.Printf("\n## %s\n", s.name)
+	return s.run(scratch)
+}
+
+// ours is the contender that runs a request through the Go API. Its output is the guest's, and then the value.
+func ours(h *host.Host, req host.Request) race.Contender {
+	if req.Workspace == "" && req.Dir == "" {
+		req.Workspace = "bench"
+	}
+	return race.Contender{Name: "Bulkhead", Run: race.Timed(func() (string, error) {
+		result, err := h.Exec(context.Background(), req)
+		if err != nil {
+			return "", err
+		}
+		if result.Status != host.Completed {
+			return "", fmt.Errorf("%s: %s%.500s", result.Status, result.Message, result.Stderr)
+		}
+		return result.Stdout + string(result.Value), nil
+	})}
+}

@@ -1,0 +1,154 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bulkhead-run/bulkhead/host"
+	"github.com/bulkhead-run/bulkhead/sdk"
+)
+
+func (a *app) backendsCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "backends [ID]",
+		Short: "List the backends, or describe one",
+		Example: `  bulkhead backends
+  bulkhead backends js
+  bulkhead backends --json`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completeBackends(backendID),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.withHost(func(h *host.Host) (err error) {
+				backends := make([]host.Backend, 1)
+				if len(args) == 0 {
+					backends, err = h.Backends(cmd.Context())
+				} else {
+					backends[0], err = h.Backend(cmd.Context(), args[0])
+				}
+				switch {
+				case err != nil:
+					return err
+				case asJSON:
+					return printJSON(backends)
+				case len(args) == 0:
+					return listBackends(backends)
+				default:
+					return describeBackend(backends[0])
+				}
+			})
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print an array of descriptors")
+	return cmd
+}
+
+func listBackends(backends []host.Backend) error {
+	t := newTable()
+	t.row("ID", "TYPE", "KIND", "CALLABLE", "ACCESS", "NATIVE", "NETWORK", "STATE")
+	for _, b := range backends {
+		security := b.Capabilities.Security
+		t.row(b.ID, b.Type, b.SourceKind, yesNo(&b.Callable), cmp.Or(string(security.Access), unknown),
+			yesNo(security.Native), yesNo(security.Network), state(b))
+	}
+	if err := t.Flush(); err != nil {
+		return err
+	}
+	for _, b := range backends {
+		if b.Problem != nil && !b.Disabled {
+			fmt.Printf("\n%s: %s\n", b.ID, plain(explain(b.Problem)))
+		}
+	}
+	return nil
+}
+
+func describeBackend(b host.Backend) error {
+	t, c := newTable(), b.Capabilities
+	field := func(name, value string) {
+		if value != "" {
+			t.row(name, value)
+		}
+	}
+	field("id", b.ID)
+	field("type", b.Type)
+	field("description", b.Description)
+	field("state", state(b))
+	if b.Problem != nil {
+		field("problem", explain(b.Problem))
+	}
+	if b.SourceInferred {
+		b.SourceKind += " (stated in the config)"
+	}
+	field("source kind", b.SourceKind)
+	field("callable", yesNo(&b.Callable))
+	field("streaming", yesNo(c.Execution.Streaming))
+	field("cancellable", yesNo(c.Execution.Cancellable))
+	field("access", cmp.Or(string(c.Security.Access), unknown))
+	field("filesystem", yesNo(c.Security.Filesystem))
+	field("network", yesNo(c.Security.Network))
+	field("native", yesNo(c.Security.Native))
+	field("confinement", strings.Join(c.Security.Confinement, ", "))
+	field("limits", formatLimits(b))
+	if a := c.Accelerator; a != nil {
+		field("accelerator", strings.Join(append([]string{a.Kind, strconv.FormatInt(a.Memory, 10) + " bytes"}, a.Quantizations...), ", "))
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Labels)) {
+		field("labels."+name, c.Labels[name])
+	}
+	field("commands", strings.Join(c.Commands, " "))
+	field("imports", strings.Join(c.Imports, " "))
+	return t.Flush()
+}
+
+const unknown = "unknown"
+
+func yesNo(flag *bool) string {
+	switch {
+	case flag == nil:
+		return unknown
+	case *flag:
+		return "yes"
+	default:
+		return "no"
+	}
+}
+
+func state(b host.Backend) string {
+	word := "ready"
+	switch {
+	case b.Disabled:
+		word = "disabled"
+	case b.Problem != nil:
+		word = "unavailable"
+	case !b.Ready:
+		word = "not started"
+	}
+	if b.Default {
+		word += ", default"
+	}
+	return word
+}
+
+func explain(problem *host.Problem) string {
+	return strings.TrimSuffix(problem.Cause+"; "+problem.Remedy, "; ")
+}
+
+func formatLimits(b host.Backend) string {
+	var parts []string
+	for _, limit := range sdk.AllLimits() {
+		switch info, ok := b.Limits[limit]; {
+		case !ok:
+		case info.Enforcement == sdk.NotEnforced:
+			parts = append(parts, fmt.Sprintf("%s not enforced", limit))
+		default:
+			parts = append(parts, fmt.Sprintf("%s %s (%s)", limit, info.Format(limit), info.Enforcement))
+		}
+	}
+	return strings.Join(parts, ", ")
+}

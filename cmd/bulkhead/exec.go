@@ -1,0 +1,234 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/bulkhead-run/bulkhead/host"
+)
+
+// execFlags are what exec takes besides the request's own fields.
+type execFlags struct {
+	request         host.Request
+	file, inputFile string
+	input           string
+	json            bool
+	publish         []string
+}
+
+func (a *app) execCommand() *cobra.Command {
+	var f execFlags
+	cmd := &cobra.Command{
+		Use:   "exec [flags] (SOURCE | -f FILE)",
+		Short: "Run one piece of source",
+		Long: "Run one piece of source, stream its output, and exit with its exit code. Only files outlive it.\n\n" +
+			"The exit code is 124 if a budget ran out, 125 if the exec was refused or lost, and 130 after Ctrl-C.",
+		Example: `  bulkhead exec 'seq 5 | sort -r | head -n 2'
+  bulkhead exec --dir ./project 'grep -rn TODO . | wc -l'
+  bulkhead exec --kind module --input '{"n": 21}' --json 'export default ({n}) => n * 2'
+  bulkhead exec --require native=true --timeout 30s -f build.sh`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := f.complete(cmd, args); err != nil {
+				return err
+			}
+			return a.withHost(func(h *host.Host) error { return f.run(cmd, h) })
+		},
+	}
+	req, flags := &f.request, cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&f.file, "file", "f", "", "read the source from `FILE`, or from standard input if it is -")
+	flags.StringVar(&req.Backend, "backend", "", "use the backend `ID` and no other")
+	flags.StringVar(&req.Kind, "kind", "", "say what `KIND` the source is, such as shell or module (default the backend's)")
+	flags.Var(pairFlag(&req.Require, ","), "require", "use a backend with the capability `K=V`, such as native=true")
+	flags.StringVar(&req.Workspace, "workspace", "", "run in the workspace `NAME` (default \"default\")")
+	flags.StringVar(&req.Dir, "dir", "", "use the directory `PATH` as the workspace")
+	flags.StringVar(&req.Cwd, "cwd", "", "start in the guest's `PATH` (default /workspace)")
+	flags.Var(pairFlag(&req.Env, ""), "env", "give the guest the variable `K=V`")
+	flags.StringVar(&f.input, "input", "", "pass `JSON` to a callable backend")
+	flags.StringVar(&f.inputFile, "input-file", "", "the same, from `FILE`")
+	flags.Var(durationFlag(&req.Limits.Timeout), "timeout", "kill the guest after `D`, such as 500ms or 30s")
+	flags.Var(durationFlag(&req.Limits.CPU), "cpu", "kill it after `D` of processor time")
+	flags.Var(sizeFlag(&req.Limits.Memory), "memory", "kill it above `SIZE` of memory, such as 64MiB")
+	flags.Var(sizeFlag(&req.Limits.Output), "output", "kill it after `SIZE` of output")
+	flags.Var(sizeFlag(&req.Limits.Disk), "disk", "kill it once it has added `SIZE` to the disk")
+	flags.Var(countFlag(&req.Limits.Processes), "processes", "kill it above `N` processes")
+	flags.StringArrayVar(&f.publish, "publish", nil, "serve the guest's `[LOCAL:]PORT` on this machine's loopback while it runs")
+	flags.BoolVar(&f.json, "json", false, "print the result as one JSON object")
+	completeFrom(cmd, "backend", a.completeBackends(backendID))
+	completeFrom(cmd, "kind", a.completeBackends(func(b host.Backend) string { return b.SourceKind }))
+	completeWith(cmd, "require", "native=true", "native=false", "network=false", "callable=true", "access=read")
+	_ = cmd.MarkFlagDirname("dir") // It fails only for a flag that does not exist.
+	return cmd
+}
+
+// complete fills in the request from the arguments and files.
+func (f *execFlags) complete(cmd *cobra.Command, args []string) (err error) {
+	req := &f.request
+	// An unset variable in a script must not send the guest to some other workspace or backend.
+	for _, name := range []string{"file", "backend", "kind", "workspace", "dir", "cwd", "input", "input-file"} {
+		if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
+			return usageError(cmd, "--"+name+" is empty")
+		}
+	}
+	switch {
+	case len(args) > 1:
+		return usageError(cmd, fmt.Sprintf("the source is %d arguments; put it in quotes to make it one", len(args)))
+	case len(args) == 1 && f.file != "":
+		return usageError(cmd, "give the source as an argument or with -f, not both")
+	case len(args) == 0 && f.file == "":
+		return usageError(cmd, "there is no source to run")
+	case f.input != "" && f.inputFile != "":
+		return usageError(cmd, "give --input or --input-file, not both")
+	case f.file == "-" && f.inputFile == "-":
+		return usageError(cmd, "standard input can't be both the source and the input")
+	}
+	req.Input = []byte(f.input)
+	if f.inputFile != "" {
+		if req.Input, err = readText(f.inputFile); err != nil {
+			return fmt.Errorf("can't read the input: %w", err)
+		}
+		if len(req.Input) == 0 {
+			return fmt.Errorf("the input file %s is empty, which is not JSON", f.inputFile)
+		}
+	}
+	if f.file == "" {
+		req.Source = args[0]
+	} else if source, err := readText(f.file); err == nil {
+		req.Source = string(source)
+	} else {
+		return fmt.Errorf("can't read the source: %w", err)
+	}
+	if req.Dir == "" {
+		req.Workspace = cmp.Or(req.Workspace, "default")
+	}
+	return nil
+}
+
+// readText reads one byte more than the host takes, so that it refuses a file that is too large.
+func readText(path string) ([]byte, error) {
+	file := os.Stdin
+	if path != "-" {
+		var err error
+		if file, err = os.Open(path); err != nil {
+			return nil, err
+		}
+		defer file.Close()
+	}
+	return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), host.MaxSource+1))
+}
+
+func (f *execFlags) run(cmd *cobra.Command, h *host.Host) error {
+	req := f.request
+	req.Stdin = os.Stdin
+	stdout, stderr := &stream{File: os.Stdout}, &stream{File: os.Stderr}
+	if !f.json {
+		req.Stdout, req.Stderr = stdout, stderr
+	}
+	req.Progress = showSlowProgress()
+	ports, err := listen(f.publish)
+	if err != nil {
+		return err
+	}
+	defer ports.close()
+	execution, err := h.Start(cmd.Context(), req)
+	if err != nil {
+		return err
+	}
+	ports.serve(cmd.Context(), execution)
+	result := execution.Wait()
+
+	switch {
+	case stdout.broken || stderr.broken:
+		return exit(exitBrokenPipe)
+	case f.json:
+		err = printJSON(result)
+	default:
+		err = printEnding(result, stdout, stderr)
+	}
+	if err != nil {
+		say("can't print the result: " + err.Error())
+		return exit(exitFailure)
+	}
+	return exitCode(result)
+}
+
+// showSlowProgress shows a person what is holding up the start, if anything is.
+func showSlowProgress() func(string) {
+	const noticeable = time.Second
+	began := time.Now()
+	return func(step string) {
+		if time.Since(began) > noticeable && term.IsTerminal(int(os.Stderr.Fd())) {
+			say(step)
+		}
+	}
+}
+
+// printEnding prints the value, and a line for whatever else the user would not expect.
+func printEnding(result *host.Result, stdout, stderr *stream) error {
+	notes := []string{result.Message}
+	if len(result.Leftovers) > 0 && result.Message == "" {
+		notes = append(notes, "ended what was still running ("+strings.Join(result.Leftovers, ", ")+"); only files outlive an exec")
+	}
+	if result.TeardownError != "" {
+		notes = append(notes, "the backend could not clean up: "+result.TeardownError)
+	}
+	for _, note := range notes {
+		if note != "" {
+			stderr.endLine()
+			say(note)
+		}
+	}
+	if result.Value == nil {
+		return nil
+	}
+	stdout.endLine()
+	return printJSON(result.Value)
+}
+
+func exitCode(result *host.Result) exit {
+	switch result.Status {
+	case host.Completed:
+		return 0
+	case host.Failed:
+		return cmp.Or(exit(*result.ExitCode&0xff), exitFailure)
+	case host.Killed:
+		return exitKilled
+	case host.Cancelled:
+		return exitCancelled
+	default:
+		return exitRefused
+	}
+}
+
+// stream is one of our standard streams while the guest writes to it.
+type stream struct {
+	*os.File
+	midLine, broken bool
+}
+
+func (s *stream) Write(p []byte) (int, error) {
+	n, err := s.File.Write(p)
+	if n > 0 {
+		s.midLine = p[n-1] != '\n'
+	}
+	s.broken = errors.Is(err, syscall.EPIPE)
+	return n, err
+}
+
+func (s *stream) endLine() {
+	if s.midLine {
+		fmt.Fprintln(s)
+	}
+}

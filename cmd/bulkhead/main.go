@@ -1,0 +1,107 @@
+// Command bulkhead runs code that an AI agent wrote, on the backends of its config.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bulkhead-run/bulkhead"
+	"github.com/bulkhead-run/bulkhead/host"
+	"github.com/bulkhead-run/bulkhead/sdk"
+)
+
+// The exit codes that are not a guest's.
+const (
+	exitFailure    = 1
+	exitKilled     = 124
+	exitRefused    = 125
+	exitCancelled  = 130
+	exitBrokenPipe = 141
+)
+
+// exit ends the program with a code, when all that needs saying has been said.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
+
+func main() {
+	bulkhead.Main()
+	// A reader that goes away should cancel the exec, not kill its host. Ignoring the signal would pass on to guests.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the program at once.
+
+	cmd, err := newRoot().ExecuteContextC(ctx)
+	os.Exit(report(cmd, err))
+}
+
+func newRoot() *cobra.Command {
+	var app app
+	root := &cobra.Command{
+		Use:   "bulkhead",
+		Short: "Run code that an AI agent wrote",
+		Long: "Bulkhead runs untrusted shell and JavaScript on backends that are separate processes, over one durable\n" +
+			"workspace, and kills what goes over its budget.",
+		Example: `  bulkhead exec 'echo hi > note.txt; wc -c note.txt'
+  bulkhead exec --kind module 'console.log(6 * 7)'
+  bulkhead backends`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	app.addFlags(root)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, err.Error()) })
+	root.AddCommand(app.execCommand(), app.backendsCommand(), app.validateCommand(), app.doctorCommand(), versionCommand())
+	return root
+}
+
+func usageError(cmd *cobra.Command, problem string) error {
+	return &host.Refusal{Code: sdk.CodeInvalidRequest, Message: fmt.Sprintf("%s; see '%s --help'", problem, cmd.CommandPath())}
+}
+
+// report prints the error that a command ended with, and returns the exit code.
+func report(cmd *cobra.Command, err error) int {
+	var code exit
+	if err == nil || errors.As(err, &code) {
+		return int(code)
+	}
+	refusal := asRefusal(err)
+	// The flag may not have been parsed, if the mistake came before it.
+	if cmd.Flags().Lookup("json") != nil && slices.Contains(os.Args, "--json") {
+		_ = printJSON(map[string]any{"error": refusal}) // There is nowhere else to say it.
+	} else {
+		for line := range strings.Lines(refusal.Message) {
+			say(strings.TrimSuffix(line, "\n"))
+		}
+	}
+	switch {
+	case refusal.Code == sdk.CodeCancelled:
+		return exitCancelled
+	case cmd.Name() == "exec":
+		return exitRefused
+	default:
+		return exitFailure
+	}
+}
+
+func asRefusal(err error) *host.Refusal {
+	var refusal *host.Refusal
+	var mistakes host.Diagnostics
+	switch {
+	case errors.As(err, &refusal):
+		return refusal
+	case errors.As(err, &mistakes):
+		return &host.Refusal{Code: sdk.CodeInvalidConfig, Message: err.Error()}
+	case errors.Is(err, context.Canceled):
+		return &host.Refusal{Code: sdk.CodeCancelled, Message: "interrupted", Retryable: true}
+	default:
+		return &host.Refusal{Code: sdk.CodeInvalidRequest, Message: err.Error()}
+	}
+}

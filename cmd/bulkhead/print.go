@@ -1,0 +1,45 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+)
+
+// say prints one line of our own on standard error.
+func say(message string) { fmt.Fprintln(os.Stderr, "bulkhead: "+plain(message)) }
+
+// plain makes control characters visible, since a message may quote a guest or a plugin.
+func plain(text string) string {
+	var visible strings.Builder
+	for _, r := range text {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			visible.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			visible.WriteRune(r)
+		}
+	}
+	return visible.String()
+}
+
+func printJSON(value any) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// table prints rows in aligned columns.
+type table struct{ *tabwriter.Writer }
+
+func newTable() table { return table{tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)} }
+
+func (t table) row(cells ...string) {
+	for i, cell := range cells {
+		cells[i] = plain(cell)
+	}
+	fmt.Fprintln(t, strings.Join(cells, "\t"))
+}
