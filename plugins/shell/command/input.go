@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"syscall"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/quote"
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
@@ -60,6 +61,17 @@ func (in *Input) Read(p []byte) (n int, err error) {
 	return in.source.Read(p)
 }
 
+// ReadAt implements [io.ReaderAt] for an input that is a regular file.
+func (in *Input) ReadAt(p []byte, offset int64) (int, error) {
+	if err := in.call.Stopped(in.ctx); err != nil {
+		return 0, err
+	}
+	if !in.onDisk {
+		return 0, &fs.PathError{Op: "read", Path: in.Name, Err: syscall.ESPIPE}
+	}
+	return in.source.(RegularFile).ReadAt(p, offset)
+}
+
 // Regular returns the file behind the input and its description, or nils if it is not a regular file.
 func (in *Input) Regular() (RegularFile, *confined.Info) {
 	if file, ok := in.source.(RegularFile); ok {
@@ -68,6 +80,14 @@ func (in *Input) Regular() (RegularFile, *confined.Info) {
 		}
 	}
 	return nil, nil
+}
+
+// Unread gives back the last n bytes that were read, if the input can seek, so that the next command to read the same
+// standard input starts there.
+func (in *Input) Unread(n int) {
+	if file, ok := in.source.(RegularFile); ok && in.opened == nil {
+		_, _ = file.Seek(-int64(n), io.SeekCurrent) // What can't seek keeps its place, as a pipe does.
+	}
 }
 
 // Close closes the file, but leaves standard input open.

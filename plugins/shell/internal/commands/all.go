@@ -5,11 +5,14 @@ import (
 	"slices"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/sed"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/text"
 )
 
 // All returns every command that the shell comes with.
 func All() []command.Command {
-	return slices.Concat[[]command.Command](
-	// One family to a line.
+	return slices.Concat(
+		sed.Commands(),
+		text.Commands(),
 	)
 }

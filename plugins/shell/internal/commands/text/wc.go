@@ -1,0 +1,231 @@
+package text
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"io"
+	"math/bits"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/lines"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/quote"
+)
+
+var wc = command.Command{Name: "wc", Summary: "count lines, words and bytes", Usage: filesUsage, Run: runWc}
+
+// The counts, in the order in which they are printed.
+const (
+	countLines = iota
+	countWords
+	countChars
+	countBytes
+	countLongest
+	countKinds
+)
+
+type counter struct {
+	wanted [countKinds]bool
+	utf8   bool
+	counts [countKinds]int64
+	inWord bool
+	column int64
+}
+
+func runWc(ctx context.Context, call *command.Call) error {
+	var wanted [countKinds]bool
+	var list string
+	flags := call.Flags()
+	flags.Bool(&wanted[countBytes], "-c --bytes", "count bytes")
+	flags.Bool(&wanted[countChars], "-m --chars", "count characters")
+	flags.Bool(&wanted[countLines], "-l --lines", "count newlines")
+	flags.Bool(&wanted[countLongest], "-L --max-line-length", "find the width of the widest line")
+	flags.Bool(&wanted[countWords], "-w --words", "count words")
+	flags.String(&list, "--files0-from=FILE", "read NUL-terminated file names from FILE")
+	names, err := flags.Parse()
+	if err == nil {
+		names, err = namesFrom(ctx, call, list, names)
+	}
+	if err != nil {
+		return err
+	}
+	if wanted == [countKinds]bool{} {
+		wanted[countLines], wanted[countWords], wanted[countBytes] = true, true, true
+	}
+	total := counter{wanted: wanted, utf8: call.UTF8()}
+	width := 1
+	if list != "-" && (len(names) > 1 || total.kinds() > 1) {
+		width = countWidth(ctx, call, names)
+	}
+	err = call.EachInput(ctx, names, func(in *command.Input) error {
+		c := counter{wanted: wanted, utf8: total.utf8}
+		if err := c.read(in); call.Stopped(ctx) != nil {
+			return err
+		} else if err != nil {
+			call.Failf("%s: %s", quote.IfNeeded(in.Name), command.Reason(err))
+		}
+		for kind, n := range c.counts[:countLongest] {
+			total.counts[kind] += n
+		}
+		total.counts[countLongest] = max(total.counts[countLongest], c.counts[countLongest])
+		if len(names) == 0 {
+			in.Name = ""
+		}
+		c.print(call, width, in.Name)
+		return nil
+	})
+	if len(names) > 1 {
+		total.print(call, width, "total")
+	}
+	return err
+}
+
+// countWidth returns a width that will hold every count, judging by the sizes of the files.
+func countWidth(ctx context.Context, call *command.Call, names []string) int {
+	const unknownWidth = 7
+	if len(names) == 0 {
+		names = []string{"-"}
+	}
+	least, sum := 1, int64(0)
+	for _, name := range names {
+		info, err := call.Stat(name)
+		if name == "-" {
+			in, _ := call.Open(ctx, name)
+			_, info = in.Regular()
+		} else if err != nil {
+			continue
+		}
+		if info != nil && info.Mode().IsRegular() {
+			sum += info.Size()
+		} else {
+			least = unknownWidth
+		}
+	}
+	return max(least, len(strconv.FormatInt(sum, 10)))
+}
+
+func (c *counter) kinds() (n int) {
+	for _, wanted := range c.wanted {
+		if wanted {
+			n++
+		}
+	}
+	return n
+}
+
+func (c *counter) print(call *command.Call, width int, name string) {
+	left := c.kinds()
+	for kind, wanted := range c.wanted {
+		if !wanted {
+			continue
+		}
+		if left--; left == 0 && name == "" {
+			writeCount(call.Stdout, c.counts[kind], width, '\n')
+			return
+		}
+		writeCount(call.Stdout, c.counts[kind], width, ' ')
+	}
+	if strings.Contains(name, "\n") {
+		name = quote.Always(name)
+	}
+	call.Stdout.WriteString(name)
+	call.Stdout.WriteByte('\n')
+}
+
+func (c *counter) read(in *command.Input) error {
+	if c.wanted == [countKinds]bool{countBytes: true} {
+		if file, info := in.Regular(); file != nil {
+			start, err := file.Seek(0, io.SeekCurrent)
+			if c.counts[countBytes] = max(info.Size()-start, 0); err == nil {
+				_, err = file.Seek(0, io.SeekEnd)
+			}
+			return err
+		}
+	}
+	reader := lines.NewReader(in, '\n')
+	defer reader.Release()
+	for more := true; more; {
+		more = reader.Fill()
+		chunk := reader.Buffered()
+		if c.wanted[countWords] || c.wanted[countChars] || c.wanted[countLongest] {
+			chunk = chunk[:c.scan(chunk, more)]
+		}
+		c.counts[countBytes] += int64(len(chunk))
+		c.counts[countLines] += int64(bytes.Count(chunk, []byte{'\n'}))
+		reader.Discard(len(chunk))
+	}
+	return reader.Err()
+}
+
+// scan counts characters and words, and returns how far it got. If more is to come, it stops before half a character.
+func (c *counter) scan(chunk []byte, more bool) (at int) {
+	for at < len(chunk) {
+		if !c.wanted[countLongest] {
+			if at += c.scanPlain(chunk[at:]); at == len(chunk) {
+				break
+			}
+		}
+		r, size := rune(chunk[at]), 1
+		if r >= utf8.RuneSelf && c.utf8 {
+			if more && !utf8.FullRune(chunk[at:]) {
+				break
+			}
+			r, size = utf8.DecodeRune(chunk[at:])
+		}
+		if at += size; r < utf8.RuneSelf || size > 1 {
+			c.add(r)
+		} else if !c.utf8 {
+			c.counts[countChars]++
+		}
+	}
+	return at
+}
+
+// scanPlain takes eight bytes at a time, for as long as they are all printable ASCII or white space.
+func (c *counter) scanPlain(chunk []byte) (at int) {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	var words int
+	var before uint64
+	if c.inWord {
+		before = 0x80
+	}
+	for ; at+8 <= len(chunk); at += 8 {
+		x := binary.LittleEndian.Uint64(chunk[at:])
+		// Adding 0x80-n to an ASCII byte sets its top bit if it is at least n.
+		tabToReturn := (x + (0x80-'\t')*ones) &^ (x + (0x80-'\r'-1)*ones)
+		if (x|(x+ones)|^(x+(0x80-' ')*ones|tabToReturn))&highs != 0 {
+			break
+		}
+		ink := (x + (0x80-'!')*ones) & highs
+		words += bits.OnesCount64(ink &^ (ink<<8 | before))
+		before = ink >> 56
+	}
+	c.inWord = before != 0
+	c.counts[countWords] += int64(words)
+	c.counts[countChars] += int64(at)
+	return at
+}
+
+func (c *counter) add(r rune) {
+	c.counts[countChars]++
+	switch r {
+	case '\n', '\r', '\f':
+		c.column = 0
+	case '\t':
+		c.column += 8 - c.column%8
+	default:
+		c.column += int64(chars.RuneWidth(r))
+	}
+	c.counts[countLongest] = max(c.counts[countLongest], c.column)
+	if unicode.IsSpace(r) {
+		c.inWord = false
+	} else if !c.inWord && !unicode.IsControl(r) {
+		c.inWord = true
+		c.counts[countWords]++
+	}
+}
