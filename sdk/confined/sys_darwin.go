@@ -9,6 +9,8 @@ import (
 
 const searchFlags = unix.O_RDONLY | unix.O_DIRECTORY
 
+const setOpenFileLock = 90 // F_OFD_SETLK
+
 func openBeneath(dir int, rel string, flag int, mode uint32) (int, error) {
 	return openByElements(dir, rel, flag, mode)
 }

@@ -13,6 +13,8 @@ import (
 
 const searchFlags = unix.O_PATH | unix.O_DIRECTORY
 
+const setOpenFileLock = unix.F_OFD_SETLK
+
 // noOpenat2 is set on kernels before 5.6.
 var noOpenat2 atomic.Bool
 

@@ -28,6 +28,7 @@ func linkAt(_, _ place) error                     { return errNoSystem }
 func renameAt(_, _ place) error                   { return errNoSystem }
 func unlinkAt(place, bool) error                  { return errNoSystem }
 func chmodAt(place, fs.FileMode) error            { return errNoSystem }
+func lockRange(int, LockKind, int64, int64) error { return errNoSystem }
 func chtimesAt(_ place, _, _ time.Time) error     { return errNoSystem }
 func closeFD(int)                                 {}
 func fchmod(int, fs.FileMode) error               { return errNoSystem }

@@ -225,3 +225,8 @@ func readDirAt(p place) ([]Entry, error) {
 // ClearUmask makes this process create files with exactly the permissions that it asks for. An interpreter calls it
 // when its worker is bound, and applies its guest's own umask.
 func ClearUmask() { unix.Umask(0) }
+
+func lockRange(fd int, kind LockKind, offset, length int64) error {
+	types := [...]int16{Unlocked: unix.F_UNLCK, Shared: unix.F_RDLCK, Exclusive: unix.F_WRLCK}
+	return unix.FcntlFlock(uintptr(fd), setOpenFileLock, &unix.Flock_t{Type: types[kind], Start: offset, Len: length})
+}
