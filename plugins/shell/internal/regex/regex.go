@@ -148,6 +148,9 @@ func (re *Regexp) GroupNamed(name string) int {
 	return slices.Index(re.names, name)
 }
 
+// GroupName returns the name of a group, or "".
+func (re *Regexp) GroupName(group int) string { return re.names[group] }
+
 // Match reports whether text holds a match.
 func (re *Regexp) Match(text []byte) bool {
 	if re.filter != nil {
