@@ -1,0 +1,9 @@
+// Package identity holds who and where a guest is told that it is. All of it is made up.
+package identity
+
+// The guest's user and group, which share a name and a number, and its machine.
+const (
+	User = "guest"
+	ID   = 1000
+	Host = "bulkhead"
+)

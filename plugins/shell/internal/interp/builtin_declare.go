@@ -1,0 +1,325 @@
+package interp
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/vars"
+)
+
+// declarer is one call of declare, typeset, local, export or readonly.
+type declarer struct {
+	*shell
+	builtin     string
+	add, remove vars.Attribute
+	// local and global say which scope the variables go in. With neither, each stays where it is.
+	local, global, inherits bool
+}
+
+func builtinDeclare(sh *shell, argv []string) (status int) {
+	d := declarer{shell: sh, builtin: argv[0]}
+	spec, arrays := "+aAcfFgiIlnprtux", sh.arrays
+	switch d.builtin {
+	case "export":
+		spec, d.add = "aAfnp", vars.Exported
+	case "readonly":
+		spec, d.add = "aAfp", vars.ReadOnly
+	case "local":
+		if sh.localScope == 0 {
+			return sh.failf(1, "local: can only be used in a function")
+		}
+	}
+	flags, args, ok := sh.parseFlags(argv, spec)
+	if !ok {
+		return statusUsage
+	}
+	d.readFlags(flags, spec[0] == '+')
+	switch {
+	case flags.last("fF") != 0:
+		return d.declareFunctions(flags, args)
+	case len(args) == 0:
+		return d.list(len(flags) == 0)
+	case flags.has('p') && spec[0] == '+':
+		return d.show(args)
+	}
+	for i, arg := range args {
+		items, compound := arrays[len(argv)-len(args)+i]
+		if err := d.declare(arg, items, compound); err != nil {
+			if _, fixed := err.(readOnlyError); fixed && spec[0] != '+' { //nolint:errorlint // It is never wrapped.
+				sh.succeeded("", err)
+			} else {
+				sh.succeeded(d.builtin, err)
+			}
+			status, sh.misused = 1, true
+		}
+	}
+	return status
+}
+
+func (d *declarer) readFlags(flags flags, scoped bool) {
+	for _, f := range flags {
+		switch i := strings.IndexByte(vars.Letters, f.letter); {
+		case f.letter == 'n' && d.builtin == "export":
+			d.add, d.remove = d.add&^vars.Exported, vars.Exported
+		case i >= 0 && f.plus:
+			d.remove |= 1 << i
+		case i >= 0:
+			d.add |= 1 << i
+		}
+	}
+	const cases = vars.Lower | vars.Upper | vars.Capitalized
+	if d.add&cases != 0 {
+		d.remove |= cases &^ d.add
+	}
+	d.global, d.inherits = flags.has('g'), flags.has('I') || d.option(optLocalvarInherit)
+	d.local = scoped && !d.global && d.localScope > 0
+}
+
+// operand is name, name=value or name[subscript]+=value.
+type operand struct {
+	name, subscript, value    string
+	element, assigns, appends bool
+}
+
+func parseOperand(text string) (o operand, ok bool) {
+	n := syntax.NameLength(text)
+	o.name, text = text[:n], text[n:]
+	if strings.HasPrefix(text, "[") {
+		end := syntax.Closer(text)
+		if end < 0 {
+			return o, false
+		}
+		o.subscript, o.element, text = text[1:end], true, text[end+1:]
+	}
+	if o.value, o.appends = strings.CutPrefix(text, "+="); o.appends {
+		o.assigns = true
+	} else {
+		o.value, o.assigns = strings.CutPrefix(text, "=")
+	}
+	return o, n > 0 && (o.assigns || text == "")
+}
+
+func (d *declarer) declare(text string, items []arrayItem, compound bool) error {
+	if text == "-" && d.builtin == "local" {
+		d.frames = append([]frame(nil), d.frames...)
+		d.frames[len(d.frames)-1].options = new(d.options)
+		return nil
+	}
+	o, ok := parseOperand(text)
+	if !ok || o.element && (d.builtin == "export" || d.builtin == "readonly") {
+		return fmt.Errorf("`%s': not a valid identifier", text)
+	}
+	if d.add&vars.Reference != 0 {
+		if err := d.checkReference(o); err != nil {
+			return err
+		}
+	}
+	ref, v, err := d.find(o)
+	if err != nil {
+		return err
+	}
+	if err := d.prepare(ref.Name, v, o); err != nil {
+		return err
+	}
+	if o.assigns {
+		if err := d.assignOperand(ref, v, o, items, compound); err != nil {
+			return err
+		}
+	}
+	v.Attributes |= d.add & vars.ReadOnly
+	if v.Is(vars.Temporary) && d.add&(vars.Exported|vars.ReadOnly) != 0 && v.Scope > d.localScope {
+		// x=1 export x outlasts the command.
+		outer := d.vars.EditIn(ref.Name, scopeOf(v.Within(v.Scope-1)))
+		outer.CopyFrom(v)
+		outer.Attributes &^= vars.Temporary
+	}
+	return nil
+}
+
+func scopeOf(v *vars.Variable) int {
+	if v == nil {
+		return 0
+	}
+	return v.Scope
+}
+
+func (d *declarer) checkReference(o operand) error {
+	existing := d.vars.Get(o.name)
+	if d.local && scopeOf(existing) != d.localScope {
+		existing = nil
+	}
+	if !o.assigns {
+		o.value, o.assigns = existing.Value()
+	}
+	switch {
+	case o.element || existing.IsArray():
+		return fmt.Errorf("%s: reference variable cannot be an array", o.name)
+	case o.assigns && !isAssignable(o.value):
+		return fmt.Errorf("`%s': invalid variable name for name reference", o.value)
+	case o.value == o.name && !d.local:
+		return fmt.Errorf("%s: nameref variable self references not allowed", o.name)
+	}
+	return nil
+}
+
+// find returns the variable that an operand is about, which it makes if need be.
+func (d *declarer) find(o operand) (vars.Ref, *vars.Variable, error) {
+	ref, visible := vars.Ref{Name: o.name, Global: d.global}, d.vars.Get(o.name)
+	fresh := d.local && scopeOf(visible) != d.localScope
+	if !fresh && !d.global && (d.add|d.remove)&vars.Reference == 0 {
+		if ref, _ = d.follow(o.name); ref.Name == "" {
+			return ref, nil, errCircular
+		}
+	}
+	if !fresh {
+		return ref, d.edit(ref), nil
+	}
+	if visible.Is(vars.ReadOnly) && visible.Scope == 0 {
+		return ref, nil, readOnlyError(o.name)
+	}
+	if visible != nil && visible.Scope > d.localScope {
+		d.vars.Remove(o.name) // A binding in front of this very command gives way to the new variable.
+	}
+	v := d.vars.EditIn(o.name, d.localScope)
+	switch {
+	case visible.Is(vars.Temporary) && visible.Scope >= d.localScope-1 || visible != nil && d.inherits:
+		v.CopyFrom(visible)
+		v.Attributes &^= vars.Temporary | vars.Computed | vars.ReadOnly
+	case visible.Is(vars.Exported):
+		v.Attributes |= vars.Exported
+	}
+	return ref, v, nil
+}
+
+// prepare gives the attributes that must be there before the value is.
+func (d *declarer) prepare(name string, v *vars.Variable, o operand) error {
+	const kinds = vars.Indexed | vars.Associative
+	kind := d.add & kinds
+	switch {
+	case v.Is(vars.ReadOnly) && (o.assigns || d.remove&vars.ReadOnly != 0):
+		return readOnlyError(name)
+	case v.Is(d.remove & kinds):
+		return fmt.Errorf("%s: cannot destroy array variables in this way", name)
+	case kind&vars.Associative != 0 && v.Is(vars.Indexed):
+		return fmt.Errorf("%s: cannot convert indexed to associative array", name)
+	case kind == vars.Indexed && v.Is(vars.Associative):
+		return fmt.Errorf("%s: cannot convert associative to indexed array", name)
+	case !o.assigns && (d.builtin == "export" || d.builtin == "readonly"):
+	case kind&vars.Associative != 0:
+		v.MakeArray(vars.Associative)
+	case kind != 0 || o.element:
+		v.MakeArray(vars.Indexed)
+	}
+	v.Attributes = (v.Attributes | d.add&^(kinds|vars.ReadOnly)) &^ d.remove
+	return nil
+}
+
+func (d *declarer) assignOperand(ref vars.Ref, v *vars.Variable, o operand, items []arrayItem, compound bool) (err error) {
+	asArray := d.add&(vars.Indexed|vars.Associative) != 0 || v.IsArray() && !o.element && d.builtin != "export" && d.builtin != "readonly"
+	if !compound && asArray && strings.HasPrefix(o.value, "(") && strings.HasSuffix(o.value, ")") {
+		array, err := syntax.ParseArray(o.value)
+		if err != nil {
+			return err
+		}
+		items, compound = d.expandArray(array, v.Is(vars.Associative)), true
+	}
+	if compound {
+		return d.assignArray(ref, items, o.appends)
+	}
+	if o.element {
+		if ref, err = d.elementOfText(ref.Name, o.subscript); err != nil {
+			return err
+		}
+		ref.Global = d.global
+	}
+	return d.assign(ref, o.value, o.appends)
+}
+
+func builtinUnset(sh *shell, argv []string) (status int) {
+	flags, names, ok := sh.parseFlags(argv, "fnv")
+	if !ok {
+		return statusUsage
+	}
+	if flags.has('f') && flags.has('v') {
+		return sh.failf(1, "unset: cannot simultaneously unset a function and a variable")
+	}
+	for _, name := range names {
+		var err error
+		_, _, element := splitSubscript(name)
+		switch {
+		case flags.has('f') || !flags.has('v') && !element && sh.vars.Get(name) == nil:
+			err = sh.unsetFunction(name)
+		case !isAssignable(name):
+			err = fmt.Errorf("`%s': not a valid identifier", name)
+		case flags.has('n'):
+			if sh.vars.Get(name).Is(vars.Reference) {
+				err = sh.unsetVariable(name)
+			}
+		default:
+			err = sh.unsetText(name)
+		}
+		if !sh.succeeded("unset", err) {
+			status, sh.misused = 1, true
+		}
+	}
+	return status
+}
+
+func (sh *shell) unsetFunction(name string) error {
+	if f, ok := sh.functions.get(name); ok && f.attributes&vars.ReadOnly != 0 {
+		return fmt.Errorf("%s: cannot unset: readonly function", name)
+	} else if ok {
+		delete(sh.functions.edit(), name)
+	}
+	return nil
+}
+
+// unsetText unsets a name or name[subscript], through any namerefs.
+func (sh *shell) unsetText(text string) error {
+	text, _ = sh.target(text)
+	name, subscript, element := splitSubscript(text)
+	if !element {
+		return sh.unsetVariable(text)
+	}
+	ref, v := sh.follow(name)
+	switch {
+	case v == nil:
+		return nil
+	case v.Is(vars.ReadOnly):
+		return fmt.Errorf("%s: cannot unset: readonly variable", ref.Name)
+	case v.Is(vars.Indexed) && (subscript == "@" || subscript == "*"):
+		sh.edit(ref).Clear()
+		return nil
+	}
+	ref, err := sh.elementOfText(name, subscript)
+	switch {
+	case err != nil:
+		return err
+	case v.Is(vars.Associative):
+		sh.edit(ref).Map.Delete(ref.Key)
+	case v.Is(vars.Indexed):
+		sh.edit(ref).List.Delete(ref.Index)
+	case ref.Index == 0:
+		return sh.unsetVariable(ref.Name)
+	default:
+		return fmt.Errorf("%s: not an array variable", ref.Name)
+	}
+	return nil
+}
+
+func (sh *shell) unsetVariable(name string) error {
+	switch v := sh.vars.Get(name); {
+	case v == nil:
+		return nil
+	case v.Is(vars.ReadOnly):
+		return fmt.Errorf("%s: cannot unset: readonly variable", name)
+	case v.Scope > 0 && v.Scope == sh.localScope:
+		// It stays local to the function.
+		sh.vars.Edit(name).CopyFrom(&vars.Variable{})
+	default:
+		sh.vars.Remove(name)
+	}
+	sh.noteChange(name)
+	return nil
+}

@@ -1,0 +1,281 @@
+package interp
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/escape"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
+)
+
+// meaning is one thing that a command's name can stand for.
+type meaning struct {
+	// kind is what `type -t` prints, word what `command -v` does, and sentence what `type` does.
+	kind, word, sentence string
+}
+
+// meanings returns what a name stands for, in order of precedence. Unless all is set it has at most one file.
+func (sh *shell) meanings(name, searchPath string, all bool) (found []meaning) {
+	if text, ok := sh.aliases.get(name); ok && sh.option(optExpandAliases) {
+		found = append(found, meaning{"alias", "alias " + name + "=" + escape.Single(text), "aliased to `" + text + "'"})
+	}
+	if slices.Contains(syntax.Keywords(), name) {
+		found = append(found, meaning{"keyword", name, "a shell keyword"})
+	}
+	if f, ok := sh.functions.get(name); ok {
+		found = append(found, meaning{"function", name, "a function\n" + f.String()})
+	}
+	if b, ok := sh.builtin(name); ok && b.special && sh.option(optPosix) {
+		found = append(found, meaning{"builtin", name, "a special shell builtin"})
+	} else if ok {
+		found = append(found, meaning{"builtin", name, "a shell builtin"})
+	}
+	s := sh.system()
+	switch known, hashed := sh.hashed.get(name); {
+	case strings.Contains(name, "/"):
+		if s.isExecutable(name) {
+			found = append(found, meaning{"file", name, name})
+		}
+	case hashed && !all && known.searchPath == searchPath:
+		found = append(found, meaning{"file", known.path, "hashed (" + known.path + ")"})
+	case !all:
+		if file, ok := s.search(name, searchPath); ok {
+			found = append(found, meaning{"file", file, file})
+		}
+	default:
+		s.candidates(name, searchPath, func(file string, executable bool) bool {
+			if executable {
+				found = append(found, meaning{"file", file, file})
+			}
+			return true
+		})
+	}
+	return found
+}
+
+func builtinType(sh *shell, argv []string) (status int) {
+	flags, names, ok := sh.parseFlags(argv, "afptP")
+	if !ok {
+		return statusUsage
+	}
+	style := flags.last("ptP")
+	for _, name := range names {
+		found := slices.DeleteFunc(sh.meanings(name, sh.text("PATH"), flags.has('a')), func(m meaning) bool {
+			return flags.has('P') && m.kind != "file" || flags.has('f') && m.kind == "function"
+		})
+		if len(found) == 0 {
+			if status = 1; style == 0 {
+				sh.errorf("type: %s: not found", name)
+			}
+		} else if !flags.has('a') {
+			found = found[:1]
+		}
+		for _, m := range found {
+			switch {
+			case style == 't':
+				sh.print("type", m.kind+"\n")
+			case style == 0:
+				sh.print("type", name+" is "+m.sentence+"\n")
+			case m.kind == "file":
+				sh.print("type", m.word+"\n")
+			}
+		}
+	}
+	return status
+}
+
+func builtinCommand(sh *shell, argv []string) int {
+	flags, args, ok := sh.parseFlags(argv, "pvV")
+	if !ok {
+		return statusUsage
+	}
+	if len(args) == 0 {
+		return 0
+	}
+	searchPath := sh.text("PATH")
+	if flags.has('p') {
+		searchPath = "/bin:/usr/bin"
+	}
+	if style := flags.last("vV"); style != 0 {
+		return sh.describeCommands(args, searchPath, style == 'V')
+	}
+	if b, ok := sh.builtin(args[0]); ok {
+		return sh.runWithin(b, args)
+	}
+	return sh.runProgram(args, searchPath)
+}
+
+// runWithin runs a builtin that another one names.
+func (sh *shell) runWithin(b builtin, argv []string) int {
+	sh.descend()
+	status := sh.runBuiltin(b, argv)
+	sh.depth--
+	return status
+}
+
+func (sh *shell) describeCommands(names []string, searchPath string, verbose bool) int {
+	status := 1
+	for _, name := range names {
+		switch found := sh.meanings(name, searchPath, false); {
+		case len(found) > 0 && verbose:
+			status = sh.print("command", name+" is "+found[0].sentence+"\n")
+		case len(found) > 0:
+			status = sh.print("command", found[0].word+"\n")
+		case verbose:
+			sh.errorf("command: %s: not found", name)
+		}
+	}
+	return status
+}
+
+func builtinBuiltin(sh *shell, argv []string) int {
+	args := withoutDashes(argv[1:])
+	if len(args) == 0 {
+		return 0
+	}
+	b, ok := sh.builtin(args[0])
+	if !ok {
+		return sh.failf(1, "builtin: %s: not a shell builtin", args[0])
+	}
+	return sh.runWithin(b, args)
+}
+
+func builtinHash(sh *shell, argv []string) (status int) {
+	flags, names, ok := sh.parseFlags(argv, "dlp:rt")
+	if !ok {
+		return statusUsage
+	}
+	if flags.has('r') {
+		sh.hashed = shared[hashedPath]{}
+	} else if len(names) == 0 {
+		return sh.printHashed(flags.has('l'))
+	}
+	for _, name := range names {
+		known, found := sh.hashed.get(name)
+		_, isBuiltin := sh.builtin(name)
+		_, isFunction := sh.functions.get(name)
+		switch given, chosen := flags.value('p'); {
+		case flags.has('t') && found && len(names) > 1:
+			sh.print("hash", name+"\t"+known.path+"\n")
+		case flags.has('t') && found:
+			sh.print("hash", known.path+"\n")
+		case flags.has('t') || flags.has('d'):
+			delete(sh.hashed.edit(), name)
+		case chosen:
+			sh.hashed.edit()[name], found = hashedPath{path: given, searchPath: sh.text("PATH")}, true
+		case isBuiltin || isFunction || strings.Contains(name, "/"):
+			found = true
+		default:
+			if known.path, found = sh.system().search(name, sh.text("PATH")); found {
+				sh.hashed.edit()[name] = hashedPath{path: known.path, searchPath: sh.text("PATH")}
+			}
+		}
+		if !found {
+			status = sh.failf(1, "hash: %s: not found", name)
+		}
+	}
+	return status
+}
+
+func (sh *shell) printHashed(asCommands bool) int {
+	if len(sh.hashed.entries) == 0 {
+		return sh.print("hash", "hash: hash table empty\n")
+	}
+	var out strings.Builder
+	if !asCommands {
+		out.WriteString("hits\tcommand\n")
+	}
+	for _, name := range sh.hashed.names() {
+		if known := sh.hashed.entries[name]; asCommands {
+			fmt.Fprintf(&out, "builtin hash -p %s %s\n", known.path, name)
+		} else {
+			fmt.Fprintf(&out, "%4d\t%s\n", known.hits, known.path)
+		}
+	}
+	return sh.print("hash", out.String())
+}
+
+func builtinAlias(sh *shell, argv []string) (status int) {
+	_, args, ok := sh.parseFlags(argv, "p")
+	if !ok {
+		return statusUsage
+	}
+	if len(args) == 0 {
+		args = sh.aliases.names()
+	}
+	for _, arg := range args {
+		name, text, defines := strings.Cut(arg, "=")
+		known, exists := sh.aliases.get(arg)
+		switch {
+		case defines && (name == "" || strings.ContainsAny(name, " \t\n;&|()<>/$`'\"\\")):
+			status = sh.failf(1, "alias: `%s': invalid alias name", name)
+		case defines:
+			sh.aliases.edit()[name] = text
+		case exists:
+			status |= sh.print("alias", "alias "+name+"="+escape.Single(known)+"\n")
+		default:
+			status = sh.failf(1, "alias: %s: not found", name)
+		}
+	}
+	return status
+}
+
+func builtinUnalias(sh *shell, argv []string) (status int) {
+	flags, names, ok := sh.parseFlags(argv, "a")
+	switch {
+	case !ok:
+		return statusUsage
+	case flags.has('a'):
+		sh.aliases = shared[string]{}
+		return 0
+	case len(names) == 0:
+		return sh.usage("unalias")
+	}
+	for _, name := range names {
+		if _, ok := sh.aliases.get(name); !ok {
+			status = sh.failf(1, "unalias: %s: not found", name)
+		}
+		delete(sh.aliases.edit(), name)
+	}
+	return status
+}
+
+func builtinEnable(sh *shell, argv []string) (status int) {
+	flags, names, ok := sh.parseFlags(argv, "anp")
+	if !ok {
+		return statusUsage
+	}
+	for _, name := range names {
+		if _, ok := sh.machine.builtins[name]; ok {
+			sh.disabled.edit()[name] = flags.has('n')
+		} else {
+			status = sh.failf(1, "enable: %s: not a shell builtin", name)
+		}
+	}
+	for _, name := range sh.machine.Builtins() {
+		if off := sh.disabled.entries[name]; len(names) == 0 && (flags.has('a') || off == flags.has('n')) {
+			sh.print("enable", "enable "+strings.Repeat("-n ", statusOf(!off))+name+"\n")
+		}
+	}
+	return status
+}
+
+func builtinHelp(sh *shell, argv []string) (status int) {
+	_, names, ok := sh.parseFlags(argv, "dms")
+	if !ok {
+		return statusUsage
+	}
+	if len(names) == 0 {
+		return sh.print("help", "Builtins: "+strings.Join(sh.machine.Builtins(), " ")+
+			"\nPrograms: "+strings.Join(sh.machine.Programs(), " ")+"\nRun NAME --help for any of them.\n")
+	}
+	for _, name := range names {
+		if b, ok := sh.machine.builtins[name]; ok {
+			sh.print("help", name+": "+name+" "+b.usage+"\n")
+		} else {
+			status = sh.failf(1, "help: no help topics match `%s'", name)
+		}
+	}
+	return status
+}

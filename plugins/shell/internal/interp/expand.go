@@ -1,0 +1,267 @@
+package interp
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/identity"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/stream"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
+	"github.com/bulkhead-run/bulkhead/sdk"
+)
+
+// expandWords gives the fields of words, after every expansion, splitting and globbing.
+func (sh *shell) expandWords(words []*syntax.Word) []string {
+	fields, _ := sh.expandArguments(words)
+	return fields
+}
+
+// expandArguments is expandWords, and also returns the compound values of a builtin such as declare.
+func (sh *shell) expandArguments(words []*syntax.Word) (fields []string, arrays map[int][]arrayItem) {
+	if len(words) == 0 {
+		return nil, nil
+	}
+	fields = make([]string, 0, len(words))
+	for _, word := range words {
+		switch {
+		case word.Plain:
+			fields = append(fields, word.Text)
+		case word.Array != nil:
+			if arrays == nil {
+				arrays = map[int][]arrayItem{}
+			}
+			associative := slices.ContainsFunc(fields, func(f string) bool { return strings.HasPrefix(f, "-") && strings.Contains(f, "A") })
+			arrays[len(fields)] = sh.expandArray(word.Array, associative)
+			fields = append(fields, sh.expandString(word))
+		case word.Braces != nil && sh.option(optBraceexpand):
+			fields = sh.appendBraces(fields, word)
+		case word.Assignment:
+			fields = append(fields, sh.expandString(word))
+		default:
+			fields = sh.appendFields(fields, word)
+		}
+	}
+	return fields, arrays
+}
+
+func (sh *shell) appendBraces(fields []string, word *syntax.Word) []string {
+	sources, err := word.ExpandBraces()
+	if err != nil {
+		sh.abortf("%v", err)
+	}
+	fields = slices.Grow(fields, len(sources))
+	for _, source := range sources {
+		if sh.poll(); source != "" && !strings.ContainsAny(source, "$`'\"\\~*?[(") {
+			fields = append(fields, source)
+			continue
+		}
+		made, err := syntax.ParseWord(source)
+		switch {
+		case err != nil:
+			sh.abortf("%v", err)
+		case word.Assignment && len(sources) == 1:
+			fields = append(fields, sh.expandString(word))
+		default:
+			fields = sh.appendFields(fields, made)
+		}
+	}
+	return fields
+}
+
+func (sh *shell) appendFields(fields []string, word *syntax.Word) []string {
+	if parameter, quoted := loneParameter(word); quoted {
+		if value, ok := sh.quickValue(parameter); ok {
+			return append(fields, value)
+		}
+	}
+	b := sh.newBuilder(asFields)
+	b.fields = fields
+	b.parts(word.Parts, false, false)
+	b.endField()
+	fields = b.fields
+	b.release()
+	return fields
+}
+
+// expandString gives a word as one string, with no splitting or globbing.
+func (sh *shell) expandString(word *syntax.Word) string { return sh.expandAs(asString, word) }
+
+func (sh *shell) expandAs(form form, word *syntax.Word) string {
+	if word.Plain && (form == asString || form == asArithmetic) {
+		return word.Text
+	}
+	if form == asString && len(word.Parts) == 1 {
+		switch part := word.Parts[0].(type) {
+		case *syntax.Arithmetic:
+			return sh.expandArithmetic(part)
+		case *syntax.CommandSubstitution:
+			return sh.substitute(part.Body)
+		}
+		if parameter, _ := loneParameter(word); parameter != nil {
+			if value, ok := sh.quickValue(parameter); ok {
+				return value
+			}
+		}
+	}
+	b := sh.newBuilder(form)
+	b.parts(word.Parts, false, false)
+	text := string(b.text)
+	b.release()
+	return text
+}
+
+// loneParameter returns the parameter of a word that is just $name or "$name", or nil.
+func loneParameter(word *syntax.Word) (parameter *syntax.Parameter, quoted bool) {
+	if len(word.Parts) != 1 {
+		return nil, false
+	}
+	part := word.Parts[0]
+	if inner, ok := part.(*syntax.DoubleQuoted); ok && len(inner.Parts) == 1 {
+		part, quoted = inner.Parts[0], true
+	}
+	parameter, _ = part.(*syntax.Parameter)
+	return parameter, quoted && parameter != nil
+}
+
+// parts adds parts of a word. In the operand of ${name:-...}, literal text is split as the result of an expansion is.
+func (b *builder) parts(parts []syntax.Part, quoted, operand bool) {
+	sh := b.sh
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Literal:
+			b.literal(part, quoted, operand)
+		case *syntax.DoubleQuoted:
+			outer := b.emptyList
+			b.emptyList = false
+			if b.parts(part.Parts, true, false); !b.emptyList {
+				b.start()
+			}
+			b.emptyList = outer
+		case *syntax.Parameter:
+			b.parameter(part, quoted)
+		case *syntax.Arithmetic:
+			b.add(sh.expandArithmetic(part), quoted)
+		case *syntax.CommandSubstitution:
+			b.add(sh.substitute(part.Body), quoted)
+		case *syntax.Backquoted:
+			b.add(sh.capture(func(child *shell) { child.runSource(part.Source, sh.line, "command substitution") }), quoted)
+		case *syntax.ProcessSubstitution:
+			b.add(sh.substituteProcess(part), true)
+		case *syntax.Tilde:
+			b.start()
+			b.add(sh.tilde(part.User), true)
+		case *syntax.Invalid:
+			sh.abortf("%s", part.Message)
+		}
+	}
+}
+
+func (sh *shell) expandArithmetic(part *syntax.Arithmetic) string {
+	return strconv.FormatInt(sh.evaluate(sh.expandAs(asArithmetic, part.Expression)), 10)
+}
+
+func (sh *shell) tilde(user string) string {
+	var dir string
+	var ok bool
+	switch user {
+	case "":
+		if dir, ok = sh.get("HOME"); !ok {
+			return sdk.HomeDir
+		}
+	case "+":
+		dir, ok = sh.get("PWD")
+	case "-":
+		dir, ok = sh.get("OLDPWD")
+	case identity.User:
+		return sdk.HomeDir
+	case "root":
+		return "/root"
+	default:
+		if i, valid := sh.stackIndex(user); valid {
+			return sh.directories()[i]
+		}
+	}
+	if !ok {
+		return "~" + user
+	}
+	return dir
+}
+
+// substitute is $(body).
+func (sh *shell) substitute(body syntax.List) string {
+	return sh.capture(func(child *shell) {
+		if len(body) == 0 {
+			child.status = 0
+		} else if redirect := loneInput(body); redirect != nil {
+			child.copyFile(redirect)
+		} else {
+			child.runList(body)
+		}
+	})
+}
+
+// loneInput returns the redirection of $(<file), or nil.
+func loneInput(body syntax.List) *syntax.Redirect {
+	simple, ok := body[0].Command.(*syntax.Simple)
+	if !ok || len(body) > 1 || simple.Words != nil || simple.Assigns != nil || len(body[0].Redirects) != 1 {
+		return nil
+	}
+	if r := body[0].Redirects[0]; r.Op == "<" && r.FD <= 0 && r.Variable == "" {
+		return r
+	}
+	return nil
+}
+
+func (sh *shell) copyFile(input *syntax.Redirect) {
+	var undo redirections
+	defer sh.restore(&undo)
+	if sh.status = statusOf(sh.redirect([]*syntax.Redirect{input}, &undo)); sh.status == 0 {
+		text, _ := sh.fds.At(0).ReadAll(sh.ctx) // Like bash, give nothing for a directory.
+		sh.print("", text)
+	}
+}
+
+// capture runs body in a subshell on this goroutine, and returns its output.
+func (sh *shell) capture(body func(child *shell)) string {
+	reader, writer := stream.Collector()
+	defer reader.Release()
+	sh.status, sh.substituted = sh.subshell(func(child *shell) {
+		child.fds.Set(1, writer)
+		child.evals++
+		child.setOption(optVerbose, false)
+		if !child.option(optInheritErrexit) {
+			child.setOption(optErrexit, false)
+		}
+		body(child)
+	}), true
+	text, _ := reader.ReadAll(sh.ctx) // Only the end of the context fails it.
+	if sh.poll(); strings.Contains(text, "\x00") {
+		sh.errorf("warning: command substitution: ignored null byte in input")
+		text = strings.ReplaceAll(text, "\x00", "")
+	}
+	return strings.TrimRight(text, "\n")
+}
+
+func (sh *shell) substituteProcess(part *syntax.ProcessSubstitution) string {
+	kind, fd := asProducer, 1
+	ours, theirs := stream.Pipe()
+	if part.Output {
+		kind, fd, ours, theirs = asConsumer, 0, theirs, ours
+	}
+	child := sh.fork(kind)
+	child.fds.Set(fd, theirs)
+	child.evals++
+	sh.detach(child, 0, func() { child.runList(part.Body) })
+	fd = sh.openHigh(ours)
+	sh.substitutions = append(sh.substitutions, fd)
+	return "/dev/fd/" + strconv.Itoa(fd)
+}
+
+// closeSubstitutions closes all but the first few.
+func (sh *shell) closeSubstitutions(keep int) {
+	for _, fd := range sh.substitutions[keep:] {
+		sh.fds.Set(fd, nil)
+	}
+	sh.substitutions = sh.substitutions[:keep]
+}

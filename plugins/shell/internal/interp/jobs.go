@@ -1,0 +1,293 @@
+package interp
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/stream"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/vars"
+)
+
+// rememberedJobs is how many finished jobs a shell keeps the status of.
+const rememberedJobs = 4096
+
+// job is a child that can be waited for. It never changes.
+type job struct {
+	*process
+	// number is the n of %n. It is zero for a process substitution, and once the job's end has been reported.
+	number int
+	owner  *process
+}
+
+// detach runs body beside the shell, in a child that fork made for that.
+func (sh *shell) detach(child *shell, number int, body func()) {
+	p, owner := child.process, sh.process
+	child.ctx = sh.machine.register(p)
+	if len(sh.jobs) >= 2*rememberedJobs {
+		old := slices.DeleteFunc(sh.jobs[:rememberedJobs], func(j *job) bool { return j.finished() })
+		sh.jobs = append(old, sh.jobs[rememberedJobs:]...)
+	}
+	sh.jobs, sh.lastJob = append(sh.jobs, &job{p, number, owner}), p
+	child.machine.detached.Go(func() {
+		p.status = child.live(body)
+		child.machine.dismiss()
+		close(p.done)
+		owner.notify()
+	})
+}
+
+// startJob runs stmt in the background. Unless connect says otherwise, it reads nothing.
+func (sh *shell) startJob(stmt *syntax.Stmt, connect func(child *shell)) {
+	if _, simple := stmt.Command.(*syntax.Simple); simple {
+		sh.announce(stmt)
+	}
+	child := sh.fork(asJob)
+	child.process.command, child.jobs, child.loops = stmt, nil, 0
+	child.process.ignored.Or(signalInt.bit() | signalQuit.bit())
+	if connect != nil {
+		connect(child)
+	} else if sh.fds.Get(0) == sh.machine.stdin {
+		child.fds.Set(0, stream.Device("null"))
+	}
+	number := 1
+	for _, j := range slices.Backward(sh.jobs) {
+		if j.number > 0 {
+			number = j.number + 1
+			break
+		}
+	}
+	sh.detach(child, number, func() { child.runForked(stmt) })
+	sh.status = 0
+}
+
+func (sh *shell) startCoprocess(c *syntax.Coprocess) {
+	var ends []string
+	sh.startJob(c.Stmt, func(child *shell) {
+		fromChild, childOutput := stream.Pipe()
+		childInput, toChild := stream.Pipe()
+		child.fds.Set(0, childInput)
+		child.fds.Set(1, childOutput)
+		for _, end := range [...]*stream.File{fromChild, toChild} {
+			ends = append(ends, strconv.Itoa(sh.openHigh(end)))
+		}
+	})
+	if !sh.set(c.Name+"_PID", strconv.Itoa(sh.lastJob.pid)) || !sh.setArray(c.Name, ends) {
+		sh.status = 1
+	}
+}
+
+// openHigh gives a file one of the descriptors that scripts leave alone.
+func (sh *shell) openHigh(file *stream.File) int {
+	fd := sh.fds.Free(63, -1)
+	if fd < 10 {
+		// Each such descriptor has a process, and there are fewer of those than descriptors.
+		fd = sh.fds.Free(64, 1)
+	}
+	sh.fds.Set(fd, file)
+	return fd
+}
+
+func (sh *shell) listedJobs() []*job {
+	return slices.DeleteFunc(slices.Clone(sh.jobs), func(j *job) bool { return j.number == 0 })
+}
+
+// findJob reads a process id or a spec such as %1, %+ or %name. It returns nil if there is no such job.
+func (sh *shell) findJob(spec string) *job {
+	name, isSpec := strings.CutPrefix(spec, "%")
+	number, err := strconv.Atoi(name)
+	jobs := sh.jobs
+	if isSpec {
+		jobs = sh.listedJobs()
+	}
+	for i, j := range slices.Backward(jobs) {
+		var found bool
+		switch {
+		case !isSpec:
+			found = j.pid == number
+		case err == nil:
+			found = j.number == number
+		case name == "" || name == "%" || name == "+":
+			found = true
+		case name == "-":
+			found = i == max(len(jobs)-2, 0)
+		case name[0] == '?':
+			found = strings.Contains(j.command.String(), name[1:])
+		default:
+			found = strings.HasPrefix(j.command.String(), name)
+		}
+		if found {
+			return j
+		}
+	}
+	return nil
+}
+
+// unlist takes a job out of `jobs`, and keeps its status for `wait`.
+func (sh *shell) unlist(j *job) {
+	if i := slices.Index(sh.jobs, j); i >= 0 {
+		sh.jobs[i] = &job{j.process, 0, j.owner}
+	}
+}
+
+// awaitAny returns the first of the jobs to end, or nil with a status if a trapped signal comes first.
+func (sh *shell) awaitAny(jobs ...*job) (ended *job, status int) {
+	for {
+		if i := slices.IndexFunc(jobs, func(j *job) bool { return j.finished() }); i >= 0 {
+			return jobs[i], jobs[i].status
+		}
+		for s := signal(1); sh.process.pending.Load() != 0; s++ {
+			if sh.process.pending.Load()&s.bit() != 0 {
+				return nil, statusSignalled + int(s)
+			}
+		}
+		select {
+		case <-sh.process.news:
+		case <-sh.ctx.Done():
+			sh.poll()
+		}
+	}
+}
+
+func builtinWait(sh *shell, argv []string) (status int) {
+	flags, specs, ok := sh.parseFlags(argv, "fnp:")
+	if !ok {
+		return statusUsage
+	}
+	if len(specs) == 0 && !flags.has('n') {
+		return sh.waitForAll()
+	}
+	var ended *job
+	var wanted []*job
+	for _, spec := range specs {
+		var j *job
+		if j, status = sh.findChild(spec); j != nil && flags.has('n') {
+			wanted = append(wanted, j)
+		} else if j != nil {
+			if ended, status = sh.awaitAny(j); ended == nil {
+				return status
+			}
+			sh.unlist(ended)
+		}
+	}
+	if flags.has('n') {
+		if len(specs) == 0 {
+			wanted = slices.DeleteFunc(sh.listedJobs(), func(j *job) bool { return j.owner != sh.process })
+		}
+		if len(wanted) == 0 {
+			return statusNotFound
+		}
+		ended, status = sh.awaitAny(wanted...)
+		sh.unlist(ended)
+	}
+	if name, ok := flags.value('p'); ok && ended != nil {
+		sh.setText("wait", name, strconv.Itoa(ended.pid))
+	} else if ok && !sh.vars.Get(name).Is(vars.ReadOnly) {
+		sh.vars.Remove(name)
+	}
+	return status
+}
+
+func (sh *shell) findChild(spec string) (*job, int) {
+	_, err := strconv.ParseUint(spec, 10, 31)
+	switch j := sh.findJob(spec); {
+	case j != nil && j.owner == sh.process:
+		return j, 0
+	case strings.HasPrefix(spec, "%"):
+		return nil, sh.failf(statusNotFound, "wait: %s: no such job", spec)
+	case err != nil:
+		return nil, sh.failf(1, "wait: `%s': not a pid or valid job spec", spec)
+	}
+	return nil, sh.failf(statusNotFound, "wait: pid %s is not a child of this shell", spec)
+}
+
+func (sh *shell) waitForAll() int {
+	for _, j := range sh.jobs {
+		if j.owner == sh.process && (j.kind == asJob || j.process == sh.lastJob) {
+			if ended, status := sh.awaitAny(j); ended == nil {
+				return status
+			}
+		}
+	}
+	sh.jobs = nil
+	return 0
+}
+
+func builtinJobs(sh *shell, argv []string) (status int) {
+	flags, specs, ok := sh.parseFlags(argv, "lnprs")
+	if !ok {
+		return statusUsage
+	}
+	all := sh.listedJobs()
+	wanted := all
+	if len(specs) > 0 {
+		wanted, status = sh.namedJobs("jobs", specs)
+	}
+	var out strings.Builder
+	for _, j := range wanted {
+		finished := j.finished()
+		switch {
+		case flags.has('s') || finished && flags.has('r'):
+		case flags.has('p'):
+			fmt.Fprintln(&out, j.pid)
+		default:
+			pid, state, suffix := " ", "Running", " &"
+			if flags.has('l') {
+				pid = fmt.Sprintf("%5d ", j.pid)
+			}
+			if finished {
+				state, suffix = describeEnd(j.status), ""
+				sh.unlist(j)
+			}
+			mark := "+- "[min(len(all)-1-slices.Index(all, j), 2)]
+			fmt.Fprintf(&out, "[%d]%c %s%-24s%s%s\n", j.number, mark, pid, state, j.command, suffix)
+		}
+	}
+	return max(status, sh.print("jobs", out.String()))
+}
+
+func (sh *shell) namedJobs(builtin string, specs []string) (jobs []*job, status int) {
+	for _, spec := range specs {
+		if j := sh.findJob(spec); j != nil && j.number > 0 {
+			jobs = append(jobs, j)
+		} else {
+			status = sh.failf(1, "%s: %s: no such job", builtin, spec)
+		}
+	}
+	return jobs, status
+}
+
+func describeEnd(status int) string {
+	switch status {
+	case 0:
+		return "Done"
+	case statusSignalled + int(signalTerm):
+		return "Terminated"
+	case statusSignalled + int(signalKill):
+		return "Killed"
+	}
+	return "Exit " + strconv.Itoa(status)
+}
+
+func builtinDisown(sh *shell, argv []string) (status int) {
+	flags, specs, ok := sh.parseFlags(argv, "ahr")
+	if !ok {
+		return statusUsage
+	}
+	jobs := sh.listedJobs()
+	if len(specs) > 0 {
+		jobs, status = sh.namedJobs("disown", specs)
+	} else if !flags.has('a') && !flags.has('r') {
+		jobs, status = sh.namedJobs("disown", []string{"%+"})
+	}
+	if !flags.has('h') {
+		sh.jobs = slices.DeleteFunc(sh.jobs, func(j *job) bool { return slices.Contains(jobs, j) })
+	}
+	return status
+}
+
+func builtinNoJobControl(sh *shell, argv []string) int {
+	return sh.failf(1, "%s: no job control", argv[0])
+}

@@ -1,0 +1,196 @@
+package interp
+
+import (
+	"strings"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/vars"
+)
+
+func (sh *shell) runSimple(c *syntax.Simple, redirects []*syntax.Redirect) (status int) {
+	sh.substituted = false
+	argv, arrays := sh.expandArguments(c.Words)
+	if len(argv) == 0 {
+		return sh.runAssignments(c.Assigns, redirects)
+	}
+	var bindings []binding
+	if c.Assigns != nil {
+		bindings = sh.expandBindings(c.Assigns)
+	}
+	if sh.option(optXtrace) {
+		sh.traceCommand(argv)
+	}
+	if bindings == nil && redirects == nil {
+		sh.arrays = arrays
+		status = sh.dispatch(argv)
+	} else {
+		status = sh.runWith(argv, arrays, bindings, redirects)
+	}
+	sh.lastArgument = argv[len(argv)-1]
+	return status
+}
+
+// runAssignments runs a command that has no name.
+func (sh *shell) runAssignments(assigns []*syntax.Assign, redirects []*syntax.Redirect) int {
+	for _, assign := range assigns {
+		if err := sh.runAssign(assign); err != nil {
+			sh.abortf("%v", err)
+		}
+	}
+	sh.lastArgument = ""
+	if redirects != nil {
+		var undo redirections
+		defer sh.restore(&undo)
+		if !sh.redirect(redirects, &undo) {
+			return 1
+		}
+	}
+	if sh.substituted {
+		return sh.status
+	}
+	return 0
+}
+
+// binding is an assignment that lasts for one command.
+type binding struct{ name, value string }
+
+// expandBindings lets each assignment see those before it.
+func (sh *shell) expandBindings(assigns []*syntax.Assign) (bindings []binding) {
+	scope := sh.vars.Open()
+	defer sh.vars.Close()
+	for _, assign := range assigns {
+		if assign.Index != nil {
+			sh.errorf("`%s[%s]': not a valid identifier", assign.Name, assign.Index.Raw)
+			continue
+		}
+		b := binding{name: assign.Name}
+		if assign.Array != nil {
+			b.value = assign.Array.String()
+		} else {
+			b.value = sh.expandString(assign.Value)
+		}
+		if sh.option(optXtrace) {
+			sh.traceAssignment(assign, b.value)
+		}
+		ref, old := sh.follow(b.name)
+		if old.Is(vars.ReadOnly) {
+			if sh.errorf("%v", readOnlyError(ref.Name)); sh.option(optPosix) {
+				sh.exit(1)
+			}
+			continue
+		}
+		if previous, _ := old.Value(); assign.Append {
+			b.value = sh.assignedValue(old, previous, b.value, true)
+		}
+		b.name = ref.Name
+		sh.bind(b, scope)
+		bindings = append(bindings, b)
+	}
+	return bindings
+}
+
+func (sh *shell) bind(b binding, scope int) {
+	v := sh.vars.EditIn(b.name, scope)
+	v.Attributes, v.Text, v.Assigned = vars.Exported|vars.Temporary, b.value, true
+}
+
+func (sh *shell) runWith(argv []string, arrays map[int][]arrayItem, bindings []binding, redirects []*syntax.Redirect) int {
+	special := sh.option(optPosix) && sh.machine.builtins[argv[0]].special
+	var undo redirections
+	defer sh.restore(&undo)
+	if !sh.redirect(redirects, &undo) {
+		if special {
+			sh.exit(1)
+		}
+		return 1
+	}
+	switch {
+	case special:
+		for _, b := range bindings {
+			sh.set(b.name, b.value)
+			sh.vars.Edit(b.name).Attributes |= vars.Exported
+		}
+	case bindings != nil:
+		scope := sh.vars.Open()
+		defer sh.vars.Close()
+		for _, b := range bindings {
+			sh.bind(b, scope)
+		}
+	}
+	sh.arrays, sh.keepRedirects = arrays, false
+	status := sh.dispatch(argv)
+	if sh.keepRedirects && (argv[0] == "exec" || argv[0] == "command") {
+		undo.keep()
+	}
+	return status
+}
+
+// dispatch runs a function, a builtin or a program.
+func (sh *shell) dispatch(argv []string) int {
+	if f, ok := sh.functions.get(argv[0]); ok && (!sh.option(optPosix) || !sh.machine.builtins[argv[0]].special) {
+		return sh.call(f, argv)
+	}
+	if b, ok := sh.builtin(argv[0]); ok {
+		status := sh.runBuiltin(b, argv)
+		if b.special && sh.misused && sh.option(optPosix) && sh.tested == 0 {
+			sh.exit(status)
+		}
+		return status
+	}
+	return sh.runProgram(argv, sh.text("PATH"))
+}
+
+// runProgram runs what is neither a function nor a builtin.
+func (sh *shell) runProgram(argv []string, searchPath string) int {
+	s := sh.system()
+	name := argv[0]
+	path, found := sh.locate(name, searchPath, true)
+	if !found {
+		if handler, ok := sh.functions.get("command_not_found_handle"); ok {
+			return sh.subshell(func(child *shell) {
+				delete(child.functions.edit(), handler.Name.Raw)
+				child.status = child.call(handler, append([]string{handler.Name.Raw}, argv...))
+			})
+		}
+		sh.errorf("%s: command not found", sh.quoter().IfUnprintable(name))
+		sh.machine.hintOnce(s)
+		return statusNotFound
+	}
+	status, err := s.execute(path, argv)
+	if err != nil {
+		if strings.Contains(name, "/") || err != errForbidden {
+			name = path
+		}
+		sh.errorf("%s: %s", name, reason(err))
+		if needsNative(path, err) {
+			sh.machine.hintOnce(s)
+		}
+	}
+	sh.poll()
+	return status
+}
+
+// hashedPath is where a program was last found, on which PATH, and how often it has been run since.
+type hashedPath struct {
+	path, searchPath string
+	hits             int
+}
+
+// locate finds a program as bash does, which remembers where until PATH changes.
+func (sh *shell) locate(name, searchPath string, count bool) (path string, found bool) {
+	if strings.Contains(name, "/") {
+		return name, true
+	}
+	known, found := sh.hashed.get(name)
+	if !found || known.searchPath != searchPath {
+		known = hashedPath{searchPath: searchPath}
+		if known.path, found = sh.system().search(name, searchPath); !found {
+			return "", false
+		}
+	}
+	if count && sh.option(optHashall) {
+		known.hits++
+		sh.hashed.edit()[name] = known
+	}
+	return known.path, true
+}

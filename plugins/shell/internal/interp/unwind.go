@@ -1,0 +1,123 @@
+package interp
+
+import (
+	"context"
+	"errors"
+)
+
+// These are thrown by panic.
+type (
+	// exited ends the shell with its status, after its EXIT trap.
+	exited struct{}
+	// aborted drops the rest of the command line. It ends a subshell.
+	aborted struct{}
+	// killed ends a shell whose context has ended.
+	killed struct{}
+)
+
+// flow says why the commands of a list are being skipped.
+type flow uint8
+
+const (
+	flowOn flow = iota
+	flowBreak
+	flowContinue
+	flowReturn
+)
+
+// maxDepth bounds the commands in progress at once, which keeps endless recursion far from the end of Go's stack.
+const maxDepth = 20000
+
+// descend counts one more level of what may recur. The caller takes it off again.
+func (sh *shell) descend() {
+	if sh.depth++; sh.depth > maxDepth {
+		sh.exit(sh.failf(1, "maximum nesting level exceeded (%d commands in progress)", maxDepth))
+	}
+}
+
+func (sh *shell) exit(status int) {
+	sh.status, sh.exiting = status, true
+	panic(exited{})
+}
+
+// abortf reports an error that drops the rest of the command line.
+func (sh *shell) abortf(format string, args ...any) {
+	sh.status = sh.failf(1, format, args...)
+	if sh.option(optPosix) || sh.option(optErrexit) && sh.tested == 0 {
+		sh.exit(1)
+	}
+	sh.aborting = true
+	panic(aborted{})
+}
+
+// fatalf reports an error that ends the shell.
+func (sh *shell) fatalf(format string, args ...any) {
+	status := 1
+	if sh.mode == 'c' && !sh.inSubshell() && !sh.option(optErrexit) {
+		status = statusNotFound
+	}
+	sh.exit(sh.failf(status, format, args...))
+}
+
+// poll ends a shell that has been killed or cancelled. Every loop that a guest can prolong calls it.
+func (sh *shell) poll() {
+	if sh.ctx.Err() != nil {
+		panic(killed{})
+	}
+}
+
+// stopAbort runs body, and stops an abort from going further.
+func (sh *shell) stopAbort(body func()) {
+	depth, loops, tested, substitutions, finished := sh.depth, sh.loops, sh.tested, len(sh.substitutions), false
+	defer func() {
+		if finished {
+			return
+		}
+		// Catching only to throw again would cost time in proportion to the stack, at each level of it.
+		if sh.depth, sh.loops, sh.tested = depth, loops, tested; sh.aborting {
+			_, sh.aborting = recover(), false
+			sh.closeSubstitutions(substitutions)
+		}
+	}()
+	body()
+	finished = true
+}
+
+// live is the life of a process: it runs body and the EXIT trap, closes the descriptors, and returns the status.
+func (sh *shell) live(body func()) int {
+	if sh.ctx == nil {
+		sh.ctx = sh.machine.register(sh.process)
+	}
+	sh.contain(func() {
+		body()
+		sh.checkSignals()
+	})
+	var cause signal
+	if errors.As(context.Cause(sh.ctx), &cause) {
+		if sh.status = statusSignalled + int(cause); cause != signalKill {
+			sh.ctx = sh.process.parent
+		}
+	}
+	if action, ok := sh.traps[signalExit]; ok && sh.ctx.Err() == nil {
+		sh.flow, sh.depth, sh.line = flowOn, 0, 1
+		sh.contain(func() { sh.runTrap(action) })
+	}
+	sh.fds.Close()
+	sh.machine.unregister(sh.process)
+	return sh.status
+}
+
+// contain stops everything that body throws. A bug of ours fails this one process.
+func (sh *shell) contain(body func()) {
+	defer func() {
+		sh.aborting, sh.exiting = false, false
+		switch thrown := recover().(type) {
+		case nil, exited, aborted:
+		case killed:
+			sh.status = statusSignalled + int(signalKill)
+		default:
+			sh.status = sh.failf(statusCrashed, "internal error: %v", thrown)
+		}
+	}()
+	body()
+}

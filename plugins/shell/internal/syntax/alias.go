@@ -1,0 +1,61 @@
+package syntax
+
+import (
+	"slices"
+	"strings"
+)
+
+// maxAliasCopying bounds the bytes moved to expand the aliases of one command, which can multiply without end.
+const maxAliasCopying = 1 << 30
+
+// aliasState follows the text that aliases have put into the source.
+type aliasState struct {
+	active []activeAlias
+	copied int
+}
+
+type activeAlias struct {
+	name string
+	end  int
+	// chains says that the text ends in a blank, so that the word after it may be an alias too.
+	chains bool
+}
+
+// startCommand drops the source that has been read, so that an alias need not copy it.
+func (p *Parser) startCommand() {
+	p.currentLine()
+	for i := range p.aliases.active {
+		p.aliases.active[i].end -= p.pos
+	}
+	p.src, p.counted, p.pos, p.begin, p.aliases.copied = p.src[p.pos:], p.counted-p.pos, 0, 0, 0
+}
+
+// expandAliases replaces the next word for as long as it is an alias, and reports whether it did.
+func (p *Parser) expandAliases() (expanded bool) {
+	for p.Alias != nil {
+		name := p.bareWord()
+		state := &p.aliases
+		state.active = slices.DeleteFunc(state.active, func(a activeAlias) bool { return a.end <= p.pos })
+		text, ok := p.Alias(name)
+		if !ok || slices.ContainsFunc(state.active, func(a activeAlias) bool { return a.name == name }) {
+			break
+		}
+		if state.copied += len(p.src) + len(text); state.copied > maxAliasCopying || len(state.active) > MaxDepth {
+			p.fail("%s: aliases expand too much", name)
+		}
+		chains := strings.HasSuffix(text, " ") || strings.HasSuffix(text, "\t")
+		p.line = p.currentLine() - strings.Count(text, "\n")
+		p.src = p.src[:p.pos] + text + p.src[p.pos+len(name):]
+		for i := range state.active {
+			state.active[i].end += len(text) - len(name)
+		}
+		state.active = append(state.active, activeAlias{name, p.pos + len(text), chains})
+		expanded = true
+	}
+	return expanded
+}
+
+// afterChainingAlias reports whether the next word is the first after an alias that ends in a blank.
+func (p *Parser) afterChainingAlias() bool {
+	return slices.ContainsFunc(p.aliases.active, func(a activeAlias) bool { return a.chains && a.end <= p.pos })
+}
