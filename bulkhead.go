@@ -19,6 +19,7 @@ import (
 
 	"github.com/bulkhead-run/bulkhead/host"
 	"github.com/bulkhead-run/bulkhead/plugins/container"
+	"github.com/bulkhead-run/bulkhead/plugins/shell"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
@@ -50,7 +51,7 @@ type builtin struct {
 }
 
 var builtins = map[string]builtin{
-	// Whoever lands plugins/shell replaces this comment with: "shell": {serve: func() { sdk.Serve(shell.Open) }},
+	"shell": {serve: func() { sdk.Serve(shell.Open) }},
 	// Whoever lands plugins/module replaces this comment with: "module": {serve: func() { sdk.Serve(module.Open) }},
 	"container": {
 		serve:   func() { sdk.Serve(container.Open) },

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/environment"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/sed"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/text"
 )
@@ -14,5 +15,6 @@ func All() []command.Command {
 	return slices.Concat(
 		sed.Commands(),
 		text.Commands(),
+		environment.Commands(),
 	)
 }

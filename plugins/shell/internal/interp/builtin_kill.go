@@ -3,6 +3,8 @@ package interp
 import (
 	"strconv"
 	"strings"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/signals"
 )
 
 func builtinKill(sh *shell, argv []string) (status int) {
@@ -17,11 +19,11 @@ func builtinKill(sh *shell, argv []string) (status int) {
 			spec, args = args[0], args[1:]
 		}
 	}
-	s, ok := parseSignal(spec)
+	s, ok := signals.Parse(spec)
 	if !ok && (spec != "" && (spec[0] == 's' || spec[0] == 'n')) {
-		s, ok = parseSignal(spec[1:])
+		s, ok = signals.Parse(spec[1:])
 	}
-	if !ok || s > signalRTMax {
+	if !ok || s > signals.RTMax {
 		return sh.failf(1, "kill: %s: invalid signal specification", spec)
 	}
 	if args = withoutDashes(args); len(args) == 0 {
@@ -34,7 +36,7 @@ func builtinKill(sh *shell, argv []string) (status int) {
 	return status
 }
 
-func (sh *shell) kill(target string, s signal) int {
+func (sh *shell) kill(target string, s signals.Signal) int {
 	pid, err := strconv.Atoi(target)
 	switch j := sh.findJob(target); {
 	case j != nil:
@@ -66,10 +68,10 @@ func (sh *shell) listSignals(specs []string) (status int) {
 		if n > statusSignalled {
 			n -= statusSignalled
 		}
-		if s, ok := parseSignal(spec); err != nil && ok {
+		if s, ok := signals.Parse(spec); err != nil && ok {
 			sh.print("kill", strconv.Itoa(int(s))+"\n")
-		} else if err == nil && signal(n) <= signalRTMax && signal(n).name() != "" {
-			sh.print("kill", signal(n).name()+"\n")
+		} else if err == nil && signals.Signal(n) <= signals.RTMax && signals.Signal(n).Name() != "" {
+			sh.print("kill", signals.Signal(n).Name()+"\n")
 		} else {
 			status = sh.failf(1, "kill: %s: invalid signal specification", spec)
 		}

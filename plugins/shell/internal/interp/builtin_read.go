@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/signals"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/stream"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/vars"
@@ -84,7 +85,7 @@ func builtinRead(sh *shell, argv []string) int {
 	status := statusOf(err == nil)
 	switch sh.poll(); {
 	case errors.Is(err, context.DeadlineExceeded):
-		status = statusSignalled + int(signalAlarm)
+		status = signals.Alarm.Status()
 	case err != nil && err != io.EOF:
 		return sh.failf(1, "read: read error: %d: %s", in.fd, reason(err))
 	}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/signals"
 )
 
 const noLimit = math.MaxInt
@@ -115,7 +117,7 @@ func (sh *shell) write(builtin string, data []byte) int {
 		return 0
 	}
 	if errors.Is(err, syscall.EPIPE) {
-		sh.process.send(signalPipe)
+		sh.process.send(signals.Pipe)
 	}
 	sh.poll()
 	return sh.failf(1, "%s: write error: %s", builtin, reason(err))

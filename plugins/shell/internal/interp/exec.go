@@ -3,6 +3,7 @@ package interp
 import (
 	"strings"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/signals"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
 )
 
@@ -42,7 +43,7 @@ func (sh *shell) checked(stmt *syntax.Stmt, body func()) {
 	if sh.announce(stmt); sh.flow != flowOn {
 		return
 	}
-	trapped := sh.traps != nil && sh.hasTrap(signalErr)
+	trapped := sh.traps != nil && sh.hasTrap(signals.Err)
 	body()
 	sh.pipeStatus = append(sh.pipeStatus[:0], sh.status)
 	if sh.status != 0 {
@@ -56,7 +57,7 @@ func (sh *shell) announce(stmt *syntax.Stmt) {
 		sh.command = stmt
 	}
 	if sh.traps != nil {
-		sh.runEventTrap(signalDebug)
+		sh.runEventTrap(signals.Debug)
 	}
 }
 
@@ -67,7 +68,7 @@ func (sh *shell) checkFailure(stmt *syntax.Stmt, trapped bool) {
 	}
 	if sh.poll(); trapped {
 		sh.line = stmt.Line
-		sh.runEventTrap(signalErr)
+		sh.runEventTrap(signals.Err)
 	}
 	if sh.option(optErrexit) && sh.flow == flowOn {
 		sh.exit(sh.status)

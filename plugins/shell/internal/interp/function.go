@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/signals"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/vars"
 )
@@ -71,7 +72,7 @@ func (sh *shell) call(f *function, argv []string) int {
 	params, localScope, loops := sh.params, sh.localScope, sh.loops
 	sh.params, sh.localScope, sh.loops = argv[1:], sh.vars.Open(), 0
 	sh.enter(argv[0], f.file)
-	var hidden map[signal]string
+	var hidden map[signals.Signal]string
 	if sh.traps != nil {
 		hidden = sh.hideTraps(f.attributes&vars.Traced != 0)
 	}
@@ -86,7 +87,7 @@ func (sh *shell) call(f *function, argv []string) int {
 	}()
 	if sh.traps != nil {
 		sh.line = f.Body.Line
-		sh.runEventTrap(signalDebug)
+		sh.runEventTrap(signals.Debug)
 	}
 	sh.run(f.Body)
 	sh.returned()
@@ -112,7 +113,7 @@ func (sh *shell) returned() {
 		sh.flow = flowOn
 	}
 	if sh.traps != nil {
-		sh.runEventTrap(signalReturn)
+		sh.runEventTrap(signals.Return)
 	}
 }
 

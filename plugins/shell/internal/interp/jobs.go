@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/signals"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/stream"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/vars"
@@ -46,7 +47,7 @@ func (sh *shell) startJob(stmt *syntax.Stmt, connect func(child *shell)) {
 	}
 	child := sh.fork(asJob)
 	child.process.command, child.jobs, child.loops = stmt, nil, 0
-	child.process.ignored.Or(signalInt.bit() | signalQuit.bit())
+	child.process.ignored.Or(signals.Int.Bit() | signals.Quit.Bit())
 	if connect != nil {
 		connect(child)
 	} else if sh.fds.Get(0) == sh.machine.stdin {
@@ -138,9 +139,9 @@ func (sh *shell) awaitAny(jobs ...*job) (ended *job, status int) {
 		if i := slices.IndexFunc(jobs, func(j *job) bool { return j.finished() }); i >= 0 {
 			return jobs[i], jobs[i].status
 		}
-		for s := signal(1); sh.process.pending.Load() != 0; s++ {
-			if sh.process.pending.Load()&s.bit() != 0 {
-				return nil, statusSignalled + int(s)
+		for s := signals.Signal(1); sh.process.pending.Load() != 0; s++ {
+			if sh.process.pending.Load()&s.Bit() != 0 {
+				return nil, s.Status()
 			}
 		}
 		select {
@@ -263,9 +264,9 @@ func describeEnd(status int) string {
 	switch status {
 	case 0:
 		return "Done"
-	case statusSignalled + int(signalTerm):
+	case signals.Term.Status():
 		return "Terminated"
-	case statusSignalled + int(signalKill):
+	case signals.Kill.Status():
 		return "Killed"
 	}
 	return "Exit " + strconv.Itoa(status)

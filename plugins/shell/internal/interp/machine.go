@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/signals"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/stream"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
 )
@@ -112,7 +113,7 @@ func (m *machine) register(p *process) (ctx context.Context) {
 	p.pid = m.lastPID
 	m.processes[p.pid] = p
 	if m.ending && p.kind == asJob {
-		p.cancel(signalKill)
+		p.cancel(signals.Kill)
 	}
 	return ctx
 }
@@ -154,10 +155,10 @@ func (m *machine) shutDown() (leftovers []string) {
 	m.mu.Unlock()
 	for _, p := range m.running(asJob) {
 		leftovers = append(leftovers, p.command.String())
-		p.cancel(signalKill)
+		p.cancel(signals.Kill)
 	}
 	for _, p := range m.running(asProducer) {
-		p.cancel(signalKill)
+		p.cancel(signals.Kill)
 	}
 	for consumers := m.running(asConsumer); len(consumers) > 0 && m.ctx.Err() == nil; consumers = m.running(asConsumer) {
 		await(m.ctx, consumers)
@@ -193,15 +194,15 @@ func (p *process) notify() {
 }
 
 // send delivers a signal. A trap runs between commands, and anything else that is fatal ends the process at once.
-func (p *process) send(s signal) {
+func (p *process) send(s signals.Signal) {
 	switch {
-	case s == signalExit:
-	case s == signalKill:
+	case s == signals.Exit:
+	case s == signals.Kill:
 		p.cancel(s)
-	case p.trapped.Load()&s.bit() != 0:
-		p.pending.Or(s.bit())
+	case p.trapped.Load()&s.Bit() != 0:
+		p.pending.Or(s.Bit())
 		p.notify()
-	case p.ignored.Load()&s.bit() == 0 && s.fatal():
+	case p.ignored.Load()&s.Bit() == 0 && s.Fatal():
 		p.cancel(s)
 	}
 }

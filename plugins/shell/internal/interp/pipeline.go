@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/signals"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/stream"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
 )
@@ -86,8 +87,8 @@ func (sh *shell) forkStage(stage *syntax.Stmt, input *stream.File) *shell {
 		child.fds.Set(0, input)
 	}
 	if _, simple := stage.Command.(*syntax.Simple); simple && child.traps != nil {
-		child.setTrap(signalDebug, "-")
-		child.setTrap(signalErr, "-")
+		child.setTrap(signals.Debug, "-")
+		child.setTrap(signals.Err, "-")
 	}
 	return child
 }

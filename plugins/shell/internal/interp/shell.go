@@ -11,6 +11,7 @@ import (
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/arith"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/pattern"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/signals"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/stream"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/vars"
@@ -83,9 +84,9 @@ type inherited struct {
 	aliases   shared[string]
 	hashed    shared[hashedPath]
 	disabled  shared[bool]
-	traps     map[signal]string
+	traps     map[signals.Signal]string
 	// parentTraps are shown by `trap` until a subshell sets one of its own.
-	parentTraps map[signal]string
+	parentTraps map[signals.Signal]string
 
 	pid, parentPID int
 	jobs           []*job

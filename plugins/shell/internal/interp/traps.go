@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/escape"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/signals"
 )
 
-func (sh *shell) hasTrap(s signal) bool { return sh.traps[s] != "" }
+func (sh *shell) hasTrap(s signals.Signal) bool { return sh.traps[s] != "" }
 
 // setTrap sets an action. "-" restores the default, and "" ignores the signal.
-func (sh *shell) setTrap(s signal, action string) {
-	traps := map[signal]string{}
+func (sh *shell) setTrap(s signals.Signal, action string) {
+	traps := map[signals.Signal]string{}
 	maps.Copy(traps, sh.traps)
 	if traps[s] = action; action == "-" {
 		delete(traps, s)
@@ -22,20 +23,20 @@ func (sh *shell) setTrap(s signal, action string) {
 	if sh.traps = traps; len(traps) == 0 {
 		sh.traps = nil
 	}
-	if s.real() {
-		sh.process.trapped.And(^s.bit())
-		sh.process.ignored.And(^s.bit())
+	if s.Real() {
+		sh.process.trapped.And(^s.Bit())
+		sh.process.ignored.And(^s.Bit())
 		if action == "" {
-			sh.process.ignored.Or(s.bit())
+			sh.process.ignored.Or(s.Bit())
 		} else if action != "-" {
-			sh.process.trapped.Or(s.bit())
+			sh.process.trapped.Or(s.Bit())
 		}
 	}
 }
 
 // passesOn reports whether functions and subshells get the trap of an event.
-func (sh *shell) passesOn(s signal) bool {
-	return s == signalErr && sh.option(optErrtrace) || (s == signalDebug || s == signalReturn) && sh.option(optFunctrace)
+func (sh *shell) passesOn(s signals.Signal) bool {
+	return s == signals.Err && sh.option(optErrtrace) || (s == signals.Debug || s == signals.Return) && sh.option(optFunctrace)
 }
 
 func (sh *shell) inheritTraps(parent *shell) {
@@ -54,18 +55,18 @@ func (sh *shell) inheritTraps(parent *shell) {
 
 func (sh *shell) inheritIgnored(parent *shell) {
 	for s, action := range parent.traps {
-		if action == "" && s.real() {
+		if action == "" && s.Real() {
 			sh.setTrap(s, "")
 		}
 	}
 }
 
 // hideTraps takes away the traps that a function does not get, and returns them.
-func (sh *shell) hideTraps(traced bool) (hidden map[signal]string) {
-	for s := signalDebug; s <= signalReturn; s++ {
-		if action, ok := sh.traps[s]; ok && !sh.passesOn(s) && (!traced || s == signalErr) {
+func (sh *shell) hideTraps(traced bool) (hidden map[signals.Signal]string) {
+	for s := signals.Debug; s <= signals.Return; s++ {
+		if action, ok := sh.traps[s]; ok && !sh.passesOn(s) && (!traced || s == signals.Err) {
 			if hidden == nil {
-				hidden = map[signal]string{}
+				hidden = map[signals.Signal]string{}
 			}
 			hidden[s] = action
 			sh.setTrap(s, "-")
@@ -75,7 +76,7 @@ func (sh *shell) hideTraps(traced bool) (hidden map[signal]string) {
 }
 
 // unhideTraps puts back those that the function has not set itself.
-func (sh *shell) unhideTraps(hidden map[signal]string) {
+func (sh *shell) unhideTraps(hidden map[signals.Signal]string) {
 	for s, action := range hidden {
 		if _, replaced := sh.traps[s]; !replaced {
 			sh.setTrap(s, action)
@@ -89,14 +90,14 @@ func (sh *shell) checkSignals() {
 	for pending := sh.process.pending.Swap(0); pending != 0; pending &= pending - 1 {
 		line := sh.line
 		sh.line = 1
-		sh.runTrap(sh.traps[signal(bits.TrailingZeros64(pending)+1)])
+		sh.runTrap(sh.traps[signals.Signal(bits.TrailingZeros64(pending)+1)])
 		sh.line = line
 	}
 }
 
 // runEventTrap runs the trap for DEBUG, ERR or RETURN, unless that is what is running.
-func (sh *shell) runEventTrap(event signal) {
-	bit := uint8(1) << (event - signalDebug)
+func (sh *shell) runEventTrap(event signals.Signal) {
+	bit := uint8(1) << (event - signals.Debug)
 	if !sh.hasTrap(event) || sh.running&bit != 0 {
 		return
 	}
@@ -138,14 +139,14 @@ func builtinTrap(sh *shell, argv []string) int {
 		return sh.printTraps(args)
 	}
 	action, specs := args[0], args[1:]
-	if _, isSignal := parseSignal(action); isSignal && (len(args) == 1 || strings.Trim(action, "0123456789") == "") {
+	if _, isSignal := signals.Parse(action); isSignal && (len(args) == 1 || strings.Trim(action, "0123456789") == "") {
 		action, specs = "-", args
 	} else if len(args) == 1 {
 		return sh.usage("trap")
 	}
 	status := 0
 	for _, spec := range specs {
-		if s, ok := parseSignal(spec); ok {
+		if s, ok := signals.Parse(spec); ok {
 			sh.parentTraps = nil
 			sh.setTrap(s, action)
 		} else {
@@ -160,9 +161,9 @@ func (sh *shell) printTraps(specs []string) (status int) {
 	if sh.parentTraps != nil {
 		traps = sh.parentTraps
 	}
-	var wanted []signal
+	var wanted []signals.Signal
 	for _, spec := range specs {
-		if s, ok := parseSignal(spec); ok {
+		if s, ok := signals.Parse(spec); ok {
 			wanted = append(wanted, s)
 		} else {
 			status = sh.failf(1, "trap: %s: invalid signal specification", spec)
@@ -183,8 +184,8 @@ func (sh *shell) printTraps(specs []string) (status int) {
 func signalTable() string {
 	var out strings.Builder
 	column := 0
-	for s := signal(1); s <= signalRTMax; s++ {
-		if s.name() != "" {
+	for s := signals.Signal(1); s <= signals.RTMax; s++ {
+		if s.Name() != "" {
 			column++
 			fmt.Fprintf(&out, "%2d) %s%c", int(s), s.Error(), "\n\t\t\t\t"[column%5])
 		}

@@ -3,6 +3,8 @@ package interp
 import (
 	"context"
 	"errors"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/signals"
 )
 
 // These are thrown by panic.
@@ -92,13 +94,13 @@ func (sh *shell) live(body func()) int {
 		body()
 		sh.checkSignals()
 	})
-	var cause signal
+	var cause signals.Signal
 	if errors.As(context.Cause(sh.ctx), &cause) {
-		if sh.status = statusSignalled + int(cause); cause != signalKill {
-			sh.ctx = sh.process.parent
+		if sh.status = cause.Status(); cause != signals.Kill {
+			sh.ctx = signals.Aftermath(sh.process.parent)
 		}
 	}
-	if action, ok := sh.traps[signalExit]; ok && sh.ctx.Err() == nil {
+	if action, ok := sh.traps[signals.Exit]; ok && sh.ctx.Err() == nil {
 		sh.flow, sh.depth, sh.line = flowOn, 0, 1
 		sh.contain(func() { sh.runTrap(action) })
 	}
@@ -114,7 +116,7 @@ func (sh *shell) contain(body func()) {
 		switch thrown := recover().(type) {
 		case nil, exited, aborted:
 		case killed:
-			sh.status = statusSignalled + int(signalKill)
+			sh.status = signals.Kill.Status()
 		default:
 			sh.status = sh.failf(statusCrashed, "internal error: %v", thrown)
 		}

@@ -335,3 +335,27 @@ func appendLiteral(parts []Part, text string) []Part {
 	}
 	return append(parts, &Literal{Text: text})
 }
+
+// Fields splits text at blanks and removes its quotes. An expansion in it is an error.
+func Fields(text string) (fields []string, err error) {
+	defer catch(&err)
+	p := NewParser(text, 1)
+	var literal func(parts []Part) string
+	literal = func(parts []Part) (text string) {
+		for _, part := range parts {
+			switch part := part.(type) {
+			case *Literal:
+				text += part.Text
+			case *DoubleQuoted:
+				text += literal(part.Parts)
+			default:
+				p.fail("expansions are not supported here")
+			}
+		}
+		return text
+	}
+	for p.skipLines(); !p.atEnd(); p.skipLines() {
+		fields = append(fields, literal(p.requiredWord().Parts))
+	}
+	return fields, nil
+}

@@ -1,4 +1,4 @@
-// Package timefmt writes times as strftime and GNU date do, and finds the zone that TZ names.
+// Package timefmt reads and writes times as GNU date does, and finds the zone that TZ names.
 package timefmt
 
 import (
