@@ -10,6 +10,7 @@ backend "shell" {
   # description   = ""      # what discovery shows in place of the plugin's own words
   # access        = "write" # to the workspace: none, read or write
   # write_git     = false   # true lets guests change the .git of an adopted directory
+  # capacity      = []      # capacity pools that each exec takes a slot of
   # guest_env     = {}      # variables for guests, under the request's
   # env           = {}      # variables for the plugin, which guests never see
   # pass_env      = []      # host variables for the plugin, by name
@@ -23,6 +24,13 @@ backend "shell" {
   #   output    = "256MiB"
   #   disk      = "1GiB"
   #   processes = 256
+  # }
+
+  # The same for a background exec. Its output rolls rather than kills, and its other limits are as above.
+  # background_limits {
+  #   timeout = "24h"
+  #   cpu     = "24h"
+  #   output  = "16MiB"
   # }
 
   # pool {
@@ -46,6 +54,17 @@ backend "container" {
   plugin = "container"
 }
 
+# A backend with less of the workspace, and one more folder.
+# backend "reviewer" {
+#   plugin      = "shell"
+#   read_paths  = ["src", "README.md"] # the rest is hidden
+#   write_paths = ["notes"]            # the rest is read-only
+#   mount "/data" {
+#     source = "datasets"
+#     access = "read"
+#   }
+# }
+
 # Anyone's plugin. Paths are relative to this file.
 # plugin "python" {
 #   command = ["python3", "backend.py"]
@@ -58,6 +77,18 @@ backend "container" {
 #   source_kind = "python" # only for a plugin that declares none
 # }
 
+# Something scarce, shared by all the hosts of a data directory.
+# capacity "gpu" {
+#   limit = 2
+# }
+
 # storage {
-#   min_free = "128MiB" # what guests must leave free on the data directory's disk
+#   min_free  = "128MiB" # what must stay free on the data directory's disk
+#   quota     = "10GiB"  # what a workspace may store, unless it was created with its own
+#   snapshots = 100      # how many a workspace keeps
+#   journal {
+#     max_age    = "7d"
+#     max_size   = "1GiB"  # for all records together
+#     max_output = "32MiB" # for one exec: the end of its output is what is kept
+#   }
 # }

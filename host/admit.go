@@ -7,13 +7,15 @@ import (
 	"slices"
 
 	"github.com/bulkhead-run/bulkhead/host/internal/budget"
+	"github.com/bulkhead-run/bulkhead/host/internal/catalog"
 	"github.com/bulkhead-run/bulkhead/host/internal/route"
+	"github.com/bulkhead-run/bulkhead/host/internal/storage"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
 // route chooses the backend, and checks that it can do what the request asks.
-func (e *Execution) route(ctx context.Context) error {
-	req := &e.request
+func (e *Execution) route() error {
+	ctx, req := e.ctx, &e.request
 	i, err := route.Choose(e.host.candidates(ctx), route.Query{Backend: req.Backend, Kind: req.Kind, Require: req.Require})
 	if err != nil {
 		return err
@@ -22,12 +24,12 @@ func (e *Execution) route(ctx context.Context) error {
 	e.backend, e.descriptor = b, b.descriptor.Load()
 
 	if len(req.Input) > 0 && !e.descriptor.Callable {
-		return invalid(sdk.CodeNotCallable,
+		return sdk.Refuse(sdk.CodeNotCallable,
 			"backend %q takes no input; pass the data on standard input, or use a callable backend such as a module's", b.ID)
 	}
 	for _, limit := range sdk.AllLimits() {
 		if *budget.Field(&req.Limits, limit) > 0 && budget.Enforcement(e.descriptor, limit) == sdk.NotEnforced {
-			return invalid(sdk.CodeLimitNotEnforced,
+			return sdk.Refuse(sdk.CodeLimitNotEnforced,
 				"backend %q can't hold a %s limit on this machine; leave the limit out or use another backend", b.ID, limit)
 		}
 	}
@@ -42,31 +44,60 @@ func (e *Execution) route(ctx context.Context) error {
 	return err
 }
 
-// admit finds the workspace, and settles what the guest will see of it.
-func (e *Execution) admit(ctx context.Context) (err error) {
+// admit takes the workspace and any capacity, and settles what the guest will see and may add.
+func (e *Execution) admit() (err error) {
 	h, req := e.host, &e.request
-	if e.store, err = h.store(); err != nil {
+	if e.storage, err = h.storage(); err != nil {
 		return err
 	}
-	if req.Dir == "" {
-		e.workspace, err = e.store.catalog.Named(req.Workspace)
-	} else if err = h.learnHostPaths(ctx); err == nil {
-		e.workspace, err = e.store.catalog.Adopt(req.Dir)
+	if req.Dir != "" || len(e.backend.Mounts) > 0 {
+		if err := h.learnHostPaths(e.ctx); err != nil {
+			return err
+		}
 	}
+	e.workspace, err = e.storage.Hold(e.ctx, catalog.Ref{Name: req.Workspace, Dir: req.Dir}, storage.How{Create: true, Alone: req.Atomic})
 	if err != nil {
-		return storageError(err)
+		return err
 	}
-	if e.plan, err = h.guard.Plan(e.workspace, e.backend.Backend); err != nil {
-		return storageError(err)
+	if err := e.takeCapacity(); err != nil {
+		return err
+	}
+	if e.plan, err = h.guard.Plan(e.workspace.Workspace, e.backend.Backend); err != nil {
+		return err
 	}
 	security := e.descriptor.Capabilities.Security
-	if e.plan.Protects() && security.Access == "" && (security.Filesystem == nil || *security.Filesystem) {
-		m := e.plan.Mounts[0]
-		return invalid(sdk.CodeInvalidWorkspace,
-			"guests must not change %q in %s, and backend %q declares no access that it enforces; use a named workspace",
-			slices.Concat(m.ReadOnly, m.Hidden)[0], e.workspace.Name, e.backend.ID)
+	if path := e.plan.Protected(); path != "" && security.Access == "" && (security.Filesystem == nil || *security.Filesystem) {
+		return sdk.Refuse(sdk.CodeInvalidWorkspace,
+			"guests must not change %s, and backend %q declares no access that it enforces; use a named workspace", path, e.backend.ID)
 	}
 	e.cwd, err = e.plan.CheckCwd(req.Cwd)
+	return err
+}
+
+// takeCapacity passes over a pool that the whole workspace holds a slot of.
+func (e *Execution) takeCapacity() (err error) {
+	names := slices.DeleteFunc(slices.Concat(e.backend.Capacity, e.request.Capacity), func(name string) bool {
+		return name == e.workspace.Capacity && name != ""
+	})
+	if len(names) > 0 {
+		e.releaseCapacity, err = e.storage.TakeCapacity(e.ctx, names, func(name string) {
+			e.progress(fmt.Sprintf("waiting for a slot of the capacity %q", name))
+		})
+	}
+	return err
+}
+
+// settleLimits works out the exec's limits from the backend's, the request's and the room in the workspace.
+func (e *Execution) settleLimits() error {
+	e.ceiling = e.backend.Limits
+	if e.request.Background {
+		e.ceiling = e.backend.BackgroundLimits
+	}
+	e.limits = budget.Narrow(e.ceiling, e.request.Limits)
+	room, err := e.workspace.Room()
+	if e.quotaBinds = room < e.limits.Disk; e.quotaBinds {
+		e.limits.Disk = max(room, 1) // It can still delete.
+	}
 	return err
 }
 

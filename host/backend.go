@@ -37,6 +37,8 @@ type backend struct {
 	wire       *protocol.Descriptor
 	descriptor atomic.Pointer[sdk.Descriptor]
 	health     atomic.Pointer[health]
+	// configDigest may be called once the storage is open.
+	configDigest func() string
 }
 
 // health is the answer to the latest health call.
@@ -48,7 +50,7 @@ func (h *Host) newBackend(block *config.Backend, oneShot bool) *backend {
 	if oneShot {
 		size.Warm = 0
 	}
-	b.pool = pool.New(size, b.launch)
+	b.pool, b.configDigest = pool.New(size, b.launch), sync.OnceValue(b.hashConfig)
 	return b
 }
 
@@ -114,6 +116,8 @@ func (b *backend) mask(text string) string { return b.host.config.Secrets.Mask(t
 
 // launch starts a worker and has it describe itself.
 func (b *backend) launch(ctx context.Context) (*worker.Worker, error) {
+	digests := sync.OnceValues(b.digests)
+	go digests()
 	var w *worker.Worker
 	err := b.startStep(ctx, nil, "start", func(ctx context.Context) (err error) {
 		w, err = worker.Start(ctx, b.spec())
@@ -138,6 +142,7 @@ func (b *backend) launch(ctx context.Context) (*worker.Worker, error) {
 		w.Release()
 		return nil, err
 	}
+	w.Digests = digests
 	b.log.Debug("worker started", "pid", w.PID())
 	return w, nil
 }
@@ -193,7 +198,7 @@ func (b *backend) bind(ctx context.Context, w *worker.Worker, workspace string, 
 		request := &protocol.BindRequest{Workspace: workspace, CacheDir: plan.CacheDir}
 		for _, m := range plan.Mounts {
 			request.Mounts = append(request.Mounts, &protocol.Mount{
-				Path: m.Path, Source: m.Source, Writable: m.Writable, ReadOnly: m.ReadOnly, Hidden: m.Hidden,
+				Path: m.Path, Source: m.Source, Writable: m.Writable, NoFollow: m.NoFollow, ReadOnly: m.ReadOnly, Hidden: m.Hidden,
 			})
 		}
 		_, err := w.Bind(ctx, request)

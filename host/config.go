@@ -16,27 +16,41 @@ type Config struct {
 	// Backends are in config order.
 	Backends []BackendConfig
 	Plugins  map[string]PluginConfig
-	Storage  StorageConfig
+	// Capacities maps the name of each capacity pool to its limit.
+	Capacities map[string]int
+	Storage    StorageConfig
 }
 
 // BackendConfig is a backend block.
 type BackendConfig struct {
-	ID           string            `json:"-"`
-	Plugin       string            `json:"plugin,omitzero"`
-	Enabled      *bool             `json:"enabled,omitzero"`
-	Default      bool              `json:"default,omitzero"`
-	Description  string            `json:"description,omitzero"`
-	SourceKind   string            `json:"source_kind,omitzero"`
-	Access       sdk.Access        `json:"access,omitzero"`
-	WriteGit     bool              `json:"write_git,omitzero"`
-	Env          map[string]string `json:"env,omitzero"`
-	PassEnv      []string          `json:"pass_env,omitzero"`
-	GuestEnv     map[string]string `json:"guest_env,omitzero"`
-	StartTimeout time.Duration     `json:"-"`
-	Limits       Limits            `json:"-"`
-	Pool         PoolConfig        `json:"-"`
+	ID          string     `json:"-"`
+	Plugin      string     `json:"plugin,omitzero"`
+	Enabled     *bool      `json:"enabled,omitzero"`
+	Default     bool       `json:"default,omitzero"`
+	Description string     `json:"description,omitzero"`
+	SourceKind  string     `json:"source_kind,omitzero"`
+	Access      sdk.Access `json:"access,omitzero"`
+	WriteGit    bool       `json:"write_git,omitzero"`
+	// Mounts is keyed by guest path.
+	Mounts           map[string]MountConfig `json:"mount,omitempty"`
+	WritePaths       []string               `json:"write_paths,omitzero"`
+	ReadPaths        []string               `json:"read_paths,omitzero"`
+	Capacity         []string               `json:"capacity,omitzero"`
+	Env              map[string]string      `json:"env,omitzero"`
+	PassEnv          []string               `json:"pass_env,omitzero"`
+	GuestEnv         map[string]string      `json:"guest_env,omitzero"`
+	StartTimeout     time.Duration          `json:"-"`
+	Limits           Limits                 `json:"-"`
+	BackgroundLimits Limits                 `json:"-"`
+	Pool             PoolConfig             `json:"-"`
 	// Config is the plugin's own settings: a map, or a struct that encodes to a JSON object.
 	Config any `json:"config,omitzero"`
+}
+
+// MountConfig is a mount block.
+type MountConfig struct {
+	Source string     `json:"source,omitzero"`
+	Access sdk.Access `json:"access,omitzero"`
 }
 
 // PoolConfig is a pool block.
@@ -56,12 +70,33 @@ type PluginConfig struct {
 
 // StorageConfig is the storage block.
 type StorageConfig struct {
-	MinFree int64 `json:"min_free,omitzero"`
+	MinFree   int64         `json:"min_free,omitzero"`
+	Quota     int64         `json:"quota,omitzero"`
+	Snapshots int           `json:"snapshots,omitzero"`
+	Journal   JournalConfig `json:"journal,omitzero"`
+}
+
+// JournalConfig is the journal block.
+type JournalConfig struct {
+	MaxAge    time.Duration `json:"-"`
+	MaxSize   int64         `json:"max_size,omitzero"`
+	MaxOutput int64         `json:"max_output,omitzero"`
 }
 
 // source writes the values in HCL's JSON syntax, so that one reader checks every form of config.
 func (c *Config) source() (config.Source, Diagnostics) {
-	root := map[string]any{"storage": c.Storage}
+	type journal struct {
+		JournalConfig
+		MaxAge string `json:"max_age,omitzero"`
+	}
+	root := map[string]any{"storage": struct {
+		StorageConfig
+		Journal journal `json:"journal"`
+	}{c.Storage, journal{c.Storage.Journal, durationSetting(c.Storage.Journal.MaxAge)}}}
+	capacities := map[string]any{}
+	for name, limit := range c.Capacities {
+		capacities[name], root["capacity"] = map[string]int{"limit": limit}, capacities
+	}
 	var backends []map[string]any
 	for _, b := range c.Backends {
 		backends = append(backends, map[string]any{b.ID: b.block()})
@@ -86,10 +121,14 @@ func (b BackendConfig) block() any {
 	}
 	return struct {
 		BackendConfig
-		StartTimeout string         `json:"start_timeout,omitzero"`
-		Limits       map[string]any `json:"limits"`
-		Pool         pool           `json:"pool"`
-	}{b, durationSetting(b.StartTimeout), limitsBlock(b.Limits), pool{b.Pool, durationSetting(b.Pool.IdleTimeout)}}
+		StartTimeout     string         `json:"start_timeout,omitzero"`
+		Limits           map[string]any `json:"limits"`
+		BackgroundLimits map[string]any `json:"background_limits"`
+		Pool             pool           `json:"pool"`
+	}{
+		b, durationSetting(b.StartTimeout), limitsBlock(b.Limits), limitsBlock(b.BackgroundLimits),
+		pool{b.Pool, durationSetting(b.Pool.IdleTimeout)},
+	}
 }
 
 func limitsBlock(limits Limits) map[string]any {
@@ -118,3 +157,6 @@ func ParseSize(text string) (int64, error) { return units.ParseSize(text) }
 
 // ParseDuration reads a duration as a config does, such as "500ms", "1h30m" or "7d".
 func ParseDuration(text string) (time.Duration, error) { return units.ParseDuration(text) }
+
+// FormatSize writes a number of bytes for a person to read.
+func FormatSize(size int64) string { return units.FormatSize(size) }

@@ -1,6 +1,7 @@
 package host_test
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -127,8 +128,7 @@ func TestSecretsShowNowhere(t *testing.T) {
 	defer logFile.Close()
 	h := openWith(t, host.Options{ConfigText: []byte(config), Logger: hclog.New(&hclog.LoggerOptions{Level: hclog.Trace, Output: logFile})})
 
-	wantText(t, h.Output(source("own-env")), "LICENCE="+secret)
-	result := h.Run(source("log hello ; sleep 100"))
+	result := h.Run(host.Request{Source: "log hello ; sleep 100", ID: "job", Env: map[string]string{"TOKEN": secret}})
 	wantEqual(t, "the guest's output", result.Stdout+result.Stderr, "")
 	backends, _ := h.Backends(t.Context())
 	described, _ := json.Marshal(backends)
@@ -146,15 +146,18 @@ func TestSecretsShowNowhere(t *testing.T) {
 			t.Errorf("%s should have the secret masked: %s", where, text)
 		}
 	}
-	for _, file := range []string{"bulkhead.db", "bulkhead.db-wal"} {
-		if strings.Contains(readFile(filepath.Join(h.DataDir, file)), secret) {
-			t.Errorf("%s holds the secret", file)
+	sum := sha256.Sum256([]byte(secret))
+	for name, content := range describeTree(t, os.DirFS(h.DataDir)) {
+		for _, form := range []string{secret, string(sum[:]), fmt.Sprintf("%x", sum)} {
+			if strings.Contains(content, form) {
+				t.Errorf("%s holds the secret or its hash", name)
+			}
 		}
 	}
 	tagged := 0
 	for line := range strings.Lines(shown["the log"]) {
 		if strings.Contains(line, "the plugin says hello") || strings.Contains(line, "stray text") {
-			wantText(t, line, "backend=a", "exec="+result.ID)
+			wantText(t, line, "backend=a", "exec=")
 			tagged++
 		}
 	}

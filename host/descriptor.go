@@ -42,10 +42,23 @@ func (b *backend) confirm(reply *protocol.DescribeResponse) (d *sdk.Descriptor, 
 			"It enforces %s, not %q. Remove this setting or use another plugin.", cmp.Or(held, "nothing that it declares"), b.Access),
 			"access")
 	}
+	paths := [][]string{{"write_paths"}, {"read_paths"}}
+	for _, mount := range b.Mounts {
+		paths = append(paths, []string{"mount", mount.Path})
+	}
+	for _, setting := range paths {
+		security := d.Capabilities.Security
+		confirmed := security.Access == b.Access && security.Filesystem != nil && *security.Filesystem
+		if !confirmed && (len(setting) > 1 || b.Wrote(setting...)) {
+			report("The plugin does not confirm this", "It does not declare that it enforces mounts. Remove this or use another plugin.", setting...)
+		}
+	}
 	for _, limit := range sdk.AllLimits() {
-		if b.Wrote("limits", string(limit)) && budget.Enforcement(d, limit) == sdk.NotEnforced {
-			report("This limit can't be held", "Neither the plugin nor this machine can enforce it. Remove it to run without it.",
-				"limits", string(limit))
+		for _, block := range []string{"limits", "background_limits"} {
+			if b.Wrote(block, string(limit)) && budget.Enforcement(d, limit) == sdk.NotEnforced {
+				report("This limit can't be held", "Neither the plugin nor this machine can enforce it. Remove it to run without it.",
+					block, string(limit))
+			}
 		}
 	}
 	return d, mistakes

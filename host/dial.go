@@ -21,12 +21,19 @@ func (e *Execution) Dial(ctx context.Context, port int) (sdk.Conn, error) {
 	if port < 1 || port > 65535 {
 		return nil, fmt.Errorf("%d is not a port", port)
 	}
+	if e.first != nil {
+		live := e.host.findLive(e.entry.Owner, e.entry.ID)
+		if live == nil {
+			return nil, sdk.Refuse(sdk.CodeNotFound, "this host is not running the exec %q", e.entry.ID)
+		}
+		e = live
+	}
 	life, cancel := context.WithCancel(e.ctx)
 	stop := context.AfterFunc(ctx, cancel)
 	defer stop()
 	stream, err := e.lease.Worker().Dial(life)
 	if err == nil {
-		_ = stream.Send(&protocol.DialRequest{Exec: e.id, Port: uint32(port)}) // Recv has the cause of any failure.
+		_ = stream.Send(&protocol.DialRequest{Exec: e.entry.Key, Port: uint32(port)}) // Recv has the cause of any failure.
 		_, err = stream.Recv()
 	}
 	if err != nil {

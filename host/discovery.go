@@ -56,35 +56,31 @@ func (i LimitInfo) Format(limit sdk.Limit) string {
 // Backends lists the backends in config order. It launches the plugins that have not yet described themselves, but
 // starts no sandbox. One that fails is listed with a Problem.
 func (h *Host) Backends(ctx context.Context) ([]Backend, error) {
-	if err := h.enter(); err != nil {
+	list := make([]Backend, len(h.backends))
+	err := h.call(ctx, func(ctx context.Context) error {
+		var asking sync.WaitGroup
+		for _, b := range h.backends {
+			asking.Go(func() { list[b.Order] = b.discover(ctx) })
+		}
+		asking.Wait()
+		return ctx.Err()
+	})
+	if err != nil {
 		return nil, err
 	}
-	defer h.calls.Done()
-	ctx, release := h.untilClosed(ctx)
-	defer release()
-	list := make([]Backend, len(h.backends))
-	var asking sync.WaitGroup
-	for _, b := range h.backends {
-		asking.Go(func() { list[b.Order] = b.discover(ctx) })
-	}
-	asking.Wait()
-	return list, h.interruption(ctx, nil)
+	return list, nil
 }
 
 // Backend is Backends for the one with the id.
-func (h *Host) Backend(ctx context.Context, id string) (Backend, error) {
-	if err := h.enter(); err != nil {
-		return Backend{}, err
-	}
-	defer h.calls.Done()
-	ctx, release := h.untilClosed(ctx)
-	defer release()
-	i, err := route.Find(h.candidates(ctx), id)
-	if err != nil {
-		return Backend{}, err
-	}
-	info := h.backends[i].discover(ctx)
-	return info, h.interruption(ctx, nil)
+func (h *Host) Backend(ctx context.Context, id string) (info Backend, err error) {
+	err = h.call(ctx, func(ctx context.Context) error {
+		i, err := route.Find(h.candidates(ctx), id)
+		if err == nil {
+			info = h.backends[i].discover(ctx)
+		}
+		return cmp.Or(err, ctx.Err())
+	})
+	return info, err
 }
 
 func (h *Host) candidates(ctx context.Context) []route.Candidate {

@@ -2,10 +2,8 @@ package host
 
 import (
 	"context"
-	"errors"
-	"fmt"
 
-	"github.com/bulkhead-run/bulkhead/sdk"
+	"github.com/bulkhead-run/bulkhead/host/internal/storage"
 )
 
 // Exec runs a request to its end. Ending ctx cancels it.
@@ -20,7 +18,8 @@ func (h *Host) Exec(ctx context.Context, req Request) (*Result, error) {
 	return e.result, nil
 }
 
-// Start is Exec, but returns as soon as the guest has started.
+// Start is Exec, but returns as soon as the guest has started. Ending ctx still cancels it, so an exec that is to outlive
+// its caller takes a context from [context.WithoutCancel].
 func (h *Host) Start(ctx context.Context, req Request) (*Execution, error) {
 	e, err := h.begin(ctx, req)
 	if err != nil {
@@ -35,43 +34,23 @@ func (h *Host) begin(ctx context.Context, req Request) (*Execution, error) {
 	if err := req.validate(); err != nil {
 		return nil, err
 	}
-	if err := h.enter(); err != nil {
+	e := &Execution{host: h, request: req, done: make(chan struct{})}
+	var err error
+	if e.ctx, e.cancel, e.leave, err = h.enter(ctx); err != nil {
 		return nil, err
 	}
-	ctx, release := h.untilClosed(ctx)
-	e := &Execution{host: h, request: req, ctx: ctx, cancel: release, done: make(chan struct{})}
-	err := e.route(ctx)
-	if err == nil {
-		err = e.admit(ctx)
-	}
-	if err == nil {
-		err = e.start(ctx)
+	if err = e.claim(); err == nil && e.first == nil {
+		for _, step := range []func() error{e.route, e.admit, e.start} {
+			if err = step(); err != nil {
+				break
+			}
+		}
 	}
 	if err != nil {
-		err = h.interruption(ctx, err)
-		release()
-		h.calls.Done()
+		err = h.interruption(e.ctx, storage.Explain(err))
+		e.withdraw()
+		e.leave()
 		return nil, err
 	}
 	return e, nil
-}
-
-// untilClosed returns a context that also ends with the host.
-func (h *Host) untilClosed(ctx context.Context) (_ context.Context, release func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	stop := context.AfterFunc(h.ctx, cancel)
-	return ctx, func() { stop(); cancel() }
-}
-
-// interruption returns the refusal for a call whose context has ended, or else err.
-func (h *Host) interruption(ctx context.Context, err error) error {
-	switch {
-	case ctx.Err() == nil && !errors.Is(err, context.Canceled):
-		return err
-	case h.ctx.Err() != nil:
-		return errClosed
-	}
-	return &causedRefusal{cause: ctx.Err(), Refusal: &Refusal{
-		Code: sdk.CodeCancelled, Retryable: true, Message: fmt.Sprintf("stopped before anything ran: %s", ctx.Err()),
-	}}
 }

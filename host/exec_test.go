@@ -173,7 +173,7 @@ func TestBadRequestsAreRefusedWithNothingRun(t *testing.T) {
 			t.Errorf("%s: the refusal is %+v, want a final one that says %q", name, refusal, c.says)
 		}
 	}
-	if records, err := h.Execs("", 10); err != nil || len(records) != 1 || records[0].Status != host.Completed {
+	if records, err := h.Execs(t.Context(), "", 10); err != nil || len(records) != 1 || records[0].Status != host.Completed {
 		t.Errorf("the journal has %+v, with the error %v", records, err)
 	}
 	wantEqual(t, "the file", h.Output(source("read file")), "text")

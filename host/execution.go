@@ -5,15 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
+	"io"
 
 	"github.com/bulkhead-run/bulkhead/host/internal/budget"
-	"github.com/bulkhead-run/bulkhead/host/internal/catalog"
-	"github.com/bulkhead-run/bulkhead/host/internal/datadir"
 	"github.com/bulkhead-run/bulkhead/host/internal/journal"
 	"github.com/bulkhead-run/bulkhead/host/internal/mounts"
 	"github.com/bulkhead-run/bulkhead/host/internal/pool"
 	"github.com/bulkhead-run/bulkhead/host/internal/run"
+	"github.com/bulkhead-run/bulkhead/host/internal/storage"
+	"github.com/bulkhead-run/bulkhead/host/internal/tree"
 	"github.com/bulkhead-run/bulkhead/host/internal/worker"
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/protocol"
@@ -24,20 +24,32 @@ type Execution struct {
 	host    *Host
 	request Request
 	// ctx ends when the exec is cancelled or over.
-	ctx    context.Context
-	cancel func()
+	ctx           context.Context
+	cancel, leave func()
 
 	// Each step of the path fills in the next of these.
+	storage *storage.Storage
+	entry   journal.Exec
+	entered bool
+	// first is the earlier run of a repeated request, which is followed in place of all the steps below.
+	first *journal.Record
+
 	backend    *backend
 	descriptor *sdk.Descriptor
-	store      *store
-	workspace  *catalog.Workspace
-	plan       *mounts.Plan
-	cwd        string
-	id         string
-	limits     Limits
-	lease      *pool.Lease
-	run        *run.Run
+
+	workspace       *storage.Held
+	releaseCapacity func()
+	plan            *mounts.Plan
+	cwd             string
+
+	lease           *pool.Lease
+	before          *tree.Node
+	ceiling, limits Limits
+	quotaBinds      bool
+	input           *io.PipeWriter
+	inputEnd        *io.PipeReader
+	output          *journal.Output
+	run             *run.Run
 
 	stdout, stderr headAndTail
 	done           chan struct{}
@@ -45,10 +57,16 @@ type Execution struct {
 }
 
 // ID returns the exec's id.
-func (e *Execution) ID() string { return e.id }
+func (e *Execution) ID() string { return e.entry.ID }
 
-// Cancel stops the exec, as ending its context does.
-func (e *Execution) Cancel() { e.cancel() }
+// Cancel stops the exec.
+func (e *Execution) Cancel() {
+	if e.first == nil {
+		e.cancel()
+	} else {
+		_ = e.host.requestCancel(e.storage, &e.entry) // Wait shows whether it took.
+	}
+}
 
 // Done is closed when the result is there.
 func (e *Execution) Done() <-chan struct{} { return e.done }
@@ -60,34 +78,33 @@ func (e *Execution) Wait() *Result {
 }
 
 // start leases a worker, records the exec and sends it. It returns an error only if nothing ran.
-func (e *Execution) start(ctx context.Context) (err error) {
-	e.limits = budget.Narrow(e.backend.Limits, e.request.Limits)
-	if e.lease, err = e.leaseWorker(ctx); err != nil {
+func (e *Execution) start() (err error) {
+	if e.lease, err = e.leaseWorker(); err != nil {
 		return err
 	}
-	e.id = datadir.NewID()
-	err = e.store.journal.Begin(journal.Record{
-		ID: e.id, Owner: e.request.Owner, Backend: e.backend.ID, Workspace: e.workspace.Name, Started: time.Now(),
-	})
-	if err != nil {
-		e.lease.Release()
-		return storageError(err)
+	for _, step := range []func() error{e.noteFilesBefore, e.settleLimits, e.ctx.Err, e.record} {
+		if err := step(); err != nil {
+			e.lease.Release()
+			return err
+		}
 	}
+	job := e.job()
+	e.host.setLive(e, true)
 	var refusal *Refusal
-	if e.run, refusal = run.Begin(ctx, e.job()); refusal == nil {
+	if e.run, refusal = run.Begin(e.ctx, job); refusal == nil {
 		return nil
 	}
 	e.returnWorker(e.run.Wait().WorkerFit)
-	e.recorded(e.store.journal.Withdraw(e.request.Owner, e.id))
 	refusal.Message = e.backend.mask(fmt.Sprintf("backend %q: %s", e.backend.ID, refusal.Message))
 	return refusal
 }
 
 // leaseWorker passes over a worker that died or froze while it was idle, or that still holds so much memory that the
 // guest would be blamed for it.
-func (e *Execution) leaseWorker(ctx context.Context) (*pool.Lease, error) {
+func (e *Execution) leaseWorker() (*pool.Lease, error) {
 	const maxTries = 3
-	b := e.backend
+	ctx, b := e.ctx, e.backend
+	memory := budget.Narrow(b.Limits, e.request.Limits).Memory
 	want := pool.Want{Key: e.plan.Key, Shared: e.descriptor.Supervises, Bind: func(ctx context.Context, w *worker.Worker) error {
 		return b.bind(ctx, w, e.workspace.ID, e.plan)
 	}}
@@ -108,7 +125,7 @@ func (e *Execution) leaseWorker(ctx context.Context) (*pool.Lease, error) {
 		case err != nil:
 			return nil, err
 		}
-		if lease.Worker().FitFor(e.limits.Memory, e.descriptor.Supervises) || try > b.Pool.Max+maxTries {
+		if lease.Worker().FitFor(memory, e.descriptor.Supervises) || try > b.Pool.Max+maxTries {
 			return lease, nil
 		}
 		lease.Discard()
@@ -116,50 +133,55 @@ func (e *Execution) leaseWorker(ctx context.Context) (*pool.Lease, error) {
 }
 
 func (e *Execution) job() run.Job {
-	req := &e.request
-	size := cmp.Or(req.BufferSize, defaultBufferSize)
-	e.stdout.size, e.stderr.size = size, size
+	req, limits := &e.request, e.limits
 	job := run.Job{
-		Worker: e.lease.Worker(), Descriptor: e.descriptor, Limits: e.limits, StartTimeout: e.backend.StartTimeout,
+		Worker: e.lease.Worker(), Descriptor: e.descriptor, StartTimeout: e.backend.StartTimeout,
 		Start: &protocol.Start{
-			Id: e.id, Source: []byte(req.Source), InputJson: req.Input, Cwd: []byte(e.cwd), Env: e.guestEnv(),
+			Id: e.entry.Key, Source: []byte(req.Source), InputJson: req.Input, Cwd: []byte(e.cwd), Env: e.guestEnv(),
 		},
 		Writable: e.plan.Writable(), Floor: run.Floor{Dir: e.host.data.Path, MinFree: e.host.config.Storage.MinFree},
-		Stdin: req.Stdin, Stdout: req.Stdout, Stderr: req.Stderr,
+		Stdin: req.Stdin, Progress: e.progress, Tick: e.tick,
 	}
-	if job.Stdout == nil {
-		job.Stdout = &e.stdout
+	var keep int64
+	if req.Background {
+		keep, limits.Output = limits.Output, 0
+		if job.Stdin == nil {
+			e.inputEnd, e.input = io.Pipe()
+			job.Stdin = e.inputEnd
+		}
 	}
-	if job.Stderr == nil {
-		job.Stderr = &e.stderr
-	}
-	if req.Progress != nil {
-		job.Progress = func(step string) { req.Progress(e.backend.mask(step)) }
-	}
+	e.output = e.storage.Journal.NewOutput(e.entry.Key, keep)
+	job.Limits, job.Record = limits, e.output.Record
+	job.Stdout, job.Stderr = e.writers()
 	return job
 }
 
-// finish watches the exec to its end, settles it and records it.
-func (e *Execution) finish() {
-	defer e.host.calls.Done()
-	defer close(e.done)
-	defer e.cancel()
-	outcome := e.run.Wait()
-	e.returnWorker(outcome.WorkerFit)
-
-	secrets := e.host.config.Secrets
-	e.result = &Result{
-		ID: e.id, Backend: e.backend.ID, Status: outcome.Status, ExitCode: outcome.ExitCode, Limit: outcome.Limit,
-		Message: secrets.Mask(e.explain(outcome)), Value: outcome.Value,
-		Stdout: e.stdout.String(), Stderr: e.stderr.String(), Truncated: e.stdout.truncated() || e.stderr.truncated(),
-		Usage:     Usage{Wall: outcome.Wall, CPU: outcome.CPU, PeakMemory: outcome.PeakMemory},
-		Leftovers: outcome.Leftovers, Facts: secrets.MaskMap(outcome.Facts), TeardownError: secrets.Mask(outcome.TeardownError),
+// writers returns where the output goes: the request's writers, or else the result's buffers.
+func (e *Execution) writers() (stdout, stderr io.Writer) {
+	req := &e.request
+	size := cmp.Or(req.BufferSize, defaultBufferSize)
+	e.stdout.size, e.stderr.size = size, size
+	if stdout = req.Stdout; stdout == nil {
+		stdout = &e.stdout
 	}
-	e.recorded(e.store.journal.End(e.request.Owner, e.id, outcome.Status))
-	if log := e.backend.log; outcome.Status == Lost || outcome.TeardownError != "" {
-		log.Warn("exec ended badly", "exec", e.id, "message", e.result.Message, "teardown_error", e.result.TeardownError)
-	} else if log.IsInfo() {
-		log.Info("exec ended", "exec", e.id, "status", outcome.Status, "limit", outcome.Limit, "wall", outcome.Wall)
+	if stderr = req.Stderr; stderr == nil {
+		stderr = &e.stderr
+	}
+	return stdout, stderr
+}
+
+func (e *Execution) progress(step string) {
+	if e.request.Progress != nil {
+		e.request.Progress(e.backend.mask(step))
+	}
+}
+
+// tick does for an exec that lasts what would be wasted on one that doesn't.
+func (e *Execution) tick() {
+	e.output.Publish()
+	e.workspace.Renew()
+	if e.storage.Journal.CancelRequested(&e.entry) {
+		e.cancel()
 	}
 }
 
@@ -169,37 +191,4 @@ func (e *Execution) returnWorker(fit bool) {
 	} else {
 		e.lease.Discard()
 	}
-}
-
-// recorded notes a failure of the journal, which must not cost the caller the result.
-func (e *Execution) recorded(err error) {
-	if err != nil {
-		e.host.unrecorded.Store(true)
-		e.backend.log.Error("the journal missed an exec's end", "exec", e.id, "error", err)
-	}
-}
-
-// explain says what happened and what to do, for an exec that did not end by itself.
-func (e *Execution) explain(outcome run.Outcome) string {
-	switch {
-	case outcome.Status == Lost:
-		return fmt.Sprintf("lost: backend %q %s; the guest may have run in part, so check the workspace before running it again",
-			e.backend.ID, outcome.Reason)
-	case outcome.Status == Cancelled && e.host.ctx.Err() != nil:
-		return "cancelled: the host is closing"
-	case outcome.Status == Cancelled:
-		return "cancelled: " + outcome.Reason
-	case outcome.Status != Killed:
-		return ""
-	case outcome.Reason != "":
-		return "killed: " + outcome.Reason
-	}
-	limit := outcome.Limit
-	value := *budget.Field(&e.limits, limit)
-	remedy := "ask for more"
-	if value == *budget.Field(&e.backend.Limits, limit) {
-		remedy = fmt.Sprintf("raise limits.%s of backend %q in the config", limit, e.backend.ID)
-	}
-	return fmt.Sprintf("killed: the exec went over its %s limit of %s; make it do less, or %s",
-		limit, budget.Format(limit, value), remedy)
 }

@@ -5,6 +5,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,12 +16,10 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/bulkhead-run/bulkhead/host/internal/catalog"
 	"github.com/bulkhead-run/bulkhead/host/internal/config"
-	"github.com/bulkhead-run/bulkhead/host/internal/database"
 	"github.com/bulkhead-run/bulkhead/host/internal/datadir"
-	"github.com/bulkhead-run/bulkhead/host/internal/journal"
 	"github.com/bulkhead-run/bulkhead/host/internal/mounts"
+	"github.com/bulkhead-run/bulkhead/host/internal/storage"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
@@ -35,24 +34,23 @@ type Host struct {
 	guard  mounts.Guard
 	// backends are in routing order.
 	backends []*backend
-	// store waits until the database is open.
-	store func() (*store, error)
+	// storage waits until the database is open. A host that is only validating has none.
+	storage    func() (*storage.Storage, error)
+	validating bool
 
 	// ctx ends when Close begins.
 	ctx    context.Context
 	cancel context.CancelFunc
-	mu     sync.Mutex
-	calls  sync.WaitGroup
 	close  func() error
+	// idle is closed when the last call has left a closing host.
+	idle chan struct{}
 	// unrecorded is set once the journal has missed an exec's end, which a later host must then settle.
 	unrecorded atomic.Bool
-}
 
-// store is all that lives in the database.
-type store struct {
-	db      *database.DB
-	journal *journal.Journal
-	catalog *catalog.Catalog
+	mu    sync.Mutex
+	calls map[*func()]struct{}
+	// live holds the execs that this host is running.
+	live map[execName]*Execution
 }
 
 // Open reads the config and joins the data directory. It launches no plugin until one is needed.
@@ -68,8 +66,8 @@ func Open(options Options, builtins Builtins) (*Host, error) {
 	}
 	h.guardOwnFiles(file, builtins)
 	if options.OneShot {
-		go h.store() //nolint:errcheck // Whoever needs the store gets the error. Meanwhile a plugin can launch.
-	} else if _, err := h.store(); err != nil {
+		go h.storage() //nolint:errcheck // Whoever needs it gets the error. Meanwhile a plugin can launch.
+	} else if _, err := h.storage(); err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
 	return h, nil
@@ -78,14 +76,17 @@ func Open(options Options, builtins Builtins) (*Host, error) {
 func newHost(cfg *config.Config, options Options) (*Host, error) {
 	data, err := options.joinData()
 	if err != nil {
-		return nil, storageError(err)
+		return nil, storage.Explain(err)
 	}
-	h := &Host{config: cfg, data: data, log: options.Logger}
+	h := &Host{
+		config: cfg, data: data, log: options.Logger,
+		idle: make(chan struct{}), calls: map[*func()]struct{}{}, live: map[execName]*Execution{},
+	}
 	if h.log == nil {
 		h.log = hclog.New(&hclog.LoggerOptions{Level: hclog.Off, Output: io.Discard})
 	}
 	h.ctx, h.cancel = context.WithCancel(context.Background())
-	h.store, h.close = sync.OnceValues(h.openStore), sync.OnceValue(h.shutDown)
+	h.storage, h.close = sync.OnceValues(h.openStorage), sync.OnceValue(h.shutDown)
 	for _, block := range cfg.Backends {
 		h.backends = append(h.backends, h.newBackend(block, options.OneShot))
 	}
@@ -100,6 +101,11 @@ func (h *Host) guardOwnFiles(configFile string, builtins Builtins) {
 	if configFile != "" {
 		h.guard.ReadOnly(configFile)
 	}
+	for _, b := range h.config.Backends {
+		for _, mount := range b.Mounts {
+			h.guard.Sources(mount.Source)
+		}
+	}
 	for _, plugin := range h.config.Plugins {
 		if len(plugin.Files) > 0 {
 			h.guard.ReadOnly(plugin.Files[0])
@@ -108,45 +114,75 @@ func (h *Host) guardOwnFiles(configFile string, builtins Builtins) {
 	}
 }
 
-func (h *Host) openStore() (*store, error) {
-	if err := h.ctx.Err(); err != nil {
+func (h *Host) openStorage() (*storage.Storage, error) {
+	if h.ctx.Err() != nil || h.validating {
 		return nil, errClosed
 	}
-	var db *database.DB
-	err := h.data.Alone(func() (err error) {
-		db, err = database.Open(h.data.Database())
-		return err
+	s, err := storage.Open(h.data, h.config, &h.guard, func(workspaceID string) {
+		for _, b := range h.backends {
+			b.pool.Evict(workspaceID)
+		}
 	})
-	if err != nil {
-		return nil, storageError(err)
-	}
-	s := &store{db: db, journal: journal.New(db, h.data.Owner.Host), catalog: catalog.New(db, h.data)}
-	if err := h.data.Reap(s.journal.MarkLost); err != nil {
-		db.Close()
-		return nil, storageError(err)
-	}
-	return s, nil
+	return s, storage.Explain(err)
 }
 
 var errClosed = &Refusal{Code: sdk.CodeClosed, Message: "the host is closed"}
 
-// storageError makes a refusal of a failure of the data directory.
-func storageError(err error) error {
-	if refusal := new(Refusal); err == nil || errors.As(err, &refusal) {
-		return err
-	}
-	return &Refusal{Code: sdk.CodeStorage, Message: fmt.Sprintf("the data directory can't be used: %s", err)}
-}
-
-// enter counts a call in, which must end with h.calls.Done.
-func (h *Host) enter() error {
+// enter counts a call in. The context that it returns also ends with the host, and leave must be called once.
+func (h *Host) enter(ctx context.Context) (_ context.Context, cancel, leave func(), err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.ctx.Err() != nil {
+		return nil, nil, nil, errClosed
+	}
+	ctx, cancel = context.WithCancel(ctx)
+	call := &cancel
+	h.calls[call] = struct{}{}
+	return ctx, cancel, func() {
+		cancel()
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		if delete(h.calls, call); len(h.calls) == 0 && h.ctx.Err() != nil {
+			close(h.idle)
+		}
+	}, nil
+}
+
+// call runs do as a call that Close interrupts and waits for.
+func (h *Host) call(ctx context.Context, do func(context.Context) error) error {
+	ctx, _, leave, err := h.enter(ctx)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	if err := do(ctx); err != nil {
+		return h.interruption(ctx, err)
+	}
+	return nil
+}
+
+// withStorage is call for one that needs the data directory.
+func (h *Host) withStorage(ctx context.Context, do func(context.Context, *storage.Storage) error) error {
+	return h.call(ctx, func(ctx context.Context) error {
+		s, err := h.storage()
+		if err != nil {
+			return err
+		}
+		return do(ctx, s)
+	})
+}
+
+// interruption returns the refusal for a call that failed because its context ended, or else err.
+func (h *Host) interruption(ctx context.Context, err error) error {
+	switch {
+	case ctx.Err() == nil && !errors.Is(err, context.Canceled):
+		return err
+	case h.ctx.Err() != nil:
 		return errClosed
 	}
-	h.calls.Add(1)
-	return nil
+	return &causedRefusal{cause: cmp.Or(ctx.Err(), err), Refusal: &Refusal{
+		Code: sdk.CodeCancelled, Retryable: true, Message: fmt.Sprintf("stopped, with nothing run or changed: %s", cmp.Or(ctx.Err(), err)),
+	}}
 }
 
 // Close cancels the execs that are running and ends every worker. It may be called more than once.
@@ -154,25 +190,29 @@ func (h *Host) Close() error { return h.close() }
 
 func (h *Host) shutDown() error {
 	h.mu.Lock()
-	h.cancel()
+	if h.cancel(); len(h.calls) == 0 {
+		close(h.idle)
+	}
+	for cancel := range h.calls {
+		(*cancel)()
+	}
 	h.mu.Unlock()
-
-	idle := make(chan struct{})
-	go func() { h.calls.Wait(); close(idle) }()
-	settled := true
 	select {
-	case <-idle:
+	case <-h.idle:
 	case <-time.After(closeTimeout):
-		settled = false
+		h.unrecorded.Store(true)
 	}
 
 	var closing sync.WaitGroup
 	for _, b := range h.backends {
 		closing.Go(b.pool.Close)
 	}
-	if s, err := h.store(); err == nil {
-		s.db.Close()
+	if s, err := h.storage(); err == nil {
+		if err := s.Close(); err != nil {
+			h.unrecorded.Store(true)
+			h.log.Error("the journal is left for another host to finish", "error", err)
+		}
 	}
 	closing.Wait()
-	return h.data.Leave(settled && !h.unrecorded.Load())
+	return h.data.Leave(!h.unrecorded.Load())
 }

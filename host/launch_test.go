@@ -191,7 +191,7 @@ func TestAKilledHostLeavesNoProcessAndItsExecsAreLost(t *testing.T) {
 
 	witness := openWith(t, host.Options{DataDir: filepath.Join(dir, "data"), ConfigText: []byte(block("a", "", ""))})
 	statuses := func() (all string) {
-		records, err := witness.Execs("doomed", 10)
+		records, err := witness.Execs(t.Context(), "doomed", 10)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -2,13 +2,15 @@ package host
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
+	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/bulkhead-run/bulkhead/host/internal/budget"
 	"github.com/bulkhead-run/bulkhead/host/internal/catalog"
 	"github.com/bulkhead-run/bulkhead/host/internal/config"
+	"github.com/bulkhead-run/bulkhead/host/internal/tree"
 	"github.com/bulkhead-run/bulkhead/host/internal/units"
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/protocol"
@@ -20,7 +22,7 @@ const (
 	// maxInputDepth is how deep a request's input may nest.
 	maxInputDepth = 1000
 	maxEnv        = 512 * units.KiB
-	maxOwner      = 256
+	maxName       = 256
 )
 
 // Limits are the budgets of an exec. A zero field leaves the backend's own.
@@ -49,8 +51,20 @@ type Request struct {
 	Env map[string]string
 	// Limits can only narrow the backend's.
 	Limits Limits
-	// Owner is the caller's name in the journal.
-	Owner string
+	// Background takes the backend's background_limits, which suit a server: long times, and output that rolls rather
+	// than kills. Unless Stdin is set, the guest's input stays open for [Host.Input].
+	Background bool
+	// Capacity names capacity pools to take a slot of, besides the backend's.
+	Capacity []string
+
+	// ID makes the request safe to repeat: it runs once, and a repeat gets the first run's output and result. Without
+	// one the host makes one. Owner is the caller's name in the journal, and scopes the ID.
+	ID, Owner string
+	// Changes asks for Result.Changes, less what the globs in Exclude match.
+	Changes bool
+	Exclude []string
+	// Atomic takes the workspace alone, and puts its files back unless the exec completes.
+	Atomic bool
 
 	// Stdin is read only as the guest asks for it. A read that is blocked when the exec ends is abandoned.
 	Stdin io.Reader
@@ -63,10 +77,6 @@ type Request struct {
 	Progress func(step string)
 }
 
-func invalid(code sdk.Code, format string, args ...any) error {
-	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...)}
-}
-
 // validate checks all that needs no backend.
 func (r *Request) validate() error {
 	switch {
@@ -75,22 +85,29 @@ func (r *Request) validate() error {
 	case len(r.Input) > MaxSource:
 		return tooLarge("input")
 	case r.Workspace == "" && r.Dir == "":
-		return invalid(sdk.CodeInvalidWorkspace, "the request names no workspace; set one, or a directory to adopt")
+		return sdk.Refuse(sdk.CodeInvalidWorkspace, "the request names no workspace; set one, or a directory to adopt")
 	case r.Workspace != "" && r.Dir != "":
-		return invalid(sdk.CodeInvalidWorkspace, "the request names both a workspace and a directory; leave one out")
+		return sdk.Refuse(sdk.CodeInvalidWorkspace, "the request names both a workspace and a directory; leave one out")
 	case r.Kind != "" && !config.ValidName(r.Kind):
-		return invalid(sdk.CodeInvalidRequest, "%.80q is not a source kind; use one such as shell or module", r.Kind)
+		return sdk.Refuse(sdk.CodeInvalidRequest, "%.80q is not a source kind; use one such as shell or module", r.Kind)
 	case r.BufferSize < 0:
-		return invalid(sdk.CodeInvalidRequest, "the buffer size is negative")
-	case len(r.Owner) > maxOwner:
-		return invalid(sdk.CodeTooLarge, "the owner's name is longer than %d bytes", maxOwner)
+		return sdk.Refuse(sdk.CodeInvalidRequest, "the buffer size is negative")
+	case len(r.Owner) > maxName || len(r.ID) > maxName:
+		return sdk.Refuse(sdk.CodeTooLarge, "an id or an owner's name is at most %d bytes", maxName)
+	case !utf8.ValidString(r.ID+r.Owner) || strings.ContainsFunc(r.ID+r.Owner, unicode.IsControl):
+		return sdk.Refuse(sdk.CodeInvalidRequest, "an id or an owner's name must be text with no control character")
+	case r.Atomic && r.Dir != "":
+		return sdk.Refuse(sdk.CodeInvalidRequest,
+			"an exec can't be atomic in an adopted directory, since rolling back could undo its owner's own edits; take a snapshot first")
+	case len(r.Exclude) > 0 && !r.Changes:
+		return sdk.Refuse(sdk.CodeInvalidRequest, "globs to exclude only narrow the list of changes; ask for that too")
 	}
 	if r.Workspace != "" {
 		if err := catalog.CheckName(r.Workspace); err != nil {
 			return err
 		}
 	}
-	for _, check := range []func() error{r.validateLimits, r.validateEnv, r.validateInput} {
+	for _, check := range []func() error{r.validateLimits, r.validateEnv, r.validateInput, tree.Exclude(r.Exclude).Check} {
 		if err := check(); err != nil {
 			return err
 		}
@@ -99,18 +116,18 @@ func (r *Request) validate() error {
 }
 
 func tooLarge(what string) error {
-	return invalid(sdk.CodeTooLarge, "the %s is larger than %s; put it in a file in the workspace, or on standard input",
+	return sdk.Refuse(sdk.CodeTooLarge, "the %s is larger than %s; put it in a file in the workspace, or on standard input",
 		what, units.FormatSize(MaxSource))
 }
 
 func (r *Request) validateLimits() error {
 	for _, limit := range sdk.AllLimits() {
 		if *budget.Field(&r.Limits, limit) < 0 {
-			return invalid(sdk.CodeInvalidRequest, "the %s limit is negative", limit)
+			return sdk.Refuse(sdk.CodeInvalidRequest, "the %s limit is negative", limit)
 		}
 	}
 	if r.Limits.Memory > 0 && r.Limits.Memory < config.MinMemory {
-		return invalid(sdk.CodeInvalidRequest, "a memory limit of %s is too small for anything; it counts bytes unless it has a unit",
+		return sdk.Refuse(sdk.CodeInvalidRequest, "a memory limit of %s is too small for anything; it counts bytes unless it has a unit",
 			units.FormatSize(r.Limits.Memory))
 	}
 	return nil
@@ -120,12 +137,12 @@ func (r *Request) validateEnv() error {
 	size := 0
 	for name, value := range r.Env {
 		if err := config.CheckVariable(name, value); err != nil {
-			return invalid(sdk.CodeInvalidRequest, "%s", err)
+			return sdk.Refuse(sdk.CodeInvalidRequest, "%s", err)
 		}
 		size += len(name) + len(value) + 8
 	}
 	if size > maxEnv {
-		return invalid(sdk.CodeTooLarge, "the variables are larger than %s; put large values in a file", units.FormatSize(maxEnv))
+		return sdk.Refuse(sdk.CodeTooLarge, "the variables are larger than %s; put large values in a file", units.FormatSize(maxEnv))
 	}
 	return nil
 }
@@ -135,11 +152,11 @@ func (r *Request) validateInput() error {
 	case len(r.Input) == 0:
 		return nil
 	case nestsDeeper(r.Input, maxInputDepth):
-		return invalid(sdk.CodeTooDeep, "the input nests more than %d deep; flatten it", maxInputDepth)
+		return sdk.Refuse(sdk.CodeTooDeep, "the input nests more than %d deep; flatten it", maxInputDepth)
 	case !utf8.Valid(r.Input):
-		return invalid(sdk.CodeInvalidRequest, "the input is not UTF-8, as JSON must be")
+		return sdk.Refuse(sdk.CodeInvalidRequest, "the input is not UTF-8, as JSON must be")
 	case !json.Valid(r.Input):
-		return invalid(sdk.CodeInvalidRequest, "the input is not JSON: %s", json.Unmarshal(r.Input, &struct{}{}))
+		return sdk.Refuse(sdk.CodeInvalidRequest, "the input is not JSON: %s", json.Unmarshal(r.Input, &struct{}{}))
 	}
 	return nil
 }

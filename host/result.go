@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/bulkhead-run/bulkhead/host/internal/journal"
+	"github.com/bulkhead-run/bulkhead/host/workspace"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
@@ -25,7 +26,7 @@ const (
 	Cancelled = journal.Cancelled
 	// Lost means that the worker or the host died, or the plugin broke the protocol. The guest may have run in part.
 	Lost = journal.Lost
-	// Running shows only in a [Record].
+	// Running shows in a [Record], and in the result of a repeated request that stopped waiting for the first.
 	Running = journal.Running
 )
 
@@ -44,17 +45,20 @@ type Result struct {
 	// Stdout and Stderr hold the exact bytes of each stream that the request gave no writer for.
 	Stdout string `json:"stdout"`
 	Stderr string `json:"stderr"`
-	// Truncated says that the middle of a stream did not fit Request.BufferSize.
+	// Truncated says that the middle of a stream did not fit Request.BufferSize or, for a repeated ID, that the
+	// journal no longer had its start.
 	Truncated bool `json:"truncated"`
 	// Value is the JSON that a callable guest returned.
 	Value json.RawMessage `json:"value,omitempty"`
 	Usage Usage           `json:"usage"`
 
+	// Changes is what the exec left changed, if the request asked. It includes what other execs changed meanwhile.
+	Changes []workspace.Change `json:"changes,omitzero"`
 	// Leftovers names the commands that were still running when the guest ended, and were ended with it.
 	Leftovers []string `json:"leftovers,omitempty"`
 	// Facts say what the exec ran on, such as an image's digest.
 	Facts map[string]string `json:"facts,omitempty"`
-	// TeardownError is the backend's failure to clean up.
+	// TeardownError is a failure to clean up, to roll back or to list the changes.
 	TeardownError string `json:"teardown_error,omitempty"`
 }
 

@@ -22,6 +22,7 @@ func Validate(ctx context.Context, options Options, builtins Builtins) (err erro
 	if err != nil {
 		return err
 	}
+	h.validating = true
 	defer h.Close()
 
 	for _, b := range h.backends {

@@ -2,7 +2,9 @@ package sdk
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
+	"io/fs"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -68,6 +70,16 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Message }
 
+// Is makes the refusals for something missing or in the way match [fs.ErrNotExist] and [fs.ErrExist].
+func (r *Refusal) Is(target error) bool {
+	return r.Code == CodeNotFound && target == fs.ErrNotExist || r.Code == CodeExists && target == fs.ErrExist
+}
+
+// Refuse returns a refusal that is not retryable.
+func Refuse(code Code, format string, args ...any) error {
+	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
 // Code is the stable reason for a refusal.
 type Code string
 
@@ -89,6 +101,15 @@ const (
 	CodeStartFailed      Code = "start_failed"
 	CodeStartTimeout     Code = "start_timeout"
 	CodeQueueFull        Code = "queue_full"
+	CodeBusy             Code = "busy"
+	CodeNotFound         Code = "not_found"
+	CodeExists           Code = "exists"
+	CodeIDConflict       Code = "id_conflict"
+	CodeOutputPruned     Code = "output_pruned"
+	CodeMismatch         Code = "mismatch"
+	CodeInterrupted      Code = "interrupted"
+	CodeQuotaExceeded    Code = "quota_exceeded"
+	CodeDiskFull         Code = "disk_full"
 	CodeStorage          Code = "storage"
 	CodeClosed           Code = "closed"
 	CodeCancelled        Code = "cancelled"

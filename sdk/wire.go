@@ -47,7 +47,7 @@ func mountsFromWire(wire []*protocol.Mount) []confined.Mount {
 	mounts := make([]confined.Mount, len(wire))
 	for i, m := range wire {
 		mounts[i] = confined.Mount{
-			Path: m.GetPath(), Source: m.GetSource(), Writable: m.GetWritable(),
+			Path: m.GetPath(), Source: m.GetSource(), Writable: m.GetWritable(), NoFollow: m.GetNoFollow(),
 			ReadOnly: m.GetReadOnly(), Hidden: m.GetHidden(),
 		}
 	}

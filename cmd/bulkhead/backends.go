@@ -3,9 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -70,39 +67,32 @@ func listBackends(backends []host.Backend) error {
 
 func describeBackend(b host.Backend) error {
 	t, c := newTable(), b.Capabilities
-	field := func(name, value string) {
-		if value != "" {
-			t.row(name, value)
-		}
-	}
-	field("id", b.ID)
-	field("type", b.Type)
-	field("description", b.Description)
-	field("state", state(b))
+	t.field("id", b.ID)
+	t.field("type", b.Type)
+	t.field("description", b.Description)
+	t.field("state", state(b))
 	if b.Problem != nil {
-		field("problem", explain(b.Problem))
+		t.field("problem", explain(b.Problem))
 	}
 	if b.SourceInferred {
 		b.SourceKind += " (stated in the config)"
 	}
-	field("source kind", b.SourceKind)
-	field("callable", yesNo(&b.Callable))
-	field("streaming", yesNo(c.Execution.Streaming))
-	field("cancellable", yesNo(c.Execution.Cancellable))
-	field("access", cmp.Or(string(c.Security.Access), unknown))
-	field("filesystem", yesNo(c.Security.Filesystem))
-	field("network", yesNo(c.Security.Network))
-	field("native", yesNo(c.Security.Native))
-	field("confinement", strings.Join(c.Security.Confinement, ", "))
-	field("limits", formatLimits(b))
+	t.field("source kind", b.SourceKind)
+	t.field("callable", yesNo(&b.Callable))
+	t.field("streaming", yesNo(c.Execution.Streaming))
+	t.field("cancellable", yesNo(c.Execution.Cancellable))
+	t.field("access", cmp.Or(string(c.Security.Access), unknown))
+	t.field("filesystem", yesNo(c.Security.Filesystem))
+	t.field("network", yesNo(c.Security.Network))
+	t.field("native", yesNo(c.Security.Native))
+	t.field("confinement", strings.Join(c.Security.Confinement, ", "))
+	t.field("limits", formatLimits(b))
 	if a := c.Accelerator; a != nil {
-		field("accelerator", strings.Join(append([]string{a.Kind, strconv.FormatInt(a.Memory, 10) + " bytes"}, a.Quantizations...), ", "))
+		t.field("accelerator", strings.Join(append([]string{a.Kind, host.FormatSize(a.Memory)}, a.Quantizations...), ", "))
 	}
-	for _, name := range slices.Sorted(maps.Keys(c.Labels)) {
-		field("labels."+name, c.Labels[name])
-	}
-	field("commands", strings.Join(c.Commands, " "))
-	field("imports", strings.Join(c.Imports, " "))
+	t.fields("labels.", c.Labels)
+	t.field("commands", strings.Join(c.Commands, " "))
+	t.field("imports", strings.Join(c.Imports, " "))
 	return t.Flush()
 }
 

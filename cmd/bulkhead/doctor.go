@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,10 +24,7 @@ type checkup struct {
 	Limits      map[sdk.Limit]host.LimitInfo `json:"limits"`
 }
 
-const (
-	doctorWorkspace = "bulkhead-doctor"
-	doctorAnswer    = "42\n"
-)
+const doctorAnswer = "42\n"
 
 // trialSource returns source that prints doctorAnswer.
 func trialSource(kind string) string {
@@ -106,7 +104,9 @@ func examine(ctx context.Context, h *host.Host, b host.Backend) checkup {
 
 func try(ctx context.Context, h *host.Host, backend, source string) *host.Problem {
 	const remedy = "run doctor again with --log-level debug and read the log"
-	result, err := h.Exec(ctx, host.Request{Backend: backend, Workspace: doctorWorkspace, Source: source, BufferSize: 1024})
+	name := "doctor-" + rand.Text()
+	defer func() { _ = h.Workspace(name).Delete(context.WithoutCancel(ctx)) }() // A refusal may not have made it.
+	result, err := h.Exec(ctx, host.Request{Backend: backend, Workspace: name, Owner: "doctor", Source: source, BufferSize: 1024})
 	switch {
 	case err != nil:
 		return &host.Problem{Cause: err.Error(), Remedy: remedy}

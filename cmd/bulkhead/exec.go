@@ -8,10 +8,8 @@ import (
 	"os"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -64,6 +62,12 @@ func (a *app) execCommand() *cobra.Command {
 	flags.Var(sizeFlag(&req.Limits.Output), "output", "kill it after `SIZE` of output")
 	flags.Var(sizeFlag(&req.Limits.Disk), "disk", "kill it once it has added `SIZE` to the disk")
 	flags.Var(countFlag(&req.Limits.Processes), "processes", "kill it above `N` processes")
+	flags.BoolVar(&req.Background, "background", false, "take the backend's background_limits, which suit a server")
+	flags.StringArrayVar(&req.Capacity, "capacity", nil, "wait for a slot of the capacity pool `KEY`")
+	flags.StringVar(&req.ID, "id", "", "name the exec `ID`; the same request again gives the first one's result, and runs nothing")
+	flags.BoolVar(&req.Atomic, "atomic", false, "put the files back as they were unless the exec completes")
+	flags.BoolVar(&req.Changes, "changes", false, "list the paths that the exec changed")
+	excludeFlag(cmd, &req.Exclude)
 	flags.StringArrayVar(&f.publish, "publish", nil, "serve the guest's `[LOCAL:]PORT` on this machine's loopback while it runs")
 	flags.BoolVar(&f.json, "json", false, "print the result as one JSON object")
 	completeFrom(cmd, "backend", a.completeBackends(backendID))
@@ -77,7 +81,7 @@ func (a *app) execCommand() *cobra.Command {
 func (f *execFlags) complete(cmd *cobra.Command, args []string) (err error) {
 	req := &f.request
 	// An unset variable in a script must not send the guest to some other workspace or backend.
-	for _, name := range []string{"file", "backend", "kind", "workspace", "dir", "cwd", "input", "input-file"} {
+	for _, name := range []string{"file", "backend", "kind", "workspace", "dir", "cwd", "input", "input-file", "id"} {
 		if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
 			return usageError(cmd, "--"+name+" is empty")
 		}
@@ -96,7 +100,7 @@ func (f *execFlags) complete(cmd *cobra.Command, args []string) (err error) {
 	}
 	req.Input = []byte(f.input)
 	if f.inputFile != "" {
-		if req.Input, err = readText(f.inputFile); err != nil {
+		if req.Input, err = readText(f.inputFile, oneTooMany); err != nil {
 			return fmt.Errorf("can't read the input: %w", err)
 		}
 		if len(req.Input) == 0 {
@@ -105,7 +109,7 @@ func (f *execFlags) complete(cmd *cobra.Command, args []string) (err error) {
 	}
 	if f.file == "" {
 		req.Source = args[0]
-	} else if source, err := readText(f.file); err == nil {
+	} else if source, err := readText(f.file, oneTooMany); err == nil {
 		req.Source = string(source)
 	} else {
 		return fmt.Errorf("can't read the source: %w", err)
@@ -116,8 +120,10 @@ func (f *execFlags) complete(cmd *cobra.Command, args []string) (err error) {
 	return nil
 }
 
-// readText reads one byte more than the host takes, so that it refuses a file that is too large.
-func readText(path string) ([]byte, error) {
+// oneTooMany is how much of a file to read, so that the host refuses one that is too large.
+const oneTooMany = host.MaxSource + 1
+
+func readText(path string, most int64) ([]byte, error) {
 	file := os.Stdin
 	if path != "-" {
 		var err error
@@ -126,7 +132,7 @@ func readText(path string) ([]byte, error) {
 		}
 		defer file.Close()
 	}
-	return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), host.MaxSource+1))
+	return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), most))
 }
 
 func (f *execFlags) run(cmd *cobra.Command, h *host.Host) error {
@@ -136,14 +142,15 @@ func (f *execFlags) run(cmd *cobra.Command, h *host.Host) error {
 	if !f.json {
 		req.Stdout, req.Stderr = stdout, stderr
 	}
-	req.Progress = showSlowProgress()
+	var progress progressLine
+	req.Progress = progress.show
 	ports, err := listen(f.publish)
 	if err != nil {
 		return err
 	}
 	defer ports.close()
 	execution, err := h.Start(cmd.Context(), req)
-	if err != nil {
+	if progress.stop(); err != nil {
 		return err
 	}
 	ports.serve(cmd.Context(), execution)
@@ -164,17 +171,6 @@ func (f *execFlags) run(cmd *cobra.Command, h *host.Host) error {
 	return exitCode(result)
 }
 
-// showSlowProgress shows a person what is holding up the start, if anything is.
-func showSlowProgress() func(string) {
-	const noticeable = time.Second
-	began := time.Now()
-	return func(step string) {
-		if time.Since(began) > noticeable && term.IsTerminal(int(os.Stderr.Fd())) {
-			say(step)
-		}
-	}
-}
-
 // printEnding prints the value, and a line for whatever else the user would not expect.
 func printEnding(result *host.Result, stdout, stderr *stream) error {
 	notes := []string{result.Message}
@@ -182,7 +178,13 @@ func printEnding(result *host.Result, stdout, stderr *stream) error {
 		notes = append(notes, "ended what was still running ("+strings.Join(result.Leftovers, ", ")+"); only files outlive an exec")
 	}
 	if result.TeardownError != "" {
-		notes = append(notes, "the backend could not clean up: "+result.TeardownError)
+		notes = append(notes, "after the exec: "+result.TeardownError)
+	}
+	if result.Truncated {
+		notes = append(notes, "the journal no longer has the start of this output")
+	}
+	for _, change := range result.Changes {
+		notes = append(notes, string(change.Kind)+" "+change.Path)
 	}
 	for _, note := range notes {
 		if note != "" {
@@ -205,7 +207,7 @@ func exitCode(result *host.Result) exit {
 		return cmp.Or(exit(*result.ExitCode&0xff), exitFailure)
 	case host.Killed:
 		return exitKilled
-	case host.Cancelled:
+	case host.Cancelled, host.Running:
 		return exitCancelled
 	default:
 		return exitRefused

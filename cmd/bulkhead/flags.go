@@ -86,3 +86,5 @@ func (a *app) completeBackends(field func(host.Backend) string) cobra.Completion
 }
 
 func backendID(b host.Backend) string { return b.ID }
+
+func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print a JSON array") }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/signal"
 	"slices"
@@ -58,7 +59,8 @@ func newRoot() *cobra.Command {
 	}
 	app.addFlags(root)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, err.Error()) })
-	root.AddCommand(app.execCommand(), app.backendsCommand(), app.validateCommand(), app.doctorCommand(), versionCommand())
+	root.AddCommand(app.execCommand(), app.backendsCommand(), app.workspaceCommand(), app.execsCommand(),
+		app.validateCommand(), app.doctorCommand(), versionCommand())
 	return root
 }
 
@@ -71,6 +73,9 @@ func report(cmd *cobra.Command, err error) int {
 	var code exit
 	if err == nil || errors.As(err, &code) {
 		return int(code)
+	}
+	if errors.Is(err, syscall.EPIPE) {
+		return exitBrokenPipe
 	}
 	refusal := asRefusal(err)
 	// The flag may not have been parsed, if the mistake came before it.
@@ -96,7 +101,9 @@ func asRefusal(err error) *host.Refusal {
 	var mistakes host.Diagnostics
 	switch {
 	case errors.As(err, &refusal):
-		return refusal
+		return &host.Refusal{Code: refusal.Code, Message: err.Error(), Retryable: refusal.Retryable}
+	case errors.Is(err, fs.ErrNotExist):
+		return &host.Refusal{Code: sdk.CodeNotFound, Message: err.Error()}
 	case errors.As(err, &mistakes):
 		return &host.Refusal{Code: sdk.CodeInvalidConfig, Message: err.Error()}
 	case errors.Is(err, context.Canceled):

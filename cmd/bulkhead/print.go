@@ -3,7 +3,9 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -27,6 +29,7 @@ func plain(text string) string {
 }
 
 func printJSON(value any) error {
+	clearMeter()
 	encoder := json.NewEncoder(os.Stdout)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
@@ -42,4 +45,30 @@ func (t table) row(cells ...string) {
 		cells[i] = plain(cell)
 	}
 	fmt.Fprintln(t, strings.Join(cells, "\t"))
+}
+
+// field is a row of a name and its value, unless that is empty.
+func (t table) field(name, value string) {
+	if value != "" {
+		t.row(name, value)
+	}
+}
+
+func (t table) fields(prefix string, values map[string]string) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		t.field(prefix+name, values[name])
+	}
+}
+
+// printList prints a JSON array, or a table with a row for each item.
+func printList[T any](items []T, asJSON bool, header []string, row func(T) []string) error {
+	if asJSON {
+		return printJSON(append([]T{}, items...))
+	}
+	t := newTable()
+	t.row(header...)
+	for _, item := range items {
+		t.row(row(item)...)
+	}
+	return t.Flush()
 }

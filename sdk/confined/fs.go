@@ -14,6 +14,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // Mount shows a host folder at a guest path. One mount may lie inside another.
@@ -23,6 +24,9 @@ type Mount struct {
 	// Source is the folder on the host.
 	Source   string
 	Writable bool
+	// NoFollow is set when other guests can reach Source. A link anywhere in it is then an error, and it may be a single
+	// file.
+	NoFollow bool
 	// ReadOnly lists slash-separated paths below the mount that can't be changed, removed or moved, nor have a
 	// parent moved.
 	ReadOnly []string
@@ -39,7 +43,9 @@ type FS struct {
 
 type mount struct {
 	Mount
-	fd int
+	// fd is the folder that holds root, which is "." unless the mount is a file.
+	fd   int
+	root string
 }
 
 // Open returns a file system of the mounts, with "/" as its working directory and no budget.
@@ -71,17 +77,29 @@ func openMount(spec Mount) (*mount, error) {
 			return nil, fmt.Errorf("%q is not a clean path below the mount", sub)
 		}
 	}
-	fd, err := openRoot(spec.Source)
+	m := &mount{Mount: spec, root: "."}
+	var err error
+	if m.fd, err = openRoot(spec.Source, spec.NoFollow); spec.NoFollow && err == syscall.ENOTDIR {
+		m.root = path.Base(spec.Source)
+		m.fd, err = openRoot(path.Dir(spec.Source), true)
+	}
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: spec.Source, Err: err}
 	}
-	return &mount{Mount: spec, fd: fd}, nil
+	return m, nil
 }
 
 // Session returns a view for one exec, which must be closed before f is. It may add at most budget bytes, or any
 // number if budget is zero. A change that would add more calls exceeded, and fails with [syscall.ENOSPC].
 func (f *FS) Session(budget int64, exceeded func()) *FS {
 	return &FS{mounts: f.mounts, dir: f.dir, session: newSession(budget, exceeded)}
+}
+
+// Added returns how much a session with a budget has added so far, which is negative if it has removed more.
+func (f *FS) Added() int64 {
+	f.session.mu.Lock()
+	defer f.session.mu.Unlock()
+	return f.session.added
 }
 
 // At returns the same session with another working directory. It does not check that dir exists.

@@ -19,7 +19,7 @@ const (
 type place struct {
 	path  string
 	mount *mount // Nil above the mounts.
-	rel   string // Below the mount, or "." for its root.
+	rel   string // From the mount's descriptor.
 	// wantDir is set when the name ended in a slash.
 	wantDir bool
 }
@@ -27,9 +27,9 @@ type place struct {
 func (f *FS) locate(clean string) place {
 	for _, m := range f.mounts {
 		if clean == m.Path {
-			return place{path: clean, mount: m, rel: "."}
+			return place{path: clean, mount: m, rel: m.root}
 		}
-		if within(clean, m.Path) {
+		if within(clean, m.Path) && m.root == "." {
 			return place{path: clean, mount: m, rel: clean[len(m.Path)+1:]}
 		}
 	}

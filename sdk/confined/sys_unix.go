@@ -20,8 +20,16 @@ const Supported = true
 
 const openFlags = unix.O_CLOEXEC | unix.O_NOFOLLOW
 
-func openRoot(source string) (int, error) {
-	return retry(func() (int, error) { return unix.Open(source, searchFlags|unix.O_CLOEXEC, 0) })
+func openRoot(source string, refuseLinks bool) (int, error) {
+	if !refuseLinks {
+		return retry(func() (int, error) { return unix.Open(source, searchFlags|unix.O_CLOEXEC, 0) })
+	}
+	root, err := openRoot("/", false)
+	if err != nil {
+		return 0, err
+	}
+	defer closeFD(root)
+	return openBeneath(root, "."+source, searchFlags, 0)
 }
 
 func retry(call func() (int, error)) (int, error) {
@@ -77,10 +85,19 @@ func inParents(from, to place, op func(fromDir int, fromName string, toDir int, 
 	})
 }
 
-func lstatAt(p place) (*Info, error) {
+func openDirAt(p place) (int, error) { return openBeneath(p.mount.fd, p.rel, searchFlags, 0) }
+
+func lstatAt(p place) (info *Info, err error) {
+	err = inParent(p, func(dir int, name string) error {
+		info, err = lstatIn(dir, name)
+		return err
+	})
+	return info, err
+}
+
+func lstatIn(dir int, name string) (*Info, error) {
 	var stat unix.Stat_t
-	err := inParent(p, func(dir int, name string) error { return unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW) })
-	if err != nil {
+	if err := unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 		return nil, err
 	}
 	return infoOf(&stat), nil

@@ -82,7 +82,7 @@ func (f *FS) existsOrNot(p place) error {
 
 // Link makes newName another name for a file. Both must be in the writable part of one mount.
 func (f *FS) Link(oldName, newName string) error {
-	return pathError("link", oldName, f.doBoth(oldName, trimSlashes(newName), func(from, to place, _ *Info) error {
+	return pathError("link", oldName, f.doBoth(f, oldName, trimSlashes(newName), func(from, to place, _ *Info) error {
 		if strings.HasSuffix(newName, "/") {
 			return f.existsOrNot(to)
 		}
@@ -96,12 +96,19 @@ func (f *FS) Link(oldName, newName string) error {
 }
 
 // Rename moves a file within one mount, replacing what is at newName. Between mounts it fails with EXDEV.
-func (f *FS) Rename(oldName, newName string) error {
-	return pathError("rename", oldName, f.doBoth(oldName, newName, func(from, to place, info *Info) error {
+func (f *FS) Rename(oldName, newName string) error { return f.rename(f, false, oldName, newName) }
+
+// RenameFrom is Rename for a file of another file system, which must be on the same disk.
+func (f *FS) RenameFrom(source *FS, oldName, newName string) error {
+	return f.session.during(func() error { return f.rename(source, true, oldName, newName) })
+}
+
+func (f *FS) rename(source *FS, acrossMounts bool, oldName, newName string) error {
+	return pathError("rename", oldName, f.doBoth(source, oldName, newName, func(from, to place, info *Info) error {
 		switch {
-		case from.mount != to.mount:
+		case from.mount != to.mount && !acrossMounts:
 			return syscall.EXDEV
-		case endsInDot(oldName), endsInDot(newName), f.pinned(from), f.pinned(to):
+		case endsInDot(oldName), endsInDot(newName), source.pinned(from), f.pinned(to):
 			return syscall.EBUSY
 		case from.readOnly(), to.readOnly():
 			return syscall.EROFS
@@ -117,9 +124,9 @@ func (f *FS) Rename(oldName, newName string) error {
 }
 
 // doBoth resolves two names, of which the first must exist, without following a link at the end of either.
-func (f *FS) doBoth(oldName, newName string, op func(from, to place, info *Info) error) error {
-	return f.do(oldName, keepLast, func(from place) error {
-		info, err := f.lstatAt(from)
+func (f *FS) doBoth(source *FS, oldName, newName string, op func(from, to place, info *Info) error) error {
+	return source.do(oldName, keepLast, func(from place) error {
+		info, err := source.lstatAt(from)
 		if err != nil {
 			return err
 		}

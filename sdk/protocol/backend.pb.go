@@ -781,6 +781,7 @@ func (x *BindRequest) GetCacheDir() string {
 	return ""
 }
 
+// One mount may lie inside another, and then comes after it.
 type Mount struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Where guests see the folder.
@@ -791,7 +792,9 @@ type Mount struct {
 	// Paths below the mount that guests can't change, remove or move, nor move a parent of.
 	ReadOnly []string `protobuf:"bytes,4,rep,name=read_only,json=readOnly,proto3" json:"read_only,omitempty"`
 	// Paths below the mount that are held like read_only, and whose content guests can't see.
-	Hidden        []string `protobuf:"bytes,5,rep,name=hidden,proto3" json:"hidden,omitempty"`
+	Hidden []string `protobuf:"bytes,5,rep,name=hidden,proto3" json:"hidden,omitempty"`
+	// Other guests can reach the source, so a link anywhere in it must be refused. The source may be a single file.
+	NoFollow      bool `protobuf:"varint,6,opt,name=no_follow,json=noFollow,proto3" json:"no_follow,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -859,6 +862,13 @@ func (x *Mount) GetHidden() []string {
 		return x.Hidden
 	}
 	return nil
+}
+
+func (x *Mount) GetNoFollow() bool {
+	if x != nil {
+		return x.NoFollow
+	}
+	return false
 }
 
 type BindResponse struct {
@@ -1896,13 +1906,14 @@ const file_backend_proto_rawDesc = "" +
 	"\vBindRequest\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x121\n" +
 	"\x06mounts\x18\x02 \x03(\v2\x19.bulkhead.plugin.v1.MountR\x06mounts\x12\x1b\n" +
-	"\tcache_dir\x18\x03 \x01(\tR\bcacheDir\"\x84\x01\n" +
+	"\tcache_dir\x18\x03 \x01(\tR\bcacheDir\"\xa1\x01\n" +
 	"\x05Mount\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\tR\x06source\x12\x1a\n" +
 	"\bwritable\x18\x03 \x01(\bR\bwritable\x12\x1b\n" +
 	"\tread_only\x18\x04 \x03(\tR\breadOnly\x12\x16\n" +
-	"\x06hidden\x18\x05 \x03(\tR\x06hidden\"\x0e\n" +
+	"\x06hidden\x18\x05 \x03(\tR\x06hidden\x12\x1b\n" +
+	"\tno_follow\x18\x06 \x01(\bR\bnoFollow\"\x0e\n" +
 	"\fBindResponse\"\xb2\x01\n" +
 	"\vExecRequest\x121\n" +
 	"\x05start\x18\x01 \x01(\v2\x19.bulkhead.plugin.v1.StartH\x00R\x05start\x121\n" +

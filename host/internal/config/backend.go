@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/hashicorp/hcl/v2"
@@ -31,12 +32,13 @@ func (r *reader) readBackend(b block) *Backend {
 	}
 
 	r.read(b, settings)
-	if backend.PluginName == "" {
-		backend.Broken = true
-		if !backend.Wrote("plugin") {
-			r.reportIn(b, "Missing plugin", `Say which plugin runs this backend, such as plugin = "shell".`)
-		}
-	}
+	r.require(b, "plugin", `Say which plugin runs this backend, such as plugin = "shell".`)
+	backend.Broken = backend.Broken || backend.PluginName == ""
+	r.checkAuthority(backend)
+	background := &backend.BackgroundLimits
+	background.Memory = cmp.Or(background.Memory, backend.Limits.Memory)
+	background.Disk = cmp.Or(background.Disk, backend.Limits.Disk)
+	background.Processes = cmp.Or(background.Processes, backend.Limits.Processes)
 	if backend.Pool.Warm > backend.Pool.Max {
 		r.mistakes = append(r.mistakes, backend.Diagnose([]string{"pool", "warm"}, "Invalid warm",
 			fmt.Sprintf("This can't be more than max, which is %d.", backend.Pool.Max)))
@@ -62,13 +64,18 @@ func (r *reader) backendSchema(b *Backend) schema {
 			b.SourceKind = kind
 			return ""
 		}),
-		"access":        oneOf(r, &b.Access, string(sdk.AccessNone), string(sdk.AccessRead), string(sdk.AccessWrite)),
-		"write_git":     r.boolean(&b.WriteGit),
-		"env":           r.variables(&b.Env),
-		"pass_env":      r.variableNames(&b.PassEnv),
-		"guest_env":     r.variables(&b.GuestEnv),
-		"start_timeout": r.duration(&b.StartTimeout),
-		"limits":        nested(r.limitsSchema(&b.Limits)),
+		"access":            oneOf(r, &b.Access, string(sdk.AccessNone), string(sdk.AccessRead), string(sdk.AccessWrite)),
+		"write_git":         r.boolean(&b.WriteGit),
+		"env":               r.variables(&b.Env),
+		"pass_env":          r.variableNames(&b.PassEnv),
+		"guest_env":         r.variables(&b.GuestEnv),
+		"start_timeout":     r.duration(&b.StartTimeout),
+		"limits":            nested(r.limitsSchema(&b.Limits)),
+		"background_limits": nested(r.limitsSchema(&b.BackgroundLimits)),
+		"mount":             labelled(func(mount block) { r.readMount(b, mount) }),
+		"write_paths":       r.workspacePaths(&b.WritePaths),
+		"read_paths":        r.workspacePaths(&b.ReadPaths),
+		"capacity":          r.capacityNames(&b.Capacity),
 		"pool": nested(schema{
 			"max":          count(r, &b.Pool.Max, 1),
 			"warm":         count(r, &b.Pool.Warm, 0),

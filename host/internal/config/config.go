@@ -19,6 +19,8 @@ type Config struct {
 	Backends []*Backend
 	Plugins  []*Plugin
 	Storage  Storage
+	// Capacities maps the name of each capacity pool to its limit.
+	Capacities map[string]int
 
 	// SecretFiles are those that file() read.
 	SecretFiles []string
@@ -29,6 +31,24 @@ type Config struct {
 type Storage struct {
 	// MinFree is the space that guests must leave on its file system.
 	MinFree int64
+	// Quota is what a workspace may store, unless it has a quota of its own.
+	Quota int64
+	// Snapshots is how many of those that were asked for a workspace keeps.
+	Snapshots int
+	Journal   Journal
+}
+
+// Journal says how much of the past is kept.
+type Journal struct {
+	MaxAge time.Duration
+	// MaxSize is for all records together, and MaxOutput for one exec's output.
+	MaxSize, MaxOutput int64
+}
+
+// Mount is a host folder that the operator adds.
+type Mount struct {
+	Path, Source string
+	Access       sdk.Access
 }
 
 // Plugin is a program that speaks the protocol.
@@ -58,14 +78,20 @@ type Backend struct {
 
 	Access   sdk.Access
 	WriteGit bool
+	Mounts   []Mount
+	// WritePaths and ReadPaths are clean paths inside the workspace. Nil narrows nothing.
+	WritePaths, ReadPaths []string
+	Capacity              []string
 
 	Env      map[string]string
 	PassEnv  []string
 	GuestEnv map[string]string
 
-	Limits       sdk.Limits
-	StartTimeout time.Duration
-	Pool         Pool
+	Limits sdk.Limits
+	// BackgroundLimits.Output is how much is kept, and kills nothing.
+	BackgroundLimits sdk.Limits
+	StartTimeout     time.Duration
+	Pool             Pool
 	// Settings is the plugin's config block, as a JSON object.
 	Settings []byte
 
@@ -80,7 +106,12 @@ type Pool struct {
 	IdleTimeout      time.Duration
 }
 
-func defaultStorage() Storage { return Storage{MinFree: 128 * units.MiB} }
+func defaultStorage() Storage {
+	return Storage{
+		MinFree: 128 * units.MiB, Quota: 10 * units.GiB, Snapshots: 100,
+		Journal: Journal{MaxAge: 7 * 24 * time.Hour, MaxSize: units.GiB, MaxOutput: 32 * units.MiB},
+	}
+}
 
 func defaultBackend(id string) *Backend {
 	return &Backend{
@@ -89,8 +120,9 @@ func defaultBackend(id string) *Backend {
 			Timeout: time.Minute, CPU: time.Minute, Memory: 512 * units.MiB,
 			Output: 256 * units.MiB, Disk: units.GiB, Processes: 256,
 		},
-		Pool:   Pool{Max: 8, Warm: 1, Queue: 256, IdleTimeout: 5 * time.Minute},
-		places: places{},
+		BackgroundLimits: sdk.Limits{Timeout: 24 * time.Hour, CPU: 24 * time.Hour, Output: 16 * units.MiB},
+		Pool:             Pool{Max: 8, Warm: 1, Queue: 256, IdleTimeout: 5 * time.Minute},
+		places:           places{},
 	}
 }
 

@@ -73,7 +73,7 @@ func plainText(saved []byte) ([]byte, error) {
 // Parse reads a config in HCL's native or JSON syntax. With diagnostics it still returns all that it could read, so
 // that the plugins of the sound backends can be asked about their own settings.
 func Parse(source Source, builtins []*Plugin) (*Config, Diagnostics) {
-	config := &Config{Dir: source.Dir, Storage: defaultStorage()}
+	config := &Config{Dir: source.Dir, Storage: defaultStorage(), Capacities: map[string]int{}}
 	r := &reader{config: config, name: source.Name, places: places{}}
 	if source.Name != "" {
 		r.functions = &hcl.EvalContext{Functions: r.newFunctions()}
@@ -141,7 +141,8 @@ func (r *reader) readRoot(body hcl.Body, builtins []*Plugin) {
 			}
 			declared[b.label()] = b
 		}),
-		"storage": nested(schema{"min_free": r.size(&r.config.Storage.MinFree, 0)}),
+		"capacity": labelled(r.readCapacity),
+		"storage":  nested(r.storageSchema(&r.config.Storage)),
 	})
 
 	// A plugin that no enabled backend uses need not be installed.

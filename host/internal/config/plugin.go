@@ -16,9 +16,7 @@ func (r *reader) readPlugin(b block) *Plugin {
 	plugin := &Plugin{Name: b.label()}
 	before := len(r.mistakes)
 	r.read(b, r.pluginSchema(plugin))
-	if _, written := r.places[placeKey(below(b.path, "command"))]; !written {
-		r.reportIn(b, "Missing command", `Say how to start the plugin, such as command = ["./my-plugin"].`)
-	}
+	r.require(b, "command", `Say how to start the plugin, such as command = ["./my-plugin"].`)
 	if len(r.mistakes) > before {
 		return nil
 	}

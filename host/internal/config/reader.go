@@ -144,7 +144,7 @@ func hint(name string, s schema) string {
 	for outer, f := range s {
 		for inner := range f.nested {
 			if _, taken := s[inner]; !taken {
-				home[inner] = outer
+				home[inner] = shorter(home[inner], outer)
 			}
 		}
 	}
@@ -152,6 +152,14 @@ func hint(name string, s schema) string {
 		return fmt.Sprintf("Did you mean %q, inside a %s block?", nearest, home[nearest])
 	}
 	return suggest.Hint(name, names)
+}
+
+// shorter prefers limits to background_limits.
+func shorter(a, b string) string {
+	if a == "" || len(b) < len(a) {
+		return b
+	}
+	return a
 }
 
 func (r *reader) report(at hcl.Range, path []string, summary, detail string) {
@@ -162,6 +170,13 @@ func (r *reader) reportIn(b block, summary, detail string) { r.report(b.at, b.pa
 
 func (r *reader) reportOn(backend *Backend, setting, summary, detail string) {
 	r.mistakes = append(r.mistakes, backend.Diagnose([]string{setting}, summary, detail))
+}
+
+// require reports a block that lacks a setting.
+func (r *reader) require(b block, name, detail string) {
+	if _, written := r.places[placeKey(below(b.path, name))]; !written {
+		r.reportIn(b, "Missing "+name, detail)
+	}
 }
 
 func (r *reader) reject(a attribute, detail string) {
@@ -183,5 +198,8 @@ func (r *reader) adopt(diagnostics hcl.Diagnostics, path []string) bool {
 func sentence(err error) string {
 	text := err.Error()
 	first, size := utf8.DecodeRuneInString(text)
-	return string(unicode.ToUpper(first)) + text[size:] + "."
+	if !strings.HasSuffix(text, ".") && !strings.HasSuffix(text, "?") {
+		text += "."
+	}
+	return string(unicode.ToUpper(first)) + text[size:]
 }

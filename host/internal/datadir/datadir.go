@@ -3,7 +3,9 @@
 //	lock            held while a host joins or sets up the database
 //	bulkhead.db     all that is not files
 //	hosts/ID        locked for as long as that host lives
-//	run/ID/         that host's workers' private folders
+//	run/ID/         that host's journal spools and its workers' private folders
+//	output/KEY/     an exec's output, if it is too long for its record
+//	capacity/NAME/  a capacity pool's slots and queue
 //	workspaces/ID/  a workspace's folders
 package datadir
 
@@ -119,21 +121,37 @@ func (d *Dir) Database() string { return filepath.Join(d.Path, "bulkhead.db") }
 // Workspaces returns the folder that holds them all.
 func (d *Dir) Workspaces() string { return filepath.Join(d.Path, "workspaces") }
 
-// RunDir returns this host's scratch folder.
-func (d *Dir) RunDir() string { return d.runDir(d.Owner.Host) }
+// Output returns the folder that holds long output.
+func (d *Dir) Output() string { return filepath.Join(d.Path, "output") }
 
-func (d *Dir) runDir(host string) string { return filepath.Join(d.Path, "run", host) }
+// Capacity returns the folder of a capacity pool.
+func (d *Dir) Capacity(name string) string { return filepath.Join(d.Path, "capacity", name) }
+
+// Hosts lists those that have joined and not yet left or been reaped.
+func (d *Dir) Hosts() (hosts []string, err error) {
+	entries, err := os.ReadDir(d.Owner.LocksDir)
+	for _, entry := range entries {
+		hosts = append(hosts, entry.Name())
+	}
+	return hosts, err
+}
+
+// RunDir returns this host's scratch folder.
+func (d *Dir) RunDir() string { return d.RunDirOf(d.Owner.Host) }
+
+// RunDirOf returns any host's scratch folder.
+func (d *Dir) RunDirOf(host string) string { return filepath.Join(d.Path, "run", host) }
 
 // Reap calls settle for each host that died, and then removes what it left.
 func (d *Dir) Reap(settle func(host string) error) error {
 	return d.Alone(func() error {
-		hosts, err := os.ReadDir(d.Owner.LocksDir)
+		hosts, err := d.Hosts()
 		for _, host := range hosts {
-			if d.Owner.Gone(host.Name()) {
-				if err := settle(host.Name()); err != nil {
+			if d.Owner.Gone(host) {
+				if err := settle(host); err != nil {
 					return err
 				}
-				d.forget(host.Name())
+				d.forget(host)
 			}
 		}
 		return err
@@ -142,7 +160,7 @@ func (d *Dir) Reap(settle func(host string) error) error {
 
 // forget leaves the host's file while anything else of it remains, so that a later host tries again.
 func (d *Dir) forget(host string) {
-	if os.RemoveAll(d.runDir(host)) == nil {
+	if os.RemoveAll(d.RunDirOf(host)) == nil {
 		_ = os.Remove(filepath.Join(d.Owner.LocksDir, host))
 	}
 }

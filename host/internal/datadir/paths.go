@@ -1,6 +1,7 @@
 package datadir
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -21,4 +22,18 @@ func Resolve(path string) (string, error) {
 func Below(dir, path string) (rel string, ok bool) {
 	rel, err := filepath.Rel(dir, path)
 	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
+}
+
+// RemoveAll is [os.RemoveAll] for a tree in which a guest may have shut folders. No guest may be running in it.
+func RemoveAll(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700) // The second try says what is still in the way.
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/bulkhead-run/bulkhead/host/internal/config"
 	"github.com/bulkhead-run/bulkhead/host/internal/datadir"
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
 )
@@ -27,6 +28,8 @@ type guarded struct {
 	hidden bool
 	// withFolder is set for a script, which may import what lies beside it.
 	withFolder bool
+	// inPlace is set for a mount's source, which need only stay where it is. Guests may use it as a mount's root.
+	inPlace bool
 
 	// real has no link in it, and links are those that were passed on the way there.
 	real  string
@@ -38,6 +41,9 @@ func (g *Guard) ReadOnly(paths ...string) { g.add(guarded{}, paths) }
 
 // Scripts guards files from change, with the folders that they are in.
 func (g *Guard) Scripts(paths ...string) { g.add(guarded{withFolder: true}, paths) }
+
+// Sources guards the folders that the operator mounts from being swapped for a link through some other mount.
+func (g *Guard) Sources(paths ...string) { g.add(guarded{inPlace: true}, paths) }
 
 // Hide guards files or folders from sight.
 func (g *Guard) Hide(paths ...string) { g.add(guarded{hidden: true}, paths) }
@@ -105,14 +111,17 @@ func (g *Guard) protect(m *confined.Mount, git bool) error {
 }
 
 func (p guarded) apply(m *confined.Mount) error {
+	if _, inHiding := datadir.Below(p.real, m.Source); inHiding && p.hidden {
+		return fmt.Errorf("guests must not see %s", p.real)
+	}
 	rel, inside := datadir.Below(m.Source, p.real)
 	if inside {
 		info, err := os.Lstat(p.real)
 		switch {
 		case err != nil:
-		case p.hidden && rel != ".":
+		case p.hidden:
 			m.Hidden = append(m.Hidden, rel)
-		case !m.Writable:
+		case !m.Writable || p.inPlace && rel == ".":
 		case rel == ".":
 			return fmt.Errorf("guests could change %s, which the host or a plugin relies on", p.name)
 		case p.withFolder && info.Mode()&fs.ModeDir == 0 && path.Dir(rel) != ".":
@@ -138,7 +147,7 @@ func (p guarded) apply(m *confined.Mount) error {
 func outermost(paths, covered []string) (kept []string) {
 	slices.Sort(paths)
 	for _, p := range paths {
-		holds := func(dir string) bool { return p == dir || strings.HasPrefix(p, dir+"/") }
+		holds := func(dir string) bool { return config.Within(p, dir) }
 		if !slices.ContainsFunc(kept, holds) && !slices.ContainsFunc(covered, holds) {
 			kept = append(kept, p)
 		}

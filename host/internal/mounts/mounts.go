@@ -8,10 +8,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
 	"github.com/bulkhead-run/bulkhead/host/internal/catalog"
 	"github.com/bulkhead-run/bulkhead/host/internal/config"
+	"github.com/bulkhead-run/bulkhead/host/internal/datadir"
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
 )
@@ -34,55 +36,103 @@ func (p *Plan) Writable() (dirs []string) {
 	return dirs
 }
 
-// Protects reports whether any mount has parts that guests must not change or see.
-func (p *Plan) Protects() bool {
+// Protected returns the host path of something in the mounts that guests must not change or see, if there is any.
+func (p *Plan) Protected() string {
 	for _, m := range p.Mounts {
-		if len(m.ReadOnly)+len(m.Hidden) > 0 {
-			return true
+		if paths := slices.Concat(m.ReadOnly, m.Hidden); len(paths) > 0 {
+			return filepath.Join(m.Source, paths[0])
 		}
 	}
-	return false
+	return ""
+}
+
+// Root returns the mount of a workspace's files for the host's own use, which obeys the same rules as a guest's.
+func (g *Guard) Root(w *catalog.Workspace) (confined.Mount, error) {
+	if _, err := root(w.Files, !w.Adopted); err != nil {
+		return confined.Mount{}, err
+	}
+	if w.Adopted {
+		return g.Foreign(sdk.WorkspaceDir, w.Files, true, true)
+	}
+	return confined.Mount{Path: sdk.WorkspaceDir, Source: w.Files, Writable: true}, nil
+}
+
+// Foreign returns the mount of a folder outside the data directory, with all that must be protected in it.
+func (g *Guard) Foreign(path, source string, writable, protectGit bool) (confined.Mount, error) {
+	m := confined.Mount{Path: path, Source: source, Writable: writable}
+	if err := g.protect(&m, protectGit); err != nil {
+		return m, sdk.Refuse(sdk.CodeInvalidWorkspace, "can't use %s: %s", source, err)
+	}
+	return m, nil
 }
 
 // Plan makes the workspace's folders if need be, and returns the mounts for a backend.
 func (g *Guard) Plan(w *catalog.Workspace, backend *config.Backend) (*Plan, error) {
-	own := filepath.Join(w.Dir, "backends", backend.ID)
-	files := confined.Mount{Path: sdk.WorkspaceDir, Source: w.Files, Writable: backend.Access == sdk.AccessWrite}
-	if backend.Access == sdk.AccessNone {
-		files.Source = filepath.Join(own, "empty")
+	p := &planner{guard: g, backend: backend, own: w.BackendDir(backend.ID), key: []byte(w.ID)}
+	p.addWorkspace(w)
+	// A backend whose access is narrowed must not reach the others through /tmp either.
+	scratch := w.Dir
+	if backend.Narrowed() {
+		scratch = p.own
 	}
-	// A backend that may not write the workspace must not reach the others through /tmp either.
-	scratch := own
-	if files.Writable {
-		scratch = w.Dir
+	p.add(confined.Mount{Path: sdk.TempDir, Source: filepath.Join(scratch, "tmp"), Writable: true}, true)
+	p.add(confined.Mount{Path: sdk.HomeDir, Source: filepath.Join(scratch, "home"), Writable: true}, true)
+	for _, extra := range backend.Mounts {
+		source, err := datadir.Resolve(extra.Source)
+		p.fail(err)
+		m, err := g.Foreign(extra.Path, source, extra.Access == sdk.AccessWrite, !backend.WriteGit)
+		p.fail(err)
+		p.add(m, false)
 	}
-	adopted := w.Adopted && files.Source == w.Files
-	if adopted {
-		if err := g.protect(&files, !backend.WriteGit); err != nil {
-			return nil, &sdk.Refusal{
-				Code: sdk.CodeInvalidWorkspace, Message: fmt.Sprintf("can't use %s as the workspace: %s", w.Files, err),
-			}
-		}
-	}
-	plan := &Plan{CacheDir: filepath.Join(own, "cache"), Mounts: []confined.Mount{
-		files,
-		{Path: sdk.TempDir, Source: filepath.Join(scratch, "tmp"), Writable: true},
-		{Path: sdk.HomeDir, Source: filepath.Join(scratch, "home"), Writable: true},
-	}}
+	return &Plan{Mounts: p.mounts, CacheDir: filepath.Join(p.own, "cache"), Key: string(p.key)}, p.err
+}
 
-	key := []byte(w.ID)
-	for i, m := range plan.Mounts {
-		info, err := root(m.Source, i > 0 || !adopted)
-		if err != nil {
-			return nil, err
+// planner gathers mounts until the first error.
+type planner struct {
+	guard   *Guard
+	backend *config.Backend
+	own     string
+
+	mounts []confined.Mount
+	key    []byte
+	err    error
+}
+
+func (p *planner) fail(err error) { p.err = cmp.Or(p.err, err) }
+
+func (p *planner) add(m confined.Mount, ours bool) {
+	if p.err != nil {
+		return
+	}
+	info, err := root(m.Source, ours)
+	if p.fail(err); err != nil {
+		return
+	}
+	p.mounts = append(p.mounts, m)
+	p.key = strconv.AppendUint(append(append(p.key, ' '), m.Path...), inode(info), 36)
+	if len(m.ReadOnly)+len(m.Hidden) > 0 {
+		p.key = fmt.Appendf(p.key, "%q%q", m.ReadOnly, m.Hidden)
+	}
+}
+
+func (p *planner) addWorkspace(w *catalog.Workspace) {
+	whole := confined.Mount{Path: sdk.WorkspaceDir, Source: w.Files, Writable: p.backend.Access == sdk.AccessWrite}
+	if w.Adopted && p.backend.Access != sdk.AccessNone {
+		var err error
+		whole, err = p.guard.Foreign(whole.Path, whole.Source, whole.Writable, !p.backend.WriteGit)
+		p.fail(err)
+	}
+	switch {
+	case p.backend.Access == sdk.AccessNone:
+		p.add(confined.Mount{Path: sdk.WorkspaceDir, Source: filepath.Join(p.own, "empty")}, true)
+	case p.backend.ReadPaths == nil && p.backend.WritePaths == nil:
+		p.add(whole, !w.Adopted)
+	default:
+		_, err := root(whole.Source, !w.Adopted)
+		if p.fail(err); p.err == nil {
+			p.fail(p.addParts(whole))
 		}
-		key = strconv.AppendUint(append(key, ' '), inode(info), 36)
 	}
-	if plan.Protects() {
-		key = fmt.Appendf(key, "%q%q", files.ReadOnly, files.Hidden)
-	}
-	plan.Key = string(key)
-	return plan, nil
 }
 
 // root describes a mount's folder. One of our own is made if it is missing, and opened up if a guest has shut it.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -174,6 +175,18 @@ func (p *Pool) dispatch() {
 	if p.ctx.Err() == nil {
 		p.queue.serve(p.grant)
 	}
+}
+
+// Evict retires the workers whose key starts with prefix, each once it is idle.
+func (p *Pool) Evict(prefix string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, s := range slices.Clone(p.slots) {
+		if strings.HasPrefix(s.key, prefix) {
+			p.remove(s)
+		}
+	}
+	p.dispatch()
 }
 
 // Close retires every worker, leased or not, and waits until all have gone.

@@ -2,7 +2,6 @@ package run
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/bulkhead-run/bulkhead/host/internal/units"
 	"github.com/bulkhead-run/bulkhead/internal/proc"
@@ -21,12 +20,11 @@ type floorWatch struct {
 	// narrowed is set when the room, and not the exec's own budget, is its disk limit.
 	narrowed  bool
 	startFree int64
-	checked   time.Time
 }
 
 // init returns the exec's disk limit.
 func (f *floorWatch) init(floor Floor, limit int64) int64 {
-	f.Floor, f.checked = floor, time.Now()
+	f.Floor = floor
 	free, err := proc.FreeSpace(f.Dir)
 	if err != nil || free-f.MinFree >= limit {
 		f.startFree = free
@@ -36,11 +34,13 @@ func (f *floorWatch) init(floor Floor, limit int64) int64 {
 	return max(1, free-f.MinFree)
 }
 
-func (f *floorWatch) breached(now time.Time) bool {
-	if now.Sub(f.checked) < floorInterval {
-		return false
-	}
-	f.checked = now
+// taken returns how much less is free than at the start.
+func (f *floorWatch) taken() int64 {
+	free, _ := proc.FreeSpace(f.Dir)
+	return f.startFree - free
+}
+
+func (f *floorWatch) breached() bool {
 	free, err := proc.FreeSpace(f.Dir)
 	return err == nil && free < f.MinFree/2 && free < f.startFree-units.MiB
 }

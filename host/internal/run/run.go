@@ -27,7 +27,8 @@ type Job struct {
 	Worker     *worker.Worker
 	Descriptor *sdk.Descriptor
 	// Start lacks only the limits and has_stdin.
-	Start        *protocol.Start
+	Start *protocol.Start
+	// Limits.Output is zero for output that never kills.
 	Limits       sdk.Limits
 	StartTimeout time.Duration
 	// Writable lists the host folders that the guest can add to.
@@ -38,6 +39,10 @@ type Job struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Progress       func(string)
+	// Record is shown all output before the caller is.
+	Record func(stderr bool, data []byte)
+	// Tick is called about ten times a second, and must not block.
+	Tick func()
 }
 
 // Run is a job under way. One goroutine at a time calls Begin and Wait.
@@ -217,11 +222,14 @@ func (r *Run) checkResult() (fault string) {
 // deliver passes output on, up to the exact limit.
 func (r *Run) deliver(output *protocol.Output) {
 	data := output.GetData()
-	if over := r.output.Add(int64(len(data))) - r.Limits.Output; over > 0 {
+	if over := r.output.Add(int64(len(data))) - r.Limits.Output; over > 0 && r.Limits.Output > 0 {
 		data = data[:max(0, int64(len(data))-over)]
 		r.watch.stop(verdict{status: journal.Killed, limit: sdk.LimitOutput})
 	}
-	if len(data) == 0 || r.discard {
+	if len(data) == 0 {
+		return
+	}
+	if r.Record(output.GetStderr(), data); r.discard {
 		return
 	}
 	to := r.Stdout

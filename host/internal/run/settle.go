@@ -23,6 +23,8 @@ type Outcome struct {
 	Facts         map[string]string
 	TeardownError string
 
+	// SpaceTaken is how much the data directory's free space fell meanwhile, whoever took it.
+	SpaceTaken int64
 	// WorkerFit is false if the worker must be killed.
 	WorkerFit bool
 }
@@ -33,7 +35,7 @@ func (r *Run) settle() Outcome {
 	o := Outcome{
 		Wall: r.watch.wall, CPU: time.Duration(r.result.GetCpuNanos()), PeakMemory: r.result.GetPeakMemoryBytes(),
 		Leftovers: r.result.GetLeftovers(), Facts: r.result.GetFacts(), TeardownError: r.result.GetTeardownError(),
-		WorkerFit: orderly && (v == nil || !v.atOnce),
+		SpaceTaken: r.watch.floor.taken(), WorkerFit: orderly && (v == nil || !v.atOnce),
 	}
 
 	// A guest that was quick enough to overspend between two samples has still overspent.
@@ -45,7 +47,7 @@ func (r *Run) settle() Outcome {
 		o.Leftovers = append(o.Leftovers, leftovers...)
 		o.WorkerFit = o.WorkerFit && len(leftovers) == 0 && overspent != sdk.LimitMemory
 	}
-	if r.output.Load() > r.Limits.Output {
+	if r.Limits.Output > 0 && r.output.Load() > r.Limits.Output {
 		overspent = sdk.LimitOutput
 	}
 

@@ -15,8 +15,8 @@ import (
 
 const (
 	pollInterval = 10 * time.Millisecond
-	// floorInterval is how often the data directory's free space is looked at.
-	floorInterval = 100 * time.Millisecond
+	// tickInterval is for all that need not be as prompt as a budget.
+	tickInterval = 100 * time.Millisecond
 
 	// grace is how long a worker has to end an exec before it is killed. A supervisor gets longer, because its death
 	// costs other execs too.
@@ -60,6 +60,7 @@ type watch struct {
 	timer    *time.Timer
 	phase    phase
 	began    time.Time
+	ticked   time.Time
 	wall     time.Duration
 	deadline time.Time
 	verdict  *verdict
@@ -80,13 +81,14 @@ func (w *watch) start() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.began = time.Now()
+	w.ticked = w.began
 	w.deadline = w.began.Add(max(w.run.Limits.Timeout, patience))
 	w.timer = time.AfterFunc(w.interval(), w.poll)
 }
 
 func (w *watch) interval() time.Duration {
 	if w.gauge == nil {
-		return floorInterval
+		return tickInterval
 	}
 	return pollInterval
 }
@@ -156,7 +158,11 @@ func (w *watch) sample(now time.Time) {
 			w.stopLocked(verdict{status: journal.Killed, limit: limit, atOnce: limit == sdk.LimitMemory || limit == sdk.LimitProcesses})
 		}
 	}
-	if w.floor.breached(now) {
+	if now.Sub(w.ticked) < tickInterval {
+		return
+	}
+	w.ticked = now
+	if w.run.Tick(); w.floor.breached() {
 		w.stopLocked(verdict{status: journal.Killed, limit: sdk.LimitDisk, reason: w.floor.reason()})
 	}
 }

@@ -56,6 +56,8 @@ type Worker struct {
 	protocol.BackendClient
 	// Meter is valid until Release.
 	Meter *proc.Meter
+	// Digests returns the SHA-256 of the executable and of the other files that the worker was started from.
+	Digests func() (executable string, files map[string]string)
 
 	process *process
 	client  *plugin.Client

@@ -3,6 +3,7 @@ package lock
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/landlock-lsm/go-landlock/landlock"
 	landlocksys "github.com/landlock-lsm/go-landlock/landlock/syscall"
@@ -46,25 +47,33 @@ func Apply(paths Paths) error {
 
 func restrictFiles(paths Paths) error {
 	const (
-		readFile = landlocksys.AccessFSReadFile
-		readDir  = readFile | landlocksys.AccessFSReadDir
-		writeDir = readDir | landlocksys.AccessFSWriteFile | landlocksys.AccessFSTruncate | landlocksys.AccessFSRefer |
+		readFile  = landlocksys.AccessFSReadFile
+		writeFile = readFile | landlocksys.AccessFSWriteFile | landlocksys.AccessFSTruncate
+		readDir   = readFile | landlocksys.AccessFSReadDir
+		writeDir  = readDir | writeFile | landlocksys.AccessFSRefer |
 			landlocksys.AccessFSMakeReg | landlocksys.AccessFSMakeDir | landlocksys.AccessFSMakeSym |
 			landlocksys.AccessFSRemoveFile | landlocksys.AccessFSRemoveDir |
 			// Moving a FIFO or a socket counts as making one. Seccomp refuses the calls that really would.
 			landlocksys.AccessFSMakeFifo | landlocksys.AccessFSMakeSock
 	)
-	allowed := []landlock.Rule{landlock.PathAccess(writeDir, paths.Write...)}
-	for _, path := range paths.Read {
+	var allowed []landlock.Rule
+	for i, path := range slices.Concat(paths.Read, paths.Write) {
 		info, err := os.Stat(path)
 		if err != nil {
 			return err
 		}
-		if info.IsDir() {
-			allowed = append(allowed, landlock.PathAccess(readDir, path))
-		} else {
-			allowed = append(allowed, landlock.PathAccess(readFile, path))
+		var access landlock.AccessFSSet
+		switch writable := i >= len(paths.Read); {
+		case writable && info.IsDir():
+			access = writeDir
+		case writable:
+			access = writeFile
+		case info.IsDir():
+			access = readDir
+		default:
+			access = readFile
 		}
+		allowed = append(allowed, landlock.PathAccess(access, path))
 	}
 	return landlock.V6.BestEffort().Restrict(allowed...)
 }

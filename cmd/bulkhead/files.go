@@ -1,0 +1,244 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/bulkhead-run/bulkhead/host/workspace"
+	"github.com/bulkhead-run/bulkhead/sdk"
+)
+
+func (a *app) fileCommands() []*cobra.Command {
+	return []*cobra.Command{
+		a.lsCommand(), a.importCommand(), a.exportCommand(), a.stageCommand(),
+		a.command(onWorkspace{
+			use: "put PATH [FILE]", short: "Write a file, from FILE or standard input", example: "put task src/main.py main.py",
+			least: 1, most: 2, run: put,
+		}),
+		a.command(onWorkspace{
+			use: "get PATH", short: "Print a file", example: "get task out/report.json", least: 1, most: 1, run: get,
+		}),
+		a.command(onWorkspace{
+			use: "verify MANIFEST", short: "Check that what was staged is still as it was", example: "verify task manifest.json",
+			least: 1, most: 1, run: verify,
+		}),
+	}
+}
+
+// workspacePath takes a path as a person or a guest would write it.
+func workspacePath(typed string) (string, error) {
+	name := path.Clean(typed)
+	if inside, ok := strings.CutPrefix(name+"/", sdk.WorkspaceDir+"/"); ok {
+		name = path.Clean(inside)
+	}
+	if typed == "" || path.IsAbs(name) || name == ".." || strings.HasPrefix(name, "../") {
+		return "", fmt.Errorf("%q is not a path in the workspace; write one from its root, such as src/main.go", typed)
+	}
+	return name, nil
+}
+
+// listedFile is an entry of ls.
+type listedFile struct {
+	Name     string    `json:"name"`
+	Type     string    `json:"type"`
+	Size     int64     `json:"size"`
+	Mode     string    `json:"mode"`
+	Modified time.Time `json:"modified"`
+	Target   string    `json:"target,omitempty"`
+}
+
+func (a *app) lsCommand() *cobra.Command {
+	var asJSON *bool
+	cmd := a.command(onWorkspace{
+		use: "ls [PATH]", short: "List a folder", example: "ls task src", most: 1,
+		run: func(_ context.Context, w *workspace.Workspace, args []string) error {
+			files, err := list(w, append(args, ".")[0])
+			if err != nil {
+				return err
+			}
+			return printList(files, *asJSON, []string{"MODE", "SIZE", "MODIFIED", "NAME"}, func(f listedFile) []string {
+				if f.Type == "dir" {
+					f.Name += "/"
+				} else if f.Target != "" {
+					f.Name += " -> " + f.Target
+				}
+				return []string{f.Mode, strconv.FormatInt(f.Size, 10), formatTime(f.Modified), f.Name}
+			})
+		},
+	})
+	asJSON = jsonFlag(cmd)
+	return cmd
+}
+
+func list(w *workspace.Workspace, typed string) ([]listedFile, error) {
+	name, err := workspacePath(typed)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := w.Stat(name); err != nil || !info.IsDir() {
+		if info, err = w.Lstat(name); err != nil {
+			return nil, err
+		}
+		return []listedFile{describeFile(w, name, info)}, nil
+	}
+	entries, err := w.ReadDir(name)
+	var files []listedFile
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			files = append(files, describeFile(w, path.Join(name, entry.Name()), info))
+		}
+	}
+	return files, err
+}
+
+func describeFile(w *workspace.Workspace, name string, info fs.FileInfo) listedFile {
+	f := listedFile{Name: info.Name(), Type: "other", Mode: fmt.Sprintf("%04o", info.Mode().Perm()), Modified: info.ModTime()}
+	switch info.Mode().Type() {
+	case 0:
+		f.Type, f.Size = "file", info.Size()
+	case fs.ModeDir:
+		f.Type = "dir"
+	case fs.ModeSymlink:
+		f.Type = "link"
+		f.Target, _ = w.ReadLink(name) // It has only just gone.
+	}
+	return f
+}
+
+func put(ctx context.Context, w *workspace.Workspace, args []string) error {
+	name, err := workspacePath(args[0])
+	if err != nil {
+		return err
+	}
+	if strings.HasSuffix(args[0], "/") {
+		return fmt.Errorf("%q is a folder; add the file's name", args[0])
+	}
+	if len(args) == 1 || args[1] == "-" {
+		return w.WriteFile(ctx, name, interruptibleStdin(ctx), 0o644)
+	}
+	file, err := os.Open(args[1])
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	return w.WriteFile(ctx, name, file, info.Mode().Perm())
+}
+
+// interruptibleStdin lets Ctrl-C end a read that is waiting for the keyboard or a pipe.
+func interruptibleStdin(ctx context.Context) io.Reader {
+	reader, writer := io.Pipe()
+	context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
+	go func() {
+		_, err := io.Copy(writer, os.Stdin)
+		writer.CloseWithError(err)
+	}()
+	return reader
+}
+
+func get(ctx context.Context, w *workspace.Workspace, args []string) error {
+	name, err := workspacePath(args[0])
+	if err != nil {
+		return err
+	}
+	file, err := w.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	defer context.AfterFunc(ctx, func() { _ = file.Close() })()
+	_, err = io.Copy(os.Stdout, file)
+	return cmp.Or(ctx.Err(), err)
+}
+
+func excludeFlag(cmd *cobra.Command, into *[]string) {
+	cmd.Flags().StringArrayVar(into, "exclude", nil, "leave out what `GLOB` matches, as in .gitignore")
+}
+
+func (a *app) importCommand() *cobra.Command {
+	var exclude []string
+	cmd := a.command(onWorkspace{
+		use: "import (DIR | ARCHIVE)", short: "Add a folder, or a tar, tar.gz or zip (- for standard input)",
+		example: "import task ./project --exclude node_modules", least: 1, most: 1,
+		run: func(ctx context.Context, w *workspace.Workspace, args []string) error {
+			if args[0] == "-" {
+				return w.ImportFrom(ctx, interruptibleStdin(ctx), exclude...)
+			}
+			return w.Import(ctx, args[0], exclude...)
+		},
+	})
+	excludeFlag(cmd, &exclude)
+	return cmd
+}
+
+func (a *app) exportCommand() *cobra.Command {
+	var options workspace.ExportOptions
+	cmd := a.command(onWorkspace{
+		use: "export (DIR | ARCHIVE)", short: "Write the files to a folder, or a .tar, .tar.gz or .zip (- for a tar on standard output)",
+		example: "export task result.tar.gz --exclude .git", least: 1, most: 1,
+		run: func(ctx context.Context, w *workspace.Workspace, args []string) error {
+			if args[0] == "-" {
+				return w.ExportTo(ctx, os.Stdout, workspace.Tar, options.Exclude...)
+			}
+			return w.Export(ctx, args[0], options)
+		},
+	})
+	excludeFlag(cmd, &options.Exclude)
+	cmd.Flags().BoolVar(&options.Overwrite, "overwrite", false, "replace files that are there")
+	return cmd
+}
+
+func (a *app) stageCommand() *cobra.Command {
+	var absent []string
+	cmd := a.command(onWorkspace{
+		use: "stage DIR", short: "Add files that must be new, all or none, and print their manifest as JSON",
+		example: "stage task ./fixture --absent solution.py > manifest.json", least: 1, most: 1,
+		run: func(ctx context.Context, w *workspace.Workspace, args []string) (err error) {
+			for i := range absent {
+				if absent[i], err = workspacePath(absent[i]); err != nil {
+					return err
+				}
+			}
+			root, err := os.OpenRoot(args[0])
+			if err != nil {
+				return err
+			}
+			defer root.Close()
+			manifest, err := w.Stage(ctx, root.FS(), absent...)
+			if err != nil {
+				return err
+			}
+			return printJSON(manifest)
+		},
+	})
+	cmd.Flags().StringArrayVar(&absent, "absent", nil, "refuse if `PATH` exists")
+	cmd.Flags().Bool("json", false, "print an error as JSON too")
+	return cmd
+}
+
+func verify(ctx context.Context, w *workspace.Workspace, args []string) error {
+	text, err := readText(args[0], math.MaxInt64)
+	if err != nil {
+		return err
+	}
+	var manifest workspace.Manifest
+	if err := json.Unmarshal(text, &manifest); err != nil {
+		return fmt.Errorf("%s is not a manifest that stage printed: %w", args[0], err)
+	}
+	return w.Verify(ctx, &manifest)
+}

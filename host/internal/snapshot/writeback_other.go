@@ -1,0 +1,7 @@
+//go:build !linux
+
+package snapshot
+
+import "os"
+
+func startWriteback(*os.File) {}

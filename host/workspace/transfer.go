@@ -1,0 +1,182 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/bulkhead-run/bulkhead/host/internal/datadir"
+	"github.com/bulkhead-run/bulkhead/host/internal/storage"
+	"github.com/bulkhead-run/bulkhead/host/internal/transfer"
+	"github.com/bulkhead-run/bulkhead/host/internal/tree"
+	"github.com/bulkhead-run/bulkhead/sdk"
+	"github.com/bulkhead-run/bulkhead/sdk/confined"
+)
+
+// Format is a kind of archive.
+type Format = transfer.Format
+
+// The formats.
+const (
+	Tar   = transfer.Tar
+	TarGz = transfer.TarGz
+	Zip   = transfer.Zip
+)
+
+// Import adds a folder or an archive of the host's to the workspace, all of it or none, and replaces the files of the same
+// names. It keeps permissions, times, links and empty folders, and refuses an entry or link that leads outside. It takes
+// the workspace alone.
+//
+// Here and elsewhere, exclude holds globs as .gitignore has them.
+func (w *Workspace) Import(ctx context.Context, path string, exclude ...string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.IsDir() {
+		return w.ImportFrom(ctx, file, exclude...)
+	}
+	return w.hold(ctx, storage.How{Create: true, Alone: true}, func(ctx context.Context, held *storage.Held) error {
+		view, err := held.Storage().ForeignView(path, false, exclude)
+		if err != nil {
+			return err
+		}
+		defer view.Files.Close()
+		return w.receive(ctx, held, transfer.FromFolder(view))
+	})
+}
+
+// ImportFrom is Import for a stream of a tar, tar.gz or zip archive.
+func (w *Workspace) ImportFrom(ctx context.Context, archive io.Reader, exclude ...string) error {
+	if err := tree.Exclude(exclude).Check(); err != nil {
+		return err
+	}
+	return w.hold(ctx, storage.How{Create: true, Alone: true}, func(ctx context.Context, held *storage.Held) error {
+		scratch, err := held.NewScratch()
+		if err != nil {
+			return err
+		}
+		defer scratch.Remove()
+		return w.receive(ctx, held, transfer.FromArchive(archive, exclude, func(stream io.Reader) (*io.SectionReader, error) {
+			return seekable(held, scratch, archive, stream)
+		}))
+	})
+}
+
+// seekable returns the archive itself if it is a file, and otherwise a copy of its stream.
+func seekable(held *storage.Held, scratch *storage.Scratch, archive, stream io.Reader) (*io.SectionReader, error) {
+	if file, ok := archive.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			return io.NewSectionReader(file, 0, info.Size()), nil
+		}
+	}
+	err := held.Metered(scratch.Files, func(files *confined.FS) error { return tree.CreateFile(files, "zip", 0o600, stream) })
+	if err != nil {
+		return nil, err
+	}
+	file, err := scratch.Files.Open("zip")
+	if err != nil {
+		return nil, err
+	}
+	size, err := file.Seek(0, io.SeekEnd)
+	return io.NewSectionReader(file, 0, size), err
+}
+
+func (w *Workspace) receive(ctx context.Context, held *storage.Held, source transfer.Source) error {
+	return held.Receive(ctx, storage.Delivery{Replace: true, Fill: func(files *confined.FS) error {
+		return transfer.ToFolder(ctx, source.Contained().Watched(w.counter()), files)
+	}})
+}
+
+// ExportOptions narrow an export.
+type ExportOptions struct {
+	Exclude []string
+	// Overwrite lets it replace files that are there.
+	Overwrite bool
+}
+
+// Export writes the workspace to a path of the host's: an archive if that ends in .tar, .tar.gz, .tgz or .zip, and
+// otherwise a folder. It writes nothing if anything is in the way, or if a link leads outside.
+func (w *Workspace) Export(ctx context.Context, path string, options ExportOptions) error {
+	err := w.gate(ctx, true, func(ctx context.Context, s *storage.Storage) error {
+		dir, format := path, transfer.FormatOf(path)
+		if info, err := os.Stat(path); err == nil && info.IsDir() {
+			format = ""
+		}
+		if format != "" {
+			dir = filepath.Dir(path)
+		}
+		return w.send(ctx, options.Exclude, func(ctx context.Context, source transfer.Source) error {
+			return deliver(s, dir, options.Overwrite, func(files *confined.FS) error {
+				if format == "" {
+					return transfer.ToFolder(ctx, source, files)
+				}
+				archive, err := files.OpenFile(filepath.Base(path), os.O_WRONLY|os.O_CREATE, 0o644)
+				if err != nil {
+					return err
+				}
+				return errors.Join(transfer.ToArchive(ctx, source, format, archive), archive.Close())
+			})
+		})
+	})
+	if refusal := new(sdk.Refusal); errors.As(err, &refusal) && refusal.Code == sdk.CodeExists && !options.Overwrite {
+		refusal.Message += "; export elsewhere, or with --overwrite"
+	}
+	return err
+}
+
+// ExportTo streams the workspace as an archive.
+func (w *Workspace) ExportTo(ctx context.Context, to io.Writer, format Format, exclude ...string) error {
+	return w.send(ctx, exclude, func(ctx context.Context, source transfer.Source) error {
+		return transfer.ToArchive(ctx, source, format, to)
+	})
+}
+
+func (w *Workspace) send(ctx context.Context, exclude []string, write func(context.Context, transfer.Source) error) error {
+	return w.hold(ctx, storage.How{}, func(ctx context.Context, held *storage.Held) error {
+		view, err := held.Readable(exclude)
+		if err != nil {
+			return err
+		}
+		defer view.Files.Close()
+		return write(ctx, transfer.FromFolder(view).Contained().Watched(w.counter()))
+	})
+}
+
+// deliver fills a scratch folder inside dir, and moves its entries out if none of them is in the way.
+func deliver(s *storage.Storage, dir string, overwrite bool, fill func(*confined.FS) error) (err error) {
+	if _, statErr := os.Stat(dir); errors.Is(statErr, fs.ErrNotExist) {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return err
+		}
+		defer func() {
+			if err != nil {
+				_ = os.Remove(dir)
+			}
+		}()
+	}
+	if dir, err = datadir.Resolve(dir); err != nil {
+		return err
+	}
+	view, err := s.ForeignView(dir, true, nil)
+	if err != nil {
+		return err
+	}
+	defer view.Files.Close()
+	scratch, err := s.NewScratch(dir, "")
+	if err != nil {
+		return err
+	}
+	defer scratch.Remove()
+	merge := &transfer.Merge{From: scratch.Files, Into: view, Replace: overwrite}
+	for _, step := range []func() error{func() error { return fill(scratch.Files) }, merge.Check, merge.Apply} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return datadir.SyncDisk(dir)
+}
