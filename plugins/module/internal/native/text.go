@@ -1,0 +1,122 @@
+package native
+
+import (
+	"strings"
+	"time"
+	_ "time/tzdata" // A locked worker can't read the system's zones.
+	"unicode"
+
+	"golang.org/x/net/idna"
+	"golang.org/x/text/collate"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/language"
+	"golang.org/x/text/width"
+
+	"github.com/bulkhead-run/bulkhead/plugins/module/internal/engine"
+)
+
+func (h *Host) textFunctions() map[string]engine.Func {
+	return map[string]engine.Func{
+		"newCollator": h.newCollator, "collate": h.collate,
+		"findZone": h.findZone, "zoneAt": h.zoneAt,
+		"domainToASCII":   func(a engine.Args) (any, error) { return convertDomain(urlDomains().ToASCII, a), nil },
+		"domainToUnicode": func(a engine.Args) (any, error) { return convertDomain(urlDomains().ToUnicode, a), nil },
+		"displayWidth":    func(a engine.Args) (any, error) { return displayWidth(a.String(0)), nil },
+		"decodeLegacy":    h.decodeLegacy,
+	}
+}
+
+func urlDomains() *idna.Profile {
+	return idna.New(idna.MapForLookup(), idna.BidiRule(), idna.StrictDomainName(false), idna.CheckHyphens(false))
+}
+
+// convertDomain gives "" for a name that is not valid.
+func convertDomain(convert func(string) (string, error), a engine.Args) string {
+	const longest = 4096 // Punycode takes quadratic time.
+	if name := a.String(0); len(name) <= longest {
+		if converted, err := convert(name); err == nil {
+			return converted
+		}
+	}
+	return ""
+}
+
+func displayWidth(text string) (columns int) {
+	for _, r := range text {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.In(r, unicode.Cc, unicode.Cf, unicode.Mn, unicode.Me):
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			columns += 2
+		default:
+			columns++
+		}
+	}
+	return columns
+}
+
+// newCollator takes a locale, whether digits sort as numbers, and Intl.Collator's sensitivity.
+func (h *Host) newCollator(a engine.Args) (any, error) {
+	var options []collate.Option
+	if a.Bool(1) {
+		options = append(options, collate.Numeric)
+	}
+	switch a.String(2) {
+	case "base":
+		options = append(options, collate.Loose)
+	case "accent":
+		options = append(options, collate.IgnoreCase)
+	case "case":
+		options = append(options, collate.IgnoreDiacritics)
+	}
+	return h.keep(collate.New(language.Make(a.String(0)), options...)), nil
+}
+
+func (h *Host) collate(a engine.Args) (any, error) {
+	collator, ok := h.handles[a.Int(0)].(*collate.Collator)
+	if !ok {
+		return nil, errStaleHandle
+	}
+	return collator.Compare(a.Bytes(1), a.Bytes(2)), nil
+}
+
+// findZone gives undefined for a name that is not a time zone's.
+func (h *Host) findZone(a engine.Args) (any, error) {
+	name := a.String(0)
+	if name == "" || name == "Local" || strings.Contains(name, ".") || name == "localtime" {
+		return nil, nil
+	}
+	zone, err := time.LoadLocation(name)
+	if err != nil {
+		return nil, nil //nolint:nilerr // The caller words the error.
+	}
+	return h.keep(zone), nil
+}
+
+// zoneAt returns a zone's offset in seconds, its abbreviation, and whether it is on summer time, at an instant.
+func (h *Host) zoneAt(a engine.Args) (any, error) {
+	zone, ok := h.handles[a.Int(0)].(*time.Location)
+	if !ok {
+		return nil, errStaleHandle
+	}
+	instant := time.UnixMilli(a.Int(1)).In(zone)
+	abbreviation, offset := instant.Zone()
+	return []any{offset, abbreviation, instant.IsDST()}, nil
+}
+
+// decodeLegacy decodes bytes in a single-byte encoding, named as the Encoding Standard does. It gives undefined for
+// any other name.
+func (h *Host) decodeLegacy(a engine.Args) (any, error) {
+	simplify := strings.NewReplacer(" ", "", "-", "")
+	for _, candidate := range charmap.All {
+		table, ok := candidate.(*charmap.Charmap)
+		if ok && strings.EqualFold(simplify.Replace(table.String()), simplify.Replace(a.String(1))) {
+			data := a.Bytes(0)
+			text, units := h.vm.NewWide(len(data))
+			for i, c := range data {
+				units[i] = uint16(table.DecodeByte(c))
+			}
+			return text, nil
+		}
+	}
+	return nil, nil
+}

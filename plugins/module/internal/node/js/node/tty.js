@@ -1,0 +1,3 @@
+// A guest never has a terminal.
+
+exports.isatty = () => false;

@@ -1,0 +1,116 @@
+// Package module is the backend that runs ES modules, in JavaScript or TypeScript, on QuickJS. Each exec gets a fresh
+// runtime with the everyday part of Node's library, and reaches nothing but its mounts.
+package module
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/bulkhead-run/bulkhead/plugins/module/internal/compile"
+	"github.com/bulkhead-run/bulkhead/plugins/module/internal/node"
+	"github.com/bulkhead-run/bulkhead/plugins/module/internal/resolve"
+	"github.com/bulkhead-run/bulkhead/sdk"
+	"github.com/bulkhead-run/bulkhead/sdk/confined"
+)
+
+// idleBeforeTrim is shorter than the SDK's wait, so that what is dropped here is collected there.
+const idleBeforeTrim = 200 * time.Millisecond
+
+type backend struct {
+	access    sdk.Access
+	hostPaths []string
+	catalog   *resolve.Catalog
+	cacheDir  string
+
+	mu      sync.Mutex // Held through an exec.
+	runtime *node.Runtime
+	idle    *time.Timer
+}
+
+// Open returns the backend, or the mistakes in its config as [sdk.Diagnostics].
+func Open(_ context.Context, config Config, setup sdk.Setup) (sdk.Backend, error) {
+	builtins := node.Builtins()
+	modules, mistakes := config.locateModules(setup.ConfigDir)
+	if mistakes = append(mistakes, config.checkAllowImports(builtins)...); len(mistakes) > 0 {
+		return nil, mistakes
+	}
+	catalog, err := resolve.NewCatalog(builtins, modules, config.AllowImports)
+	if err != nil {
+		return nil, err
+	}
+	return &backend{access: setup.Access, hostPaths: slices.Sorted(maps.Values(modules)), catalog: catalog}, nil
+}
+
+func (b *backend) Describe() sdk.Descriptor {
+	return sdk.Descriptor{
+		Type: "module",
+		Description: "Runs an ES module, in JavaScript or TypeScript, with the everyday part of Node's library. " +
+			"A default export that is a function is called with the input, and its result is the value.",
+		SourceKind: sdk.KindModule,
+		Callable:   true,
+		Capabilities: sdk.Capabilities{
+			Execution: sdk.Execution{Streaming: new(true), Cancellable: new(true)},
+			Security: sdk.Security{
+				Access: b.access, Filesystem: new(true), Network: new(false), Native: new(false),
+				Confinement: sdk.Confinement(),
+			},
+			Imports: b.catalog.Names(),
+		},
+		Limits:    map[sdk.Limit]sdk.Enforcement{sdk.LimitDisk: sdk.Hard, sdk.LimitProcesses: sdk.Hard},
+		HostPaths: b.hostPaths,
+	}
+}
+
+func (b *backend) Health(context.Context) *sdk.Problem {
+	if !confined.Supported {
+		return &sdk.Problem{Cause: "this system has no confined file system", Remedy: "Run Bulkhead on Linux or macOS."}
+	}
+	return nil
+}
+
+func (b *backend) Bind(_ context.Context, binding *sdk.Binding) error {
+	b.cacheDir = binding.CacheDir
+	confined.ClearUmask()
+	return binding.Lock()
+}
+
+func (b *backend) Prepare(_ context.Context, req *sdk.Request) error {
+	if len(req.Source) > compile.MaxNesting && compile.Nesting([]byte(req.Source)) > compile.MaxNesting {
+		return &sdk.Refusal{
+			Code:    sdk.CodeTooDeep,
+			Message: fmt.Sprintf("the source nests brackets more than %d deep", compile.MaxNesting),
+		}
+	}
+	return nil
+}
+
+func (b *backend) Exec(ctx context.Context, req *sdk.Request) (result sdk.Result, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	// The guest gets a goroutine of its own, so that a stack which it has made huge ends with it.
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if b.runtime == nil {
+			if b.runtime, err = node.New(b.catalog, b.cacheDir); err != nil {
+				return
+			}
+			b.idle = time.AfterFunc(idleBeforeTrim, b.trim)
+		}
+		result, err = b.runtime.Exec(ctx, req)
+		b.idle.Reset(idleBeforeTrim)
+	}()
+	<-done
+	return result, err
+}
+
+func (b *backend) trim() {
+	if b.mu.TryLock() {
+		defer b.mu.Unlock()
+		b.runtime.Trim()
+	}
+}
