@@ -6,6 +6,8 @@ import (
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/environment"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/files"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/search"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/sed"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/text"
 )
@@ -13,6 +15,8 @@ import (
 // All returns every command that the shell comes with.
 func All() []command.Command {
 	return slices.Concat(
+		files.Commands(),
+		search.Commands(),
 		sed.Commands(),
 		text.Commands(),
 		environment.Commands(),

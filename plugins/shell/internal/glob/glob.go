@@ -131,3 +131,13 @@ func ExpandBraces(pattern string) []string {
 	}
 	return done
 }
+
+// MatchAnyTail reports whether one of the patterns fits a path, or what follows any of its slashes.
+func MatchAnyTail(patterns []string, path string) bool {
+	for more := len(patterns) > 0; more; _, path, more = strings.Cut(path, "/") {
+		if MatchAny(patterns, path) {
+			return true
+		}
+	}
+	return false
+}

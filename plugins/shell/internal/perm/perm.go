@@ -1,16 +1,10 @@
-// Package perm reads and writes file modes as chmod and ls spell them, and names the made-up owner of every file.
+// Package perm reads and writes file modes as chmod and ls spell them.
 package perm
 
 import (
 	"io/fs"
 	"strconv"
 	"strings"
-)
-
-// The user and group that own every file.
-const (
-	Owner   = "guest"
-	OwnerID = 1000
 )
 
 // Bits are the twelve bits of a mode as Unix numbers them.
