@@ -5,11 +5,19 @@ import (
 	"slices"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/archive"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/awk"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/bc"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/environment"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/expr"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/files"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/jq"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/markdown"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/search"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/sed"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/sqlite"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/text"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/yq"
 )
 
 // All returns every command that the shell comes with.
@@ -20,5 +28,13 @@ func All() []command.Command {
 		sed.Commands(),
 		text.Commands(),
 		environment.Commands(),
+		awk.Commands(),
+		jq.Commands(),
+		yq.Commands(),
+		bc.Commands(),
+		expr.Commands(),
+		markdown.Commands(),
+		sqlite.Commands(),
+		archive.Commands(),
 	)
 }

@@ -1,0 +1,44 @@
+// Package archive holds the commands that pack and compress files. They stream, and nothing that they unpack can land
+// outside the folder that it is unpacked into.
+package archive
+
+import (
+	"slices"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
+)
+
+// listedTime is how listings give the time of a member.
+const listedTime = "2006-01-02 15:04"
+
+// Commands returns the family.
+func Commands() []command.Command {
+	return slices.Concat(
+		compressor(gzipCodec, "gunzip", "zcat"),
+		compressor(xzCodec, "unxz", "xzcat"),
+		compressor(zstdCodec, "unzstd", "zstdcat"),
+		compressor(bzip2Codec, "bunzip2", "bzcat")[1:],
+		[]command.Command{
+			{Name: "tar", Summary: "pack, list or unpack a tar archive", Usage: "[OPTION]... [FILE]...", FailureStatus: 2, Run: runTar},
+			{Name: "zip", Summary: "add files to a zip archive", Usage: "[OPTION]... ARCHIVE FILE... [-x PATTERN...]", FailureStatus: 16, Run: runZip},
+			{Name: "unzip", Summary: "list or unpack a zip archive", Usage: "[OPTION]... ARCHIVE [PATTERN]... [-x PATTERN...]", FailureStatus: 10, Run: runUnzip},
+		},
+	)
+}
+
+// parseInOrder passes each operand to use as it is reached, for a command whose flags affect the operands after them.
+func parseInOrder(flags *command.Flags, words []string, use func(operand string)) error {
+	flags.StopAtOperand = true
+	for literal := false; len(words) > 0; words = words[1:] {
+		if !literal {
+			rest, err := flags.ParseArgs(words)
+			if err != nil || len(rest) == 0 {
+				return err
+			}
+			literal = len(rest) < len(words) && words[len(words)-len(rest)-1] == "--"
+			words = rest
+		}
+		use(words[0])
+	}
+	return nil
+}
