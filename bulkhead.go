@@ -19,6 +19,7 @@ import (
 
 	"github.com/bulkhead-run/bulkhead/host"
 	"github.com/bulkhead-run/bulkhead/plugins/container"
+	"github.com/bulkhead-run/bulkhead/plugins/module"
 	"github.com/bulkhead-run/bulkhead/plugins/shell"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
@@ -51,8 +52,8 @@ type builtin struct {
 }
 
 var builtins = map[string]builtin{
-	"shell": {serve: func() { sdk.Serve(shell.Open) }},
-	// Whoever lands plugins/module replaces this comment with: "module": {serve: func() { sdk.Serve(module.Open) }},
+	"shell":  {serve: func() { sdk.Serve(shell.Open) }},
+	"module": {serve: func() { sdk.Serve(module.Open) }},
 	"container": {
 		serve:   func() { sdk.Serve(container.Open) },
 		passEnv: []string{"DOCKER_HOST", "DOCKER_TLS_VERIFY", "DOCKER_CERT_PATH", "DOCKER_API_VERSION"},
