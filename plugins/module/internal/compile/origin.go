@@ -126,3 +126,21 @@ func calleeWidth(before []byte) int {
 	}
 	return utf8.RuneCountInString(name[strings.LastIndexByte(name, '.')+1:])
 }
+
+// Call returns the whole call at a place, or "" if it goes on past its line.
+func (o *Origin) Call(line, column int) string {
+	_, after, _ := o.split(line, o.unwrap(line, column))
+	callee, depth := o.Callee(line, column), 0
+	for i, c := range after {
+		switch c {
+		case '(':
+			depth++
+		case ')':
+			depth--
+		}
+		if depth == 0 && callee != "" {
+			return callee + string(after[:i+1])
+		}
+	}
+	return ""
+}

@@ -116,6 +116,7 @@ func (r *Runtime) functions() map[string]engine.Func {
 		"heapUsed":   func(engine.Args) (any, error) { return vm.Used(), nil },
 		"stack":      r.captureStack,
 		"frameLimit": r.frameLimit,
+		"callerText": r.callerText,
 
 		"uptime":      func(engine.Args) (any, error) { return milliseconds(time.Since(r.exec.began)), nil },
 		"loopTime":    func(engine.Args) (any, error) { return milliseconds(time.Since(r.exec.began) - r.exec.paused), nil },

@@ -105,3 +105,13 @@ func (r *Runtime) frameLimit(a engine.Args) (any, error) {
 	r.exec.frameLimit = int(min(max(a.Int(0), 0), 1000))
 	return nil, nil
 }
+
+// callerText returns the guest's innermost call as it was written, if that fits on one line.
+func (r *Runtime) callerText(engine.Args) (any, error) {
+	for _, f := range r.parseFrames(r.vm.Frames(), 1) {
+		if origin := r.exec.origins[f.file]; origin != nil {
+			return origin.Call(f.line, f.column), nil
+		}
+	}
+	return "", nil
+}

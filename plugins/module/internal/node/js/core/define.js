@@ -10,10 +10,10 @@ function hide(object, name, value) {
 /**
  * Defines properties whose values are made when they are first read.
  * @param {object} object
- * @param {Record<string, () => any>} makers
+ * @param {Record<string | symbol, () => any>} makers
  */
 function lazily(object, makers, enumerable = true) {
-  for (const name of Object.keys(makers)) {
+  for (const name of Reflect.ownKeys(makers)) {
     const settle = (value) => {
       Reflect.defineProperty(object, name, { __proto__: null, value, writable: true, configurable: true, enumerable });
       return value;

@@ -26,9 +26,9 @@ class Queue {
 
 const ticks = new Queue();
 const completions = new Queue();
-/** @type {Record<number, (error: any, value: any) => void>} */
+/** @type {Record<number, {callback: (error: any, value: any) => void, held: boolean}>} */
 const tasks = Object.create(null);
-let taskCount = 0;
+let heldTasks = 0;
 let exiting = false;
 
 /** What other files plug in when they are loaded. */
@@ -60,18 +60,17 @@ function complete(callback, ...args) {
   completions.push(callback, args);
 }
 
-/** Keeps the loop turning until a task that Go runs has completed. */
+/** Keeps the loop turning until a task that Go runs has completed, and then calls back with its error or value. */
 function awaitTask(id, callback) {
-  tasks[id] = callback;
-  taskCount++;
+  tasks[id] = { callback, held: false };
+  holdTask(id, true);
 }
 
-/** Stops a task from keeping the loop turning. Its outcome is still delivered, if it comes in time. */
-function releaseTask(id) {
-  const callback = tasks[id];
-  if (!callback || callback.released) return;
-  callback.released = true;
-  taskCount--;
+/** Says whether a task keeps the loop turning. One that does not is still reported, if it completes in time. */
+function holdTask(id, held) {
+  if (!(id in tasks)) return;
+  heldTasks += +held - +tasks[id].held;
+  tasks[id].held = held;
 }
 
 function guard(callback, self, args) {
@@ -139,19 +138,19 @@ function exit(code = shared.exitCode) {
   host.exit(shared.exitCode ?? 0);
 }
 
-const alive = () => completions.first !== null || taskCount > 0 || shared.timers?.alive();
+const alive = () => completions.first !== null || heldTasks > 0 || shared.timers?.alive();
 
 function poll(completed) {
   for (let call = completed; call; call = call.next) turn(call.callback, undefined, call.args);
   const delay = completed || completions.first || !alive() ? 0 : (shared.timers?.delay() ?? Infinity);
-  if (delay > 0 || taskCount > 0) awaitOutcome(delay);
+  if (delay > 0 || heldTasks > 0) awaitOutcome(delay);
 }
 
 function awaitOutcome(delay) {
   const outcome = host.wait(delay);
   if (!outcome) return;
-  const callback = tasks[outcome[0]];
-  releaseTask(outcome[0]);
+  const { callback } = tasks[outcome[0]];
+  holdTask(outcome[0], false);
   delete tasks[outcome[0]];
   turn(callback, undefined, [outcome[1], outcome[2]]);
 }
@@ -179,4 +178,4 @@ function run(fromModule) {
   } while (alive());
 }
 
-module.exports = { shared, nextTick, queueMicrotask, complete, awaitTask, releaseTask, turn, uncaught, exit, run };
+module.exports = { shared, nextTick, queueMicrotask, complete, awaitTask, holdTask, turn, uncaught, exit, run };

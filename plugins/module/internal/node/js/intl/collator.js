@@ -1,0 +1,42 @@
+// Intl.Collator and localeCompare, which have data for every locale.
+
+const { listOf, option, remembering } = require("./locales.js");
+
+/** @type {Map<string, number>} */
+const handles = new Map();
+
+class Collator {
+  #options;
+  #compare;
+
+  constructor(locales, options) {
+    const locale = listOf(locales).find((tag) => tag !== "default") ?? "en-US";
+    const sensitivity = option(options, "sensitivity", ["base", "accent", "case", "variant"], "variant");
+    const numeric = Boolean(options?.numeric ?? /-kn(?!-false)/.test(locale));
+    const ignorePunctuation = Boolean(options?.ignorePunctuation);
+    const caseFirst = option(options, "caseFirst", ["upper", "lower", "false"], "false");
+    this.#options = { locale, usage: options?.usage ?? "sort", sensitivity, ignorePunctuation, collation: "default", numeric, caseFirst };
+
+    const key = `${locale} ${numeric} ${sensitivity}`;
+    if (!handles.has(key)) handles.set(key, host.newCollator(locale, numeric, sensitivity));
+    const handle = handles.get(key);
+    const swapCase = (text) => text.replace(/(\p{Lu})|\p{Ll}/gu, (c, upper) => (upper ? c.toLowerCase() : c.toUpperCase()));
+    const prepare = (text) => {
+      if (ignorePunctuation) text = text.replace(/[\p{P}\s]/gu, "");
+      return caseFirst === "upper" ? swapCase(text) : text;
+    };
+    this.#compare = (a, b) => host.collate(handle, prepare(`${a}`), prepare(`${b}`));
+  }
+
+  get compare() {
+    return this.#compare;
+  }
+
+  resolvedOptions() {
+    return { ...this.#options };
+  }
+}
+
+const compareWith = remembering((locales, options) => new Collator(locales, options).compare);
+
+module.exports = { Collator, localeCompare: (text, other, locales, options) => compareWith(locales, options)(text, other) };
