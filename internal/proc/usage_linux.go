@@ -15,6 +15,7 @@ func Measure(pids []int) Usage {
 	for _, pid := range pids {
 		stat := parseStat(read(path(pid, "stat")))
 		total.CPU += stat.ownCPU + stat.childrenCPU
+		total.ChildrenCPU += stat.childrenCPU
 		if stat.running {
 			total.Processes++
 			total.Threads += stat.threads
