@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bulkhead-run/bulkhead/plugins/container/internal/docker"
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox"
 	"github.com/bulkhead-run/bulkhead/sdk/suggest"
@@ -99,9 +100,10 @@ func resolveToolchain(folder *string, dir string) (err error) {
 	if *folder, err = absolute(*folder, dir); err != nil {
 		return err
 	}
-	for _, taken := range []string{"/proc", "/sys", "/dev", sdk.WorkspaceDir, sdk.TempDir, sdk.HomeDir} {
-		if *folder == "/" || strings.HasPrefix(*folder+"/", taken+"/") || strings.HasPrefix(taken, *folder+"/") {
-			return fmt.Errorf("%s overlaps the sandbox's own %s", *folder, taken)
+	for _, own := range []string{"/proc", "/sys", "/dev", "/etc/passwd", sdk.WorkspaceDir, sdk.TempDir, sdk.HomeDir} {
+		covers := strings.HasPrefix(own+"/", strings.TrimSuffix(*folder, "/")+"/")
+		if covers || strings.HasPrefix(*folder, own+"/") && own != sdk.TempDir && own != sdk.HomeDir {
+			return fmt.Errorf("%s overlaps the sandbox's own %s", *folder, own)
 		}
 	}
 	_, err = os.Stat(*folder)
@@ -110,7 +112,9 @@ func resolveToolchain(folder *string, dir string) (err error) {
 
 func (c *Config) resolveDocker(dir string) sdk.Diagnostics {
 	mistakes := slices.Concat(
-		choose("runtime", &c.Runtime, "runc", "runsc"), choose("pull", &c.Pull, "missing", "always", "never"))
+		choose("runtime", &c.Runtime, docker.Runc, docker.Runsc),
+		choose("pull", &c.Pull, docker.PullMissing, docker.PullAlways, docker.PullNever),
+	)
 	if c.Image == "" {
 		mistakes = append(mistakes, mistake("image", "Missing image", "The docker driver needs an image with a shell.")...)
 	}

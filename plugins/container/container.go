@@ -6,7 +6,9 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 
+	"github.com/bulkhead-run/bulkhead/plugins/container/internal/docker"
 	"github.com/bulkhead-run/bulkhead/plugins/container/internal/native"
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox"
@@ -37,14 +39,8 @@ func Open(_ context.Context, config Config, setup sdk.Setup) (sdk.Backend, error
 	if mistakes := config.resolve(setup.ConfigDir); len(mistakes) > 0 {
 		return nil, mistakes
 	}
-	var dataDir string
-	if setup.Owner.LocksDir != "" {
-		dataDir = filepath.Dir(setup.Owner.LocksDir)
-	}
 	path := config.path()
-	var d driver = native.New(native.Options{
-		Toolchains: config.Toolchains, DataDir: dataDir, Programs: config.Language.Programs(), Path: path, Owner: setup.Owner,
-	})
+	d := newDriver(config, path, setup.Owner)
 	return &backend{
 		Supervisor: sandbox.NewSupervisor(sandbox.Options{
 			Driver: d, Language: config.Language, Lifecycle: config.Lifecycle, Path: path,
@@ -53,6 +49,22 @@ func Open(_ context.Context, config Config, setup sdk.Setup) (sdk.Backend, error
 		HealthChecker: d,
 		descriptor:    describe(config, d, setup.Access),
 	}, nil
+}
+
+func newDriver(config Config, path []string, owner sdk.Owner) driver {
+	var dataDir string
+	if owner.LocksDir != "" {
+		dataDir = filepath.Dir(owner.LocksDir)
+	}
+	if config.Driver == driverDocker {
+		return docker.New(docker.Options{
+			Image: config.Image, Runtime: config.Runtime, Pull: config.Pull, User: config.User, CPUs: config.CPUs,
+			Agent: config.Agent, Toolchains: config.Toolchains, DataDir: dataDir, Owner: owner,
+		})
+	}
+	return native.New(native.Options{
+		Toolchains: config.Toolchains, DataDir: dataDir, Programs: config.Language.Programs(), Path: path, Owner: owner,
+	})
 }
 
 func (b *backend) Describe() sdk.Descriptor { return b.descriptor }
@@ -67,6 +79,7 @@ func describe(config Config, d driver, access sdk.Access) sdk.Descriptor {
 	if config.Driver == driverDocker {
 		userland = "the image " + config.Image
 		labels["image"], labels["runtime"] = config.Image, config.Runtime
+		hostPaths = append(slices.Clip(hostPaths), config.Agent)
 	}
 	labels["language"], labels["lifecycle"] = string(config.Language), string(config.Lifecycle)
 	return sdk.Descriptor{

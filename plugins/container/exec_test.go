@@ -132,7 +132,7 @@ func TestGuestThatCannotBeStartedFails(t *testing.T) {
 	eachDriver(t, func(t *testing.T, d driver) {
 		w := open(t, d)
 		r := w.run(`echo ran`, func(req *sdk.Request) { req.Env = []string{"HUGE=" + strings.Repeat("x", 8<<20)} })
-		if r.ExitCode != 126 || !strings.Contains(r.stderr.String(), "argument list too long") {
+		if r.ExitCode != 126 || !strings.Contains(r.stderr.String(), "too long") {
 			t.Errorf("got %+v, %q", r.Result, r.stderr.String())
 		}
 		w.expect(`echo ok`, "ok\n")

@@ -7,9 +7,11 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -24,9 +26,29 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
 )
 
+var tools = flag.String("tools", "", "a folder whose bin already holds the programs that the tests build")
+
 func TestMain(m *testing.M) {
 	container.Main()
+	flag.Parse()
+	if *tools == "" {
+		if err := buildTools(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
+		defer func() { _ = os.RemoveAll(*tools) }()
+	}
 	m.Run()
+}
+
+// buildTools makes a toolchain with the agent, and with the program that guests use to try what a shell can't.
+func buildTools() (err error) {
+	if *tools, err = os.MkdirTemp("", "bulkhead-tools-"); err != nil {
+		return err
+	}
+	build := exec.Command("go", "build", "-o", *tools+"/bin/", "../../cmd/bulkhead-agent", "./testdata/try")
+	build.Stderr = os.Stderr
+	return errors.Join(build.Run(), os.Chmod(*tools, 0o755))
 }
 
 // driver is one way to make sandboxes. Every test in the suite runs on each.
@@ -39,8 +61,11 @@ var native = driver{"native", func(testing.TB) container.Config { return contain
 
 func eachDriver(t *testing.T, test func(t *testing.T, d driver)) {
 	t.Helper()
-	for _, d := range []driver{native} {
-		t.Run(d.name, func(t *testing.T) { test(t, d) })
+	for _, d := range []driver{native, runc, runsc} {
+		t.Run(d.name, func(t *testing.T) {
+			t.Parallel()
+			test(t, d)
+		})
 	}
 }
 
@@ -70,6 +95,7 @@ type worker struct {
 func newWorker(t testing.TB, d driver) *worker {
 	t.Helper()
 	w := &worker{t: t, config: d.config(t), data: t.TempDir()}
+	w.config.Toolchains = append(w.config.Toolchains, *tools)
 	must(t, os.Chmod(w.data, 0o700))
 	for _, guest := range []string{sdk.WorkspaceDir, sdk.TempDir, sdk.HomeDir} {
 		source := filepath.Join(w.data, filepath.Base(guest))
@@ -134,7 +160,7 @@ func (o *output) String() string {
 type run struct {
 	sdk.Result
 	t              testing.TB
-	id             string
+	id, source     string
 	stdout, stderr output
 	cancel         context.CancelFunc
 	done           chan struct{}
@@ -148,7 +174,7 @@ type option func(*sdk.Request)
 
 func (w *worker) start(source string, options ...option) *run {
 	ctx, cancel := context.WithTimeout(w.t.Context(), patience)
-	r := &run{t: w.t, id: rand.Text(), cancel: cancel, done: make(chan struct{})}
+	r := &run{t: w.t, id: rand.Text(), source: source, cancel: cancel, done: make(chan struct{})}
 	req := &sdk.Request{
 		ID: r.id, Source: source, Cwd: sdk.WorkspaceDir, Stdin: strings.NewReader(""), Stdout: &r.stdout, Stderr: &r.stderr,
 		Limits: sdk.Limits{CPU: time.Minute, Memory: 512 << 20, Disk: 1 << 30, Processes: 256},
@@ -174,7 +200,7 @@ func (r *run) wait() *run {
 	r.t.Helper()
 	<-r.done
 	if r.err != nil {
-		r.t.Fatalf("exec: %v\nstderr: %s", r.err, r.stderr.String())
+		r.t.Fatalf("%.200s\n%v\nstderr: %.1000s", r.source, r.err, r.stderr.String())
 	}
 	return r
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -37,7 +38,7 @@ type instance struct {
 
 // ceilingFor leaves room for the agent, for a second exec, and for what sampling lets a guest overshoot by.
 func ceilingFor(limits sdk.Limits) Ceiling {
-	const leastMemory, mostMemory, leastProcesses, mostProcesses = 1 << 30, 1 << 50, 1024, 1 << 18
+	const leastMemory, mostMemory, leastProcesses, mostProcesses = 1 << 30, 1 << 50, 256, 1 << 18
 	return Ceiling{
 		Memory:    4 * min(max(limits.Memory, leastMemory), mostMemory),
 		Processes: 4 * min(max(limits.Processes, leastProcesses), mostProcesses),
@@ -92,7 +93,7 @@ func (in *instance) start(ctx context.Context, options Options, binding *sdk.Bin
 			}
 		}
 	}
-	in.facts = map[string]string{"program": welcome.Program}
+	in.facts = map[string]string{"program": welcome.Program, "landlock": strconv.FormatBool(welcome.Landlock)}
 	maps.Copy(in.facts, in.sandbox.Facts)
 	return nil
 }

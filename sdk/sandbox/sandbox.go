@@ -48,6 +48,9 @@ type Sandbox struct {
 	Check func(mount confined.Mount, inside MountState) error
 	// Outdated reports that no further exec may start in the sandbox.
 	Outdated func() bool
-	// LastWords returns what the agent wrote to standard error, to explain a stream that broke.
+	// LastWords returns the start of what the agent wrote to standard error, to explain a stream that broke.
 	LastWords func() string
 }
+
+// MaxLastWords is how many bytes of an agent's standard error are worth keeping.
+const MaxLastWords = 2048

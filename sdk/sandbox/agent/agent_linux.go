@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -25,9 +26,15 @@ const DefaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bi
 type Options struct {
 	// Cgroups holds memory and processes exactly. Without it they are sampled.
 	Cgroups *cgroup.Handle
-	// OwnCeiling says that nothing outside the agent limits the sandbox's memory as a whole.
-	OwnCeiling bool
+	// Bare says that the sandbox is a user namespace with no runtime around it, so nothing limits its memory as a whole.
+	Bare bool
+	// GVisor says that the sandbox is gVisor, where a guest could open the agent's standard streams through /proc. The
+	// stream then comes through [Relay], which the driver runs in the sandbox as another user.
+	GVisor bool
 }
+
+// backstop reports whether RLIMIT_NPROC is needed, and counts only this sandbox's processes.
+func (o Options) backstop() bool { return o.Cgroups == nil && (o.Bare || o.GVisor) }
 
 // Run serves the plugin on standard input and output until they close.
 func Run(options Options) error {
@@ -39,8 +46,15 @@ func Run(options Options) error {
 	if err := shield(); err != nil {
 		return err
 	}
-	s := &server{options: options, family: newFamily()}
-	<-mux.New(standardStreams{}, mux.Agent, s.serve).Done()
+	var stream io.ReadWriteCloser = standardStreams{}
+	if options.GVisor {
+		var err error
+		if stream, err = acceptRelay(); err != nil {
+			return err
+		}
+	}
+	s := &server{options: options, family: newFamily(options.backstop())}
+	<-mux.New(stream, mux.Agent, s.serve).Done()
 	return nil
 }
 
@@ -102,7 +116,7 @@ func (s *server) welcome(c *mux.Channel, hello wire.Hello) error {
 	if r.program, r.args, err = findCommand(hello.Commands, folders); err != nil {
 		return err
 	}
-	welcome := wire.Welcome{Program: r.program}
+	welcome := wire.Welcome{Program: r.program, Landlock: HasLandlock()}
 	for _, mount := range hello.Mounts {
 		info, err := os.Stat(mount.Path)
 		if err != nil {
@@ -111,7 +125,7 @@ func (s *server) welcome(c *mux.Channel, hello wire.Hello) error {
 		writable := unix.Access(mount.Path, unix.W_OK) == nil
 		welcome.Mounts = append(welcome.Mounts, wire.MountState{Modified: info.ModTime(), Writable: writable})
 		if mount.Writable {
-			r.disks = r.disks.with(mount.Path, info)
+			r.disks.add(mount.Path, info)
 		}
 	}
 	if r.lanes, err = newLanes(s.options); err != nil {

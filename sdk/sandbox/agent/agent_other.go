@@ -4,10 +4,13 @@ package agent
 
 import "errors"
 
-// Options has nothing to set on this system.
-type Options struct{}
+var errNotLinux = errors.New("the agent runs inside a Linux sandbox: build it with GOOS=linux")
+
+// Options are ignored on this system.
+type Options struct{ GVisor bool }
 
 // Run fails on this system.
-func Run(Options) error {
-	return errors.New("the agent runs inside a Linux sandbox: build it with GOOS=linux")
-}
+func Run(Options) error { return errNotLinux }
+
+// Relay fails on this system.
+func Relay() error { return errNotLinux }

@@ -1,12 +1,7 @@
 package agent
 
 import (
-	"io/fs"
-	"slices"
-	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/bulkhead-run/bulkhead/internal/proc"
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox/cgroup"
@@ -16,7 +11,7 @@ import (
 // budget measures one exec against its limits.
 type budget struct {
 	limits wire.Limits
-	disks  disks
+	disk   *diskMeter // Nil if there is no limit.
 	group  *cgroup.Group
 	before cgroup.Counters
 
@@ -24,19 +19,25 @@ type budget struct {
 	peakMemory int64
 	// sampledCPU is the last sample. It falls when a process ends that nobody waits for, and cpu must not.
 	sampledCPU time.Duration
-	written    int64
-	mostFree   int64
 }
 
-func newBudget(limits wire.Limits, disks disks, group *cgroup.Group) *budget {
-	b := &budget{limits: limits, disks: disks, group: group}
+func newBudget(limits wire.Limits, disks *disks, group *cgroup.Group) *budget {
+	b := &budget{limits: limits, group: group}
 	if group != nil {
 		b.before = group.Counters()
 	}
 	if limits.Disk > 0 {
-		b.mostFree = disks.free()
+		b.disk = newDiskMeter(disks, limits.Disk)
 	}
 	return b
+}
+
+// sampledProcesses is the limit on processes, or zero if the kernel holds it.
+func (b *budget) sampledProcesses() int64 {
+	if b.group != nil {
+		return 0
+	}
+	return b.limits.Processes
 }
 
 // check takes a sample, and names a limit that has been passed.
@@ -49,7 +50,7 @@ func (b *budget) check(pids []int, spent spent) (limit string) {
 		usage.Memory = proc.Proportional(pids)
 	}
 	b.peakMemory = max(b.peakMemory, usage.Memory)
-	outOfMemory, tooMany := over(usage.Memory, b.limits.Memory), over(usage.Threads, b.limits.Processes)
+	outOfMemory, tooMany := over(usage.Memory, b.limits.Memory), over(max(usage.Threads, int64(len(pids))), b.limits.Processes)
 	if b.group != nil {
 		now := b.group.Counters()
 		b.cpu = now.CPU - b.before.CPU
@@ -62,53 +63,10 @@ func (b *budget) check(pids []int, spent spent) (limit string) {
 		return wire.LimitMemory
 	case over(int64(b.cpu), int64(b.limits.CPU)):
 		return wire.LimitCPU
-	case b.limits.Disk > 0 && b.filledDisk(pids, spent):
+	case b.disk != nil && b.disk.over(pids, spent, usage):
 		return wire.LimitDisk
 	}
 	return ""
 }
 
 func over(used, limit int64) bool { return limit > 0 && used > limit }
-
-// filledDisk needs two witnesses. Free space also falls for others' writes, and a guest also writes over its own files.
-func (b *budget) filledDisk(pids []int, spent spent) bool {
-	free := b.disks.free()
-	b.mostFree = max(b.mostFree, free)
-	if b.mostFree-free <= b.limits.Disk && len(pids) > 0 {
-		return false
-	}
-	count := proc.Dirtied
-	if slices.ContainsFunc(b.disks, func(d disk) bool { return !d.countsPages }) {
-		count = proc.Written
-	}
-	b.written = max(b.written, spent.written+count(pids))
-	return min(b.written, b.mostFree-free) > b.limits.Disk
-}
-
-// disks are the file systems that guests can write to.
-type disks []disk
-
-type disk struct {
-	path   string
-	device uint64
-	// countsPages says that the kernel books each page that a process dirties there, which leaves out pipes and sockets.
-	countsPages bool
-}
-
-func (ds disks) with(path string, info fs.FileInfo) disks {
-	device := uint64(info.Sys().(*syscall.Stat_t).Dev) //nolint:unconvert // Not on every architecture.
-	var stat unix.Statfs_t
-	if slices.ContainsFunc(ds, func(d disk) bool { return d.device == device }) || unix.Statfs(path, &stat) != nil {
-		return ds
-	}
-	booked := []uint32{unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC}
-	return append(ds, disk{path, device, slices.Contains(booked, uint32(stat.Type))})
-}
-
-func (ds disks) free() (total int64) {
-	for _, d := range ds {
-		free, _ := proc.FreeSpace(d.path)
-		total += free
-	}
-	return total
-}

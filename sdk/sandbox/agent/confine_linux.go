@@ -27,7 +27,8 @@ func confineThread(options Options, shieldedIDs int) error {
 	p := policy{
 		separated:      HasLandlock(),
 		shieldedIDs:    uint32(shieldedIDs),
-		unboundMemory:  options.Cgroups == nil && options.OwnCeiling,
+		unboundMemory:  options.Cgroups == nil && options.Bare,
+		backstop:       options.backstop(),
 		bornIntoCgroup: options.Cgroups != nil && options.Cgroups.V2,
 	}
 	if p.separated {

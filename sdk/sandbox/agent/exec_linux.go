@@ -64,8 +64,8 @@ func (r *runner) supervise(
 		env = append(env, string(variable))
 	}
 	attr := syscall.ProcAttr{Dir: string(request.Cwd), Env: overlay(overlay(r.env, env[:1]), env[1:]), Files: streams.guest}
-	budget := newBudget(request.Limits, r.disks, lane.group)
-	brood, err := r.family.start(func() (int, error) { return lane.start(r.program, r.args, attr) })
+	budget := newBudget(request.Limits, &r.disks, lane.group)
+	brood, err := r.family.start(budget.sampledProcesses(), func() (int, error) { return lane.start(r.program, r.args, attr) })
 	streams.start()
 	if errno, ok := err.(syscall.Errno); ok { //nolint:errorlint // Only the fork's own errors are bare.
 		streams.complain(fmt.Sprintf("can't run %s in %s: %v\n", r.program, request.Cwd, errno))

@@ -2,9 +2,6 @@ package agent
 
 import (
 	"fmt"
-	"os"
-	"slices"
-	"strconv"
 	"sync"
 	"time"
 	"unsafe"
@@ -27,7 +24,8 @@ func markOf(pid int) uint64 {
 
 // family is all the processes in the sandbox. As process 1 the agent inherits each orphan, and reaps it.
 type family struct {
-	born chan struct{}
+	born     chan struct{}
+	backstop bool
 
 	// mu is held to fork, to reap and to list, so a list that comes out empty has missed nothing.
 	mu       sync.Mutex
@@ -46,6 +44,9 @@ type brood struct {
 	// reaping wakes whoever waits for the brood to shrink.
 	reaping chan struct{}
 	spent   spent
+	// most is how many processes it may have, if no cgroup holds that.
+	most     int64
+	backstop uint64
 }
 
 // spent is what a brood's processes that the agent has reaped used, with their children.
@@ -56,22 +57,23 @@ type spent struct {
 	resident int64
 }
 
-func newFamily() *family {
-	f := &family{born: make(chan struct{}, 1), broods: map[uint64]*brood{}, lastMark: firstMark}
+func newFamily(backstop bool) *family {
+	f := &family{backstop: backstop, born: make(chan struct{}, 1), broods: map[uint64]*brood{}, lastMark: firstMark}
 	go f.reapForever()
 	return f
 }
 
 // start marks what fork starts as a new brood.
-func (f *family) start(fork func() (pid int, err error)) (*brood, error) {
+func (f *family) start(most int64, fork func() (pid int, err error)) (*brood, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.lastMark++
-	b := &brood{family: f, mark: f.lastMark, exited: make(chan struct{}), reaping: make(chan struct{}, 1)}
+	b := &brood{family: f, mark: f.lastMark, most: most, exited: make(chan struct{}), reaping: make(chan struct{}, 1)}
 	err := unix.Setrlimit(markResource, &unix.Rlimit{Cur: b.mark, Max: unix.RLIM_INFINITY})
 	if err != nil {
 		return nil, fmt.Errorf("mark the guest's processes: %w", err)
 	}
+	defer f.raiseBackstop(b)()
 	if b.leader, err = fork(); err != nil {
 		return nil, err
 	}
@@ -102,10 +104,9 @@ func (f *family) reapForever() {
 			<-f.born
 			continue
 		}
+		// One at a time, so that a flood of orphans can't keep the lock from the sampling that would stop it.
 		f.mu.Lock()
-		// Reaping in batches keeps up with a guest that makes orphans as fast as it can.
-		for batch := 0; batch < 256 && f.reapOne(); batch++ {
-		}
+		f.reapOne()
 		f.mu.Unlock()
 	}
 }
@@ -131,76 +132,6 @@ func (f *family) reapOne() bool {
 	}
 	nudge(b.reaping)
 	return true
-}
-
-// census lists the brood's processes, zombies too. The caller holds mu.
-func (b *brood) census() (pids []int) {
-	if _, err := nextZombie(unix.WNOHANG); err == unix.ECHILD {
-		return nil
-	}
-	dir, err := os.Open("/proc")
-	if err != nil {
-		panic(err) // Guests that can't be found can't be held. Ending the sandbox ends them.
-	}
-	defer dir.Close()
-	names, _ := dir.Readdirnames(-1)
-	for _, name := range names {
-		if pid, err := strconv.Atoi(name); err == nil && pid != 1 && markOf(pid) == b.mark {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
-}
-
-// inspect calls look with the brood's processes and what the reaped ones used. None is reaped meanwhile.
-func (b *brood) inspect(look func(pids []int, spent spent)) {
-	b.family.mu.Lock()
-	defer b.family.mu.Unlock()
-	look(b.census(), b.spent)
-}
-
-// end kills the brood and waits until it has gone. It returns how many processes outlasted the wait.
-func (b *brood) end() (survivors int) {
-	const patience, retry = 2 * time.Second, 5 * time.Millisecond
-	var killed []int
-	for start, fugitives := time.Now(), 0; time.Since(start) < patience; {
-		// A brood that has twice outrun the kills is forking too fast to list.
-		pids := b.kill(fugitives > 2)
-		if len(pids) == 0 {
-			return 0
-		}
-		if slices.ContainsFunc(pids, func(pid int) bool { return !slices.Contains(killed, pid) }) {
-			fugitives++
-		}
-		killed = pids
-		select {
-		case <-b.reaping:
-		case <-time.After(retry):
-		}
-	}
-	return len(killed)
-}
-
-// kill signals all that it finds, and returns them. A signal to -1 reaches every process at once, and none can fork
-// past it: it ends a brood that is alone, or freezes the sandbox while one among several is picked out.
-func (b *brood) kill(freeze bool) []int {
-	f := b.family
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	switch {
-	case len(f.broods) == 1:
-		_ = unix.Kill(-1, unix.SIGKILL)
-	case freeze:
-		_ = unix.Kill(-1, unix.SIGSTOP)
-		defer func() { _ = unix.Kill(-1, unix.SIGCONT) }()
-	case b.leader != 0:
-		_ = unix.Kill(-b.leader, unix.SIGKILL)
-	}
-	pids := b.census()
-	for _, pid := range pids {
-		_ = unix.Kill(pid, unix.SIGKILL)
-	}
-	return pids
 }
 
 // forget drops a brood that has ended, and calls idle if no other exec is running. None starts meanwhile.

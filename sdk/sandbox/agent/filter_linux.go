@@ -17,6 +17,8 @@ type policy struct {
 	unboundMemory bool
 	// bornIntoCgroup says that the lane itself needs clone3, so namespaces are refused by a sysctl instead.
 	bornIntoCgroup bool
+	// backstop says that a guest's limit on processes is the agent's to set.
+	backstop bool
 	// shieldedIDs, unless zero, is the highest of the process ids that can't be signalled.
 	shieldedIDs uint32
 }
@@ -32,7 +34,11 @@ const (
 )
 
 func (p policy) rules() []seccomp.Rule {
-	rules := slices.Concat(setIDRules(), legacySetIDRules(), namespaceRules(), socketRules(), agentRules(),
+	reserved := []uint32{markResource}
+	if p.backstop {
+		reserved = append(reserved, unix.RLIMIT_NPROC)
+	}
+	rules := slices.Concat(setIDRules(), legacySetIDRules(), namespaceRules(), socketRules(), agentRules(reserved),
 		budgetRules(), kernelRules())
 	if !p.bornIntoCgroup {
 		rules = append(rules, seccomp.Rule{Call: unix.SYS_CLONE3, Then: absent}) // Its flags are out of a filter's sight.
@@ -89,14 +95,18 @@ func socketRules() []seccomp.Rule {
 	return rules
 }
 
-// agentRules keep a guest from shedding its mark, and from starving the agent by changing its limits or priority.
-func agentRules() []seccomp.Rule {
+// agentRules keep a guest from changing its reserved limits, and from starving the agent by changing that one's
+// limits or priority.
+func agentRules(reserved []uint32) []seccomp.Rule {
 	const ioprioProcess = 1
 	self := seccomp.Equals(0, 0)
-	return append([]seccomp.Rule{
-		{Call: unix.SYS_SETRLIMIT, If: seccomp.Equals(0, markResource), Then: refuse},
-		{Call: unix.SYS_PRLIMIT64, If: seccomp.AtMost(2, 0), Then: seccomp.Allow}, // It only reads.
-		{Call: unix.SYS_PRLIMIT64, If: seccomp.Equals(1, markResource), Then: refuse},
+	rules := []seccomp.Rule{{Call: unix.SYS_PRLIMIT64, If: seccomp.AtMost(2, 0), Then: seccomp.Allow}} // It only reads.
+	for _, resource := range reserved {
+		rules = append(rules,
+			seccomp.Rule{Call: unix.SYS_SETRLIMIT, If: seccomp.Equals(0, resource), Then: refuse},
+			seccomp.Rule{Call: unix.SYS_PRLIMIT64, If: seccomp.Equals(1, resource), Then: refuse})
+	}
+	return slices.Concat(rules, []seccomp.Rule{
 		{Call: unix.SYS_PRLIMIT64, If: self, Then: seccomp.Allow},
 		{Call: unix.SYS_SETPRIORITY, If: seccomp.Equals(0, unix.PRIO_PROCESS).And(seccomp.Equals(1, 0)), Then: seccomp.Allow},
 		{Call: unix.SYS_IOPRIO_SET, If: seccomp.Equals(0, ioprioProcess).And(seccomp.Equals(1, 0)), Then: seccomp.Allow},
@@ -104,7 +114,7 @@ func agentRules() []seccomp.Rule {
 		{Call: unix.SYS_SCHED_SETATTR, If: self, Then: seccomp.Allow},
 	}, seccomp.Each(refuse,
 		unix.SYS_PRLIMIT64, unix.SYS_SETPRIORITY, unix.SYS_IOPRIO_SET, unix.SYS_SCHED_SETSCHEDULER, unix.SYS_SCHED_SETATTR,
-	)...)
+	))
 }
 
 // signalRules refuse each way to aim a signal at the ids from 1 to last.

@@ -12,7 +12,7 @@ const [SOURCE, INPUT, VALUE] = [3, 4, 5];
  * @param {number} descriptor
  */
 function take(descriptor) {
-  const text = fs.readFileSync(descriptor, "utf8");
+  const text = new TextDecoder().decode(fs.readFileSync(descriptor));
   fs.closeSync(descriptor);
   return text;
 }
@@ -55,14 +55,43 @@ function parseInput(text) {
   return text === "" ? undefined : JSON.parse(text);
 }
 
-const entry = { url: pathToFileURL("[source].mjs").href, source: take(SOURCE) };
+/**
+ * Returns JSON, or throws an error that names the part that JSON can't carry.
+ * @param {unknown} value
+ * @returns {string | undefined}
+ */
+function serialize(value) {
+  try {
+    return JSON.stringify(value);
+  } catch (error) {
+    /** @type {{ object: unknown, path: string }[]} */
+    const above = [];
+    JSON.stringify(value, function (key, part) {
+      while (above.length > 0 && above[above.length - 1].object !== this) above.pop();
+      const step = Array.isArray(this) ? `[${key}]` : `.${key}`;
+      const path = above.length === 0 ? "value" : above[above.length - 1].path + step;
+      if (typeof part === "bigint" || above.some(({ object }) => object === part)) {
+        throw new TypeError(`JSON can't carry ${path}: it is a ${typeof part === "bigint" ? "BigInt" : "cycle"}`);
+      }
+      if (typeof part === "object") above.push({ object: part, path });
+      return part;
+    });
+    throw error;
+  }
+}
+
+const entry = { url: pathToFileURL("__exec__.mjs").href, source: take(SOURCE) };
 const input = parseInput(take(INPUT));
 serve(entry);
 // A child that the guest forks must not run this launcher again.
 process.execArgv.length = 0;
 
+// Node itself gives this case an exit code and no message.
+const unsettled = () => console.error("Error: the module can never settle: no work is pending");
+process.once("beforeExit", unsettled);
 const { default: exported } = await import(entry.url);
-const value = JSON.stringify(typeof exported === "function" ? await exported(input) : await exported);
+const value = serialize(typeof exported === "function" ? await exported(input) : await exported);
+process.off("beforeExit", unsettled);
 if (value !== undefined) {
   fs.writeFileSync(VALUE, value);
 }

@@ -9,6 +9,11 @@ import os
 import sys
 import types
 
+# Importing typing would slow every guest's start.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 SOURCE, INPUT, VALUE = 3, 4, 5
 FILENAME = "<source>"
 
@@ -26,7 +31,7 @@ def calls_main(code: types.CodeType) -> bool:
     return any(op.opname == "LOAD_NAME" and op.argval == "main" for op in dis.get_instructions(code))
 
 
-def call(main: types.FunctionType, given: bytes) -> None:
+def call(main: Callable[..., object], given: bytes) -> None:
     """Call main, and send what it returns."""
     import inspect
     import json
@@ -68,8 +73,8 @@ def launch() -> None:
         code = compile(source, FILENAME, "exec", dont_inherit=True)
         exec(code, vars(guest))
         main = vars(guest).get("main")
-        defined = isinstance(main, types.FunctionType) and main.__module__ == "__main__"
-        if main is not None and defined and (given or not calls_main(code)):
+        defined = getattr(main, "__module__", None) == "__main__"
+        if callable(main) and defined and (given or not calls_main(code)):
             call(main, given)
     except Exception as error:
         show(error, source)

@@ -6,8 +6,12 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
-// Hostname is every sandbox's.
-const Hostname = "sandbox"
+const (
+	// Hostname is every sandbox's.
+	Hostname = "sandbox"
+	// SharedMemory is the size of /dev/shm.
+	SharedMemory = 256 << 20
+)
 
 // Etc returns the files of /etc that a driver makes up, by name, for a guest with these ids.
 func Etc(uid, gid int) map[string]string {

@@ -26,6 +26,18 @@ type Mount struct {
 	info fs.FileInfo
 }
 
+// SourceOr returns what to mount, given an empty folder and an empty file.
+func (m Mount) SourceOr(emptyDir, emptyFile string) string {
+	switch {
+	case !m.Hidden:
+		return m.Source
+	case m.Dir:
+		return emptyDir
+	default:
+		return emptyFile
+	}
+}
+
 // Layout is all the mounts of a sandbox, each after those that it lies in.
 type Layout []Mount
 
@@ -43,9 +55,12 @@ func Plan(system []string, private string, mounts []confined.Mount) (Layout, err
 			return nil, err
 		}
 	}
-	for _, mount := range mounts {
-		if err := makeMountPoint(mount.Path, mounts); err != nil {
-			return nil, err
+	for _, m := range l {
+		// A protected path is its own mount point.
+		if !m.Hidden && (m.Root == "" || m.Root == m.Source) {
+			if err := makeMountPoint(m.Target, mounts); err != nil {
+				return nil, err
+			}
 		}
 	}
 	slices.SortStableFunc(l, func(a, b Mount) int { return cmp.Compare(len(a.Target), len(b.Target)) })

@@ -36,10 +36,7 @@ func (d *Driver) Health(context.Context) *sdk.Problem {
 		return &sdk.Problem{Cause: "the kernel has no mount_setattr", Remedy: "use Linux 5.14 or later" + orDocker}
 	}
 	if err := d.probe(d.identity); err != nil {
-		return explain(err, func(name string) string {
-			value, _ := os.ReadFile("/proc/sys/" + name)
-			return strings.TrimSpace(string(value))
-		})
+		return explain(err, d.sysctl)
 	}
 	if d.identity.root && unix.MountSetattr(-1, "", 0, &unix.MountAttr{}) == unix.EPERM {
 		return &sdk.Problem{
@@ -60,6 +57,11 @@ func probe(id identity) error {
 		return nil
 	}
 	return err
+}
+
+func sysctl(name string) string {
+	value, _ := os.ReadFile("/proc/sys/" + name)
+	return strings.TrimSpace(string(value))
 }
 
 // explain finds the setting behind a probe's failure.

@@ -74,7 +74,7 @@ func runAgent() error {
 			return err
 		}
 	}
-	return agent.Run(agent.Options{Cgroups: p.Cgroups, OwnCeiling: true})
+	return agent.Run(agent.Options{Cgroups: p.Cgroups, Bare: true})
 }
 
 func nameHost(plan) error {

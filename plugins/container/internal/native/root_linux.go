@@ -67,7 +67,7 @@ func makeFiles(links map[string]string) error {
 func makeDev() error {
 	const dev = stage + "/dev/"
 	err := errors.Join(
-		os.MkdirAll(dev+"shm", 0o755), mount("tmpfs", dev+"shm", inert, "size=256m,nr_inodes=16k"),
+		os.MkdirAll(dev+"shm", 0o755), mount("tmpfs", dev+"shm", inert, fmt.Sprint("nr_inodes=16k,size=", layout.SharedMemory)),
 		os.Mkdir(dev+"pts", 0o755), mount("devpts", dev+"pts", unix.MS_NOSUID|unix.MS_NOEXEC, "ptmxmode=0666,max=64"),
 	)
 	for _, name := range []string{"null", "zero", "full", "random", "urandom", "tty"} {
@@ -127,16 +127,10 @@ func cloneTree(source string) (int, error) {
 
 func attach(root int, step mountStep) (err error) {
 	tree := step.Tree
-	switch {
-	case step.Hidden && step.Dir:
-		tree, err = cloneTree(stage + emptyDir)
-	case step.Hidden:
-		tree, err = cloneTree(stage + emptyFile)
-	case tree == 0:
-		tree, err = cloneTree(step.Source)
-	}
-	if err != nil {
-		return err
+	if tree == 0 {
+		if tree, err = cloneTree(step.SourceOr(stage+emptyDir, stage+emptyFile)); err != nil {
+			return err
+		}
 	}
 	defer func() { _ = unix.Close(tree) }()
 	attr := unix.MountAttr{Attr_set: unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV}

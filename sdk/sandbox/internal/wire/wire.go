@@ -64,6 +64,8 @@ type Mount struct {
 type Welcome struct {
 	// Program is the path of what runs guests.
 	Program string
+	// Landlock says that execs that overlap can't reach into each other's processes.
+	Landlock bool
 	// Mounts has an entry for each in Hello.
 	Mounts []MountState
 }

@@ -1,0 +1,143 @@
+//go:build linux
+
+package container_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/gofrs/flock"
+	dockercontainer "github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/client"
+
+	"github.com/bulkhead-run/bulkhead/internal/testenv"
+	"github.com/bulkhead-run/bulkhead/plugins/container"
+	"github.com/bulkhead-run/bulkhead/sdk"
+)
+
+// The images that .ci/testbed/with-docker makes.
+const (
+	busyboxImage = "testbed/busybox:1"
+	hollowImage  = "testbed/hollow:1"
+)
+
+// The Docker drivers run this machine's /usr, so that they have the same programs as the native one.
+var runc, runsc = dockerDriver("runc"), dockerDriver("runsc")
+
+func dockerDriver(runtime string) driver {
+	return driver{runtime, func(t testing.TB) container.Config {
+		_, err := engine(t).ImageInspect(t.Context(), hollowImage)
+		testenv.Need(t, err == nil, "this Docker Engine is not the one of .ci/testbed/with-docker")
+		return container.Config{
+			Driver: "docker", Runtime: runtime, Image: hollowImage, Pull: "never", Agent: *tools + "/bin/bulkhead-agent",
+			Toolchains: []string{"/usr", "/etc/alternatives"},
+		}
+	}}
+}
+
+// engine never falls back on the default socket, which would be the developer's own daemon.
+func engine(t testing.TB) *client.Client {
+	t.Helper()
+	testenv.Need(t, os.Getenv("DOCKER_HOST") != "", "there is no Docker Engine: run the tests under .ci/testbed/with-docker")
+	daemon, err := client.New(client.FromEnv)
+	must(t, err)
+	t.Cleanup(func() { _ = daemon.Close() })
+	return daemon
+}
+
+// containers lists those of the worker's installation.
+func containers(w *worker) []dockercontainer.Summary {
+	w.t.Helper()
+	ours := client.Filters{}.Add("label", "run.bulkhead.installation="+w.setup.Owner.Installation)
+	found, err := engine(w.t).ContainerList(w.t.Context(), client.ContainerListOptions{All: true, Filters: ours})
+	must(w.t, err)
+	return found.Items
+}
+
+func TestDockerContainerIsLockedDownAndRemoved(t *testing.T) {
+	for _, d := range []driver{runc, runsc} {
+		t.Run(d.name, func(t *testing.T) {
+			w := newWorker(t, d)
+			w.config.Image, w.config.Toolchains, w.config.CPUs = busyboxImage, nil, 1.5
+			r := w.open().expect(`echo "$0 $(whoami)" >f; cat f /dev/stdin`, "sh guest\nin", stdin(strings.NewReader("in")))
+			if r.Facts["runtime"] != d.name || !strings.HasPrefix(r.Facts["image_id"], "sha256:") {
+				t.Errorf("facts: %v", r.Facts)
+			}
+			found, err := engine(t).ContainerInspect(t.Context(), containers(w)[0].ID, client.ContainerInspectOptions{})
+			must(t, err)
+			host := found.Container.HostConfig
+			got := fmt.Sprint(host.Runtime, host.CapDrop, host.SecurityOpt, host.ReadonlyRootfs, " ", host.NetworkMode, " ",
+				host.Memory > 0, *host.PidsLimit > 0, host.NanoCPUs)
+			if want := d.name + "[ALL] [no-new-privileges] true none true true 1500000000"; got != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
+			must(t, w.Close())
+			if left := containers(w); len(left) > 0 {
+				t.Errorf("%d containers are left", len(left))
+			}
+		})
+	}
+}
+
+func TestDockerReapsOnlyTheContainersOfDeadHosts(t *testing.T) {
+	w := newWorker(t, runc)
+	live := flock.New(filepath.Join(w.setup.Owner.LocksDir, "live"))
+	must(t, live.Lock())
+	defer live.Close()
+	for _, host := range []string{"live", "dead"} {
+		created, err := engine(t).ContainerCreate(t.Context(), client.ContainerCreateOptions{Config: &dockercontainer.Config{
+			Image: busyboxImage, Cmd: []string{"true"},
+			Labels: map[string]string{"run.bulkhead.installation": w.setup.Owner.Installation, "run.bulkhead.host": host},
+		}})
+		must(t, err)
+		defer func() { _, _ = engine(t).ContainerRemove(t.Context(), created.ID, client.ContainerRemoveOptions{}) }()
+	}
+	if left := containers(w.open()); len(left) != 1 || left[0].Labels["run.bulkhead.host"] != "live" {
+		t.Errorf("left: %+v", left)
+	}
+}
+
+func TestDockerStartsAnewWhenItsContainerIsRemoved(t *testing.T) {
+	w := open(t, runc)
+	running := w.start(`echo up; sleep 100`).await("up")
+	_, err := engine(t).ContainerRemove(t.Context(), containers(w)[0].ID, client.ContainerRemoveOptions{Force: true})
+	must(t, err)
+	if <-running.done; running.err == nil {
+		t.Errorf("an exec whose sandbox was removed has the result %+v", running.Result)
+	}
+	w.expect(`echo ok`, "ok\n")
+}
+
+func TestDockerRefusesWhatItCannotHonour(t *testing.T) {
+	t.Run("a folder that the daemon lacks", func(t *testing.T) {
+		// The test bed's daemon has a /run of its own.
+		w := newWorker(t, runc)
+		dir, err := os.MkdirTemp("/run", "bulkhead-test-")
+		must(t, err)
+		defer func() { _ = os.RemoveAll(dir) }()
+		w.mounts[0].Source = dir
+		w.open().refused(`echo ran`, sdk.CodeStartFailed, "doesn't see this machine's files")
+	})
+	t.Run("another folder at the same path", func(t *testing.T) {
+		w := newWorker(t, runc)
+		w.mounts[0].Source, w.mounts[0].Writable = "/var/log", false
+		w.open().refused(`echo ran`, sdk.CodeStartFailed, "is another folder")
+	})
+	t.Run("a user who can't write", func(t *testing.T) {
+		w := newWorker(t, runc)
+		w.config.User = "4242:4242"
+		w.open().refused(`echo ran`, sdk.CodeStartFailed, "can't write")
+	})
+	t.Run("an image without the language", func(t *testing.T) {
+		w := newWorker(t, runc)
+		w.config.Image, w.config.Toolchains, w.config.Language = busyboxImage, nil, "python"
+		w.open().refused(`print(1)`, sdk.CodeStartFailed, "no python3")
+		must(t, w.Close())
+		if left := containers(w); len(left) > 0 {
+			t.Errorf("%d containers are left", len(left))
+		}
+	})
+}

@@ -1,0 +1,115 @@
+package docker
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/moby/moby/api/types/mount"
+
+	"github.com/bulkhead-run/bulkhead/plugins/container/internal/layout"
+	"github.com/bulkhead-run/bulkhead/sdk"
+	"github.com/bulkhead-run/bulkhead/sdk/confined"
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox"
+)
+
+const agentPath = "/.bulkhead-agent"
+
+var errElsewhere = errors.New("the Docker daemon doesn't see this machine's files; use one that runs here, " +
+	"or share the data directory and the workspace with it at the same paths")
+
+// files is what a container is given of this machine.
+type files struct {
+	layout layout.Layout
+	mounts []mount.Mount
+	// owner is the workspace's, as uid:gid. With no capabilities, nobody else could write to it.
+	owner string
+	// modified is when each of the binding's folders had last changed before the container started.
+	modified map[string]time.Time
+}
+
+func (d *Driver) planFiles(binding *sdk.Binding) (_ *files, err error) {
+	f := &files{modified: map[string]time.Time{}}
+	if f.layout, err = layout.Plan(d.options.Toolchains, d.options.DataDir, binding.Mounts); err != nil {
+		return nil, err
+	}
+	uid, gid := os.Getuid(), os.Getgid()
+	for _, m := range binding.Mounts {
+		info, err := os.Stat(m.Source)
+		if err != nil {
+			return nil, err
+		}
+		f.modified[m.Path] = info.ModTime()
+		if m.Path == sdk.WorkspaceDir {
+			uid, gid = ownerOf(info)
+		}
+	}
+	f.owner = fmt.Sprintf("%d:%d", uid, gid)
+
+	made := filepath.Join(binding.CacheDir, fmt.Sprintf("docker-%d-%d", uid, gid))
+	etc := layout.Etc(uid, gid)
+	if err := makeFiles(made, etc); err != nil {
+		return nil, fmt.Errorf("make the container's own files: %w", err)
+	}
+	f.bind(d.options.Agent, agentPath, false)
+	for name := range etc {
+		// A user that the operator names is one of the image's.
+		if d.options.User == "" || name == "hosts" {
+			f.bind(filepath.Join(made, name), "/etc/"+name, false)
+		}
+	}
+	for _, m := range f.layout {
+		f.bind(m.SourceOr(filepath.Join(made, "empty-dir"), filepath.Join(made, "empty-file")), m.Target, m.Writable)
+	}
+	return f, nil
+}
+
+func (f *files) bind(source, target string, writable bool) {
+	f.mounts = append(f.mounts, mount.Mount{
+		Type: mount.TypeBind, Source: source, Target: target, ReadOnly: !writable,
+		// An older daemon would leave the mounts below a read-only one writable.
+		BindOptions: &mount.BindOptions{NonRecursive: !writable},
+	})
+}
+
+// makeFiles fills dir, unless it exists. Other workers may be doing the same, or have it mounted.
+func makeFiles(dir string, etc map[string]string) error {
+	if _, err := os.Stat(dir); err == nil {
+		return nil
+	}
+	draft := dir + "." + rand.Text()
+	defer func() { _ = os.RemoveAll(draft) }()
+	err := errors.Join(
+		os.MkdirAll(filepath.Join(draft, "empty-dir"), 0o755), os.WriteFile(filepath.Join(draft, "empty-file"), nil, 0o644))
+	for name, content := range etc {
+		err = errors.Join(err, os.WriteFile(filepath.Join(draft, name), []byte(content), 0o644))
+	}
+	if err != nil {
+		return err
+	}
+	if err := os.Rename(draft, dir); !errors.Is(err, os.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// check tells the right folder from another at the same path on the daemon's machine, without writing to either. The
+// right one last changed no earlier than it had before the start, and no later than it has now.
+func (f *files) check(m confined.Mount, inside sandbox.MountState) error {
+	info, err := os.Stat(m.Source)
+	if err != nil {
+		return err
+	}
+	// A file-sharing layer may round the time down.
+	if inside.Modified.Before(f.modified[m.Path].Truncate(time.Microsecond)) || inside.Modified.After(info.ModTime()) {
+		return fmt.Errorf("%w: its %s is another folder", errElsewhere, m.Source)
+	}
+	if m.Writable && !inside.Writable && info.Mode()&0o200 != 0 {
+		return fmt.Errorf("the container's user can't write to %s: set user in the backend's config to its owner, "+
+			`which under rootless Docker is "0:0"`, m.Source)
+	}
+	return nil
+}

@@ -1,0 +1,104 @@
+package agent
+
+import (
+	"os"
+	"slices"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// everyone lists the sandbox's processes but the agent, zombies too.
+func everyone() (pids []int) {
+	dir, err := os.Open("/proc")
+	if err != nil {
+		panic(err) // Guests that can't be found can't be held. Ending the sandbox ends them.
+	}
+	defer dir.Close()
+	names, _ := dir.Readdirnames(-1)
+	for _, name := range names {
+		if pid, err := strconv.Atoi(name); err == nil && pid != 1 {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// inspect calls look with the brood's processes and what the reaped ones used. None is reaped meanwhile.
+func (b *brood) inspect(look func(pids []int, spent spent)) {
+	b.family.mu.Lock()
+	defer b.family.mu.Unlock()
+	var pids []int
+	if _, err := nextZombie(unix.WNOHANG); err != unix.ECHILD {
+		for _, pid := range everyone() {
+			if markOf(pid) == b.mark {
+				pids = append(pids, pid)
+			}
+			if over(int64(len(pids)), b.most) {
+				b.strike() // A fork bomb would breed faster than it could be measured.
+				break
+			}
+		}
+	}
+	look(pids, b.spent)
+}
+
+// strike sends one signal that reaches most or all of the brood, and no other.
+func (b *brood) strike() {
+	if len(b.family.broods) == 1 {
+		_ = unix.Kill(-1, unix.SIGKILL)
+	} else if b.leader != 0 {
+		_ = unix.Kill(-b.leader, unix.SIGKILL)
+	}
+}
+
+// sweep kills all of the brood that it finds, and returns them. Freezing stops every guest meanwhile.
+func (b *brood) sweep(freeze bool) (pids []int) {
+	b.family.mu.Lock()
+	defer b.family.mu.Unlock()
+	b.strike()
+	if freeze {
+		_ = unix.Kill(-1, unix.SIGSTOP)
+		defer func() { _ = unix.Kill(-1, unix.SIGCONT) }()
+	}
+	// The newest first, since those are the ones that are about to fork.
+	for _, pid := range slices.Backward(everyone()) {
+		if markOf(pid) != b.mark {
+			continue
+		}
+		// A process group lies within a session, and each exec starts its own. So all of the group are the brood's.
+		if group, err := unix.Getpgid(pid); err == nil && group > 1 {
+			_ = unix.Kill(-group, unix.SIGKILL)
+		}
+		_ = unix.Kill(pid, unix.SIGKILL)
+		pids = append(pids, pid)
+	}
+	for reaped := 0; reaped < len(pids) && b.family.reapOne(); reaped++ {
+	}
+	return pids
+}
+
+// end kills the brood and waits until it has gone. It returns how many processes outlasted the wait.
+func (b *brood) end() (survivors int) {
+	const patience, retry = 10 * time.Second, 5 * time.Millisecond
+	// A brood that has had new processes this often is forking away faster than it can be listed.
+	const mostEscapes = 8
+	var killed []int
+	for start, escapes := time.Now(), 0; time.Since(start) < patience; {
+		pids := b.sweep(escapes > mostEscapes)
+		if len(pids) == 0 {
+			return 0
+		}
+		if slices.ContainsFunc(pids, func(pid int) bool { return !slices.Contains(killed, pid) }) {
+			escapes++
+		} else {
+			select {
+			case <-b.reaping:
+			case <-time.After(retry):
+			}
+		}
+		killed = pids
+	}
+	return len(killed)
+}
