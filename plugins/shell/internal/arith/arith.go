@@ -267,6 +267,10 @@ func (r *reader) get(ref vars.Ref) int64 {
 }
 
 func (r *reader) set(ref vars.Ref, value int64) int64 {
+	// Bash looks one token ahead, so it assigns nothing if that is no token at all.
+	if c := r.peek(0); c != 0 && !isWordByte(c) && strings.IndexByte("+-*/%<>=!&|^~?:,()", c) < 0 {
+		r.fail("syntax error: invalid arithmetic operator", r.pos)
+	}
 	if r.skipping == 0 {
 		if err := r.Variables.Set(ref, value); err != nil {
 			panic(failure{err})

@@ -129,10 +129,7 @@ func (d *declarer) declare(text string, items []arrayItem, compound bool) error 
 	}
 	v.Attributes |= d.add & vars.ReadOnly
 	if v.Is(vars.Temporary) && d.add&(vars.Exported|vars.ReadOnly) != 0 && v.Scope > d.localScope {
-		// x=1 export x outlasts the command.
-		outer := d.vars.EditIn(ref.Name, scopeOf(v.Within(v.Scope-1)))
-		outer.CopyFrom(v)
-		outer.Attributes &^= vars.Temporary
+		d.outlast(ref.Name)
 	}
 	return nil
 }
@@ -166,14 +163,18 @@ func (d *declarer) checkReference(o operand) error {
 // find returns the variable that an operand is about, which it makes if need be.
 func (d *declarer) find(o operand) (vars.Ref, *vars.Variable, error) {
 	ref, visible := vars.Ref{Name: o.name, Global: d.global}, d.vars.Get(o.name)
-	fresh := d.local && scopeOf(visible) != d.localScope
+	fresh := d.local && (scopeOf(visible) < d.localScope || visible.Scope == d.bindingScope)
 	if !fresh && !d.global && (d.add|d.remove)&vars.Reference == 0 {
 		if ref, _ = d.follow(o.name); ref.Name == "" {
 			return ref, nil, errCircular
 		}
 	}
 	if !fresh {
-		return ref, d.edit(ref), nil
+		v := d.edit(ref)
+		if d.local {
+			v.Attributes &^= vars.Temporary
+		}
+		return ref, v, nil
 	}
 	if visible.Is(vars.ReadOnly) && visible.Scope == 0 {
 		return ref, nil, readOnlyError(o.name)
@@ -183,7 +184,7 @@ func (d *declarer) find(o operand) (vars.Ref, *vars.Variable, error) {
 	}
 	v := d.vars.EditIn(o.name, d.localScope)
 	switch {
-	case visible.Is(vars.Temporary) && visible.Scope >= d.localScope-1 || visible != nil && d.inherits:
+	case visible.Is(vars.Temporary) || visible != nil && d.inherits:
 		v.CopyFrom(visible)
 		v.Attributes &^= vars.Temporary | vars.Computed | vars.ReadOnly
 	case visible.Is(vars.Exported):
@@ -314,7 +315,7 @@ func (sh *shell) unsetVariable(name string) error {
 		return nil
 	case v.Is(vars.ReadOnly):
 		return fmt.Errorf("%s: cannot unset: readonly variable", name)
-	case v.Scope > 0 && v.Scope == sh.localScope:
+	case sh.localScope > 0 && v.Scope >= sh.localScope && !v.Is(vars.Temporary):
 		// It stays local to the function.
 		sh.vars.Edit(name).CopyFrom(&vars.Variable{})
 	default:

@@ -88,7 +88,7 @@ func builtinEval(sh *shell, argv []string) int {
 	if !ok {
 		return statusUsage
 	}
-	sh.evals++
+	sh.evals, sh.bindingScope = sh.evals+1, 0
 	defer func() { sh.evals-- }()
 	sh.misused = !sh.runSource(strings.Join(args, " "), sh.line, "eval")
 	return sh.status
@@ -127,7 +127,7 @@ func builtinSource(sh *shell, argv []string) int {
 		}()
 	}
 	sh.enter("source", name)
-	sh.evals++
+	sh.evals, sh.bindingScope = sh.evals+1, 0
 	defer func() {
 		sh.leave()
 		sh.evals--

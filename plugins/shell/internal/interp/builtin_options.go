@@ -70,7 +70,7 @@ func (sh *shell) applyLetter(letter byte, on, starting bool) bool {
 	case letter == 'l':
 		return starting
 	case letter == 'i' && starting:
-		sh.setOption(optInteractive|optExpandAliases, on)
+		sh.setOption(optInteractive|optExpandAliases|optEmacs|optHistexpand|optHistory, on)
 		return true
 	}
 	for _, entry := range optionLetters {
@@ -214,7 +214,7 @@ func (sh *shell) nextOption(scan *optionScan, spec string) (letter string, argum
 		problem, code = "option requires an argument", ":"
 	}
 	if silent {
-		return code, &letter, true
+		return code, new(letter), true
 	}
 	if sh.text("OPTERR") != "0" {
 		sh.printError(sh.name + ": " + problem + " -- " + letter + "\n")

@@ -2,6 +2,7 @@ package interp
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"math/big"
@@ -210,12 +211,12 @@ func (p *printer) integer(unsigned bool) int64 {
 	if rest != "" || digits == "" {
 		p.fail("%s: invalid %snumber", arg, map[int]string{8: "octal ", 16: "hex "}[base])
 	}
-	magnitude, _ := strconv.ParseUint(digits[:len(digits)-len(rest)], base, 64) // Too much gives the most there is.
+	magnitude, err := strconv.ParseUint(digits[:len(digits)-len(rest)], base, 64) // Too much gives the most there is.
 	if most := math.MaxInt64 + uint64(statusOf(!negative)); !unsigned && magnitude > most {
 		p.errorf("printf: warning: %s: Numerical result out of range", arg)
 		magnitude = most
 	}
-	if negative && magnitude != math.MaxUint64 {
+	if negative && (!unsigned || !errors.Is(err, strconv.ErrRange)) {
 		return -int64(magnitude)
 	}
 	return int64(magnitude)

@@ -63,7 +63,7 @@ func (sh *shell) announce(stmt *syntax.Stmt) {
 
 // checkFailure applies the ERR trap, if it was set before the command began, and `set -e`.
 func (sh *shell) checkFailure(stmt *syntax.Stmt, trapped bool) {
-	if sh.status == 0 || sh.tested > 0 || sh.flow != flowOn {
+	if sh.status == 0 || sh.tested > 0 || stmt == sh.negated || sh.flow != flowOn {
 		return
 	}
 	if sh.poll(); trapped {

@@ -145,7 +145,7 @@ func (b *builder) parts(parts []syntax.Part, quoted, operand bool) {
 		case *syntax.CommandSubstitution:
 			b.add(sh.substitute(part.Body), quoted)
 		case *syntax.Backquoted:
-			b.add(sh.capture(func(child *shell) { child.runSource(part.Source, sh.line, "command substitution") }), quoted)
+			b.add(sh.capture(func(child *shell) { child.runBackquoted(part.Source) }), quoted)
 		case *syntax.ProcessSubstitution:
 			b.add(sh.substituteProcess(part), true)
 		case *syntax.Tilde:
@@ -199,6 +199,16 @@ func (sh *shell) substitute(body syntax.List) string {
 			child.runList(body)
 		}
 	})
+}
+
+func (sh *shell) runBackquoted(source string) {
+	if strings.HasPrefix(strings.TrimSpace(source), "<") {
+		if body, err := syntax.NewParser(source, sh.line).Next(); err == nil && loneInput(body) != nil {
+			sh.copyFile(loneInput(body))
+			return
+		}
+	}
+	sh.runSource(source, sh.line, "command substitution")
 }
 
 // loneInput returns the redirection of $(<file), or nil.

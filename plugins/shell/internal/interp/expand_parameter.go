@@ -164,6 +164,8 @@ func (sh *shell) lookupSpecial(p *syntax.Parameter) value {
 // lookupIndirect is lookup for ${!name}, ${!name[@]} and ${!prefix*}.
 func (sh *shell) lookupIndirect(p *syntax.Parameter) value {
 	switch named := syntax.IsName(p.Name); {
+	case p.Op == "names" && p.All == '*':
+		return value{text: sh.join(sh.variableNames(p.Name), '*'), set: true}
 	case p.Op == "names":
 		return value{list: sh.variableNames(p.Name), all: p.All}
 	case named && p.All != 0 && p.Op == "":

@@ -63,14 +63,14 @@ func (sh *shell) importFunction(name, value string) {
 	}
 }
 
-func (sh *shell) call(f *function, argv []string) int {
+func (sh *shell) call(f *function, argv []string, bindings ...binding) int {
 	if limit := sh.text("FUNCNEST"); limit != "" {
 		if n, _ := strconv.Atoi(limit); n > 0 && len(sh.frames) >= n {
 			sh.abortf("%s: maximum function nesting level exceeded (%d)", argv[0], n)
 		}
 	}
 	params, localScope, loops := sh.params, sh.localScope, sh.loops
-	sh.params, sh.localScope, sh.loops = argv[1:], sh.vars.Open(), 0
+	sh.params, sh.localScope, sh.loops = argv[1:], sh.openScope(bindings), 0
 	sh.enter(argv[0], f.file)
 	var hidden map[signals.Signal]string
 	if sh.traps != nil {

@@ -136,7 +136,7 @@ func (sh *shell) runFile(name string, args []string) {
 		sh.status = sh.failf(statusNotFound, "%s: %s", name, reason(err))
 	case err != nil:
 		sh.status = sh.failf(statusCannotRun, "%s: %s", name, reason(err))
-	case strings.HasPrefix(source, "\x7fELF"):
+	case isBinary(source):
 		sh.status = sh.failf(statusCannotRun, "%s: cannot execute binary file", name)
 	default:
 		sh.name, sh.file, sh.params = name, name, args

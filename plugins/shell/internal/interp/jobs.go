@@ -165,7 +165,9 @@ func builtinWait(sh *shell, argv []string) (status int) {
 	for _, spec := range specs {
 		var j *job
 		if j, status = sh.findChild(spec); j != nil && flags.has('n') {
-			wanted = append(wanted, j)
+			if j.number > 0 || j.kind != asJob {
+				wanted = append(wanted, j)
+			}
 		} else if j != nil {
 			if ended, status = sh.awaitAny(j); ended == nil {
 				return status

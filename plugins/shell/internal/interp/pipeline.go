@@ -15,22 +15,24 @@ func (sh *shell) runPipeline(stmt *syntax.Stmt, c *syntax.Pipeline) {
 	if c.Timed {
 		defer sh.reportTime(time.Now(), c.Portable)
 	}
-	if c.Negated {
-		sh.tested++
-	}
+	// Within a negated command, failures are ignored only if `set -e` was on when it began.
+	tested := statusOf(!c.Negated || !sh.option(optErrexit))
+	sh.tested += tested
 	switch len(c.Stages) {
 	case 0:
 		sh.status = 0
 	case 1:
+		if c.Negated {
+			sh.negated = c.Stages[0]
+		}
 		sh.run(c.Stages[0])
 	default:
-		sh.runStages(c.Stages)
-		sh.checkFailure(stmt, true)
-	}
-	if c.Negated {
-		if sh.tested--; sh.flow != flowReturn {
-			sh.status = statusOf(sh.status != 0)
+		if sh.runStages(c.Stages); !c.Negated {
+			sh.checkFailure(stmt, true)
 		}
+	}
+	if sh.tested -= tested; c.Negated && sh.flow != flowReturn {
+		sh.status = statusOf(sh.status != 0)
 	}
 }
 
@@ -51,7 +53,7 @@ func (sh *shell) runStages(stages []*syntax.Stmt) {
 		}()
 		last, inPlace := len(stages)-1, sh.option(optLastpipe)
 		for i, stage := range stages[:last] {
-			child := sh.forkStage(stage, input)
+			child := sh.forkStage(input)
 			if inPlace {
 				child.separate(sh)
 			}
@@ -68,7 +70,7 @@ func (sh *shell) runStages(stages []*syntax.Stmt) {
 			statuses[last] = sh.status
 			return
 		}
-		child := sh.forkStage(stages[last], input)
+		child := sh.forkStage(input)
 		input = nil
 		statuses[last] = child.runStage(stages[last])
 	}()
@@ -81,14 +83,10 @@ func (sh *shell) runStages(stages []*syntax.Stmt) {
 }
 
 // forkStage takes over the input, if there is any.
-func (sh *shell) forkStage(stage *syntax.Stmt, input *stream.File) *shell {
+func (sh *shell) forkStage(input *stream.File) *shell {
 	child := sh.fork(attached)
 	if input != nil {
 		child.fds.Set(0, input)
-	}
-	if _, simple := stage.Command.(*syntax.Simple); simple && child.traps != nil {
-		child.setTrap(signals.Debug, "-")
-		child.setTrap(signals.Err, "-")
 	}
 	return child
 }
@@ -100,8 +98,15 @@ func (sh *shell) runStage(stage *syntax.Stmt) int {
 
 // runForked runs a command in a subshell that was made for it, where ( ) needs no other.
 func (sh *shell) runForked(stmt *syntax.Stmt) {
-	if subshell, ok := stmt.Command.(*syntax.Subshell); ok {
-		stmt = &syntax.Stmt{Command: &syntax.Group{Body: subshell.Body}, Redirects: stmt.Redirects, Line: stmt.Line}
+	switch c := stmt.Command.(type) {
+	case *syntax.Subshell:
+		stmt = &syntax.Stmt{Command: &syntax.Group{Body: c.Body}, Redirects: stmt.Redirects, Line: stmt.Line}
+	case *syntax.Simple:
+		// The parent runs the traps for it.
+		if sh.subshells--; sh.traps != nil {
+			sh.setTrap(signals.Debug, "-")
+			sh.setTrap(signals.Err, "-")
+		}
 	}
 	sh.run(stmt)
 }

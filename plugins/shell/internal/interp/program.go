@@ -1,7 +1,6 @@
 package interp
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -201,10 +200,10 @@ func (s *system) interpreterOf(file string) ([]string, error) {
 	defer script.Close()
 	head := make([]byte, 256)
 	n, _ := script.Read(head) // Whatever runs the script reports a failure to read it.
-	first, _, _ := bytes.Cut(head[:n], []byte("\n"))
-	line, marked := strings.CutPrefix(strings.TrimPrefix(string(first), "\ufeff"), "#!")
+	first, _, _ := strings.Cut(string(head[:n]), "\n")
+	line, marked := strings.CutPrefix(strings.TrimPrefix(first, "\ufeff"), "#!")
 	switch line = strings.TrimSpace(line); {
-	case bytes.IndexByte(first, 0) >= 0:
+	case isBinary(first):
 		return nil, errBinary
 	case !marked || line == "":
 		return []string{"/bin/bash"}, nil
@@ -213,6 +212,12 @@ func (s *system) interpreterOf(file string) ([]string, error) {
 		return []string{line[:i], strings.TrimSpace(line[i:])}, nil
 	}
 	return []string{line}, nil
+}
+
+// isBinary reports whether a file's first line has a NUL, and it is not text in UTF-16, which has its own message.
+func isBinary(content string) bool {
+	first, _, _ := strings.Cut(content[:min(len(content), 80)], "\n")
+	return strings.Contains(first, "\x00") && !isUTF16(first)
 }
 
 func commandProgram(c *command.Command) program {

@@ -64,9 +64,13 @@ func scriptText(source string) (text string, mixed bool) {
 	return strings.ReplaceAll(text, "\r\n", "\n"), false
 }
 
+func isUTF16(source string) bool {
+	return strings.HasPrefix(source, "\xff\xfe") || strings.HasPrefix(source, "\xfe\xff")
+}
+
 // runScript runs the content of a file.
 func (sh *shell) runScript(source string) (parsed bool) {
-	if strings.HasPrefix(source, "\xff\xfe") || strings.HasPrefix(source, "\xfe\xff") {
+	if isUTF16(source) {
 		sh.status = sh.failf(statusCannotRun, "cannot run a script that is saved as UTF-16: save it as UTF-8")
 		return false
 	}

@@ -102,12 +102,16 @@ type inherited struct {
 	frames []frame
 	// localScope is the scope of the function being run, or zero.
 	localScope int
+	// bindingScope is the scope of the assignments in front of the builtin being run, or zero.
+	bindingScope int
 
 	// depth counts the commands in progress, subshells is BASH_SUBSHELL, and evals is the depth that xtrace shows.
 	depth, subshells, evals int
 	loops                   int
 	// tested is above zero where a failure is being tested, so that `set -e` and the ERR trap ignore it.
 	tested int
+	// negated is the command after the last !, whose own failure is no error either.
+	negated *syntax.Stmt
 	trap   trapState
 
 	started      time.Time
@@ -173,7 +177,7 @@ func (sh *shell) disown() {
 	sh.functions.owned, sh.aliases.owned, sh.hashed.owned, sh.disabled.owned = false, false, false, false
 }
 
-func (sh *shell) inSubshell() bool { return sh.subshells > 0 }
+func (sh *shell) inSubshell() bool { return sh.process.pid != sh.pid }
 
 // subshell runs body in a subshell and returns its status.
 func (sh *shell) subshell(body func(child *shell)) int {

@@ -26,7 +26,9 @@ func (sh *shell) runSimple(c *syntax.Simple, redirects []*syntax.Redirect) (stat
 	} else {
 		status = sh.runWith(argv, arrays, bindings, redirects)
 	}
-	sh.lastArgument = argv[len(argv)-1]
+	if sh.lastArgument = argv[len(argv)-1]; arrays[len(argv)-1] != nil {
+		sh.lastArgument = strings.TrimRight(sh.lastArgument, "+=")
+	}
 	return status
 }
 
@@ -94,6 +96,22 @@ func (sh *shell) bind(b binding, scope int) {
 	v.Attributes, v.Text, v.Assigned = vars.Exported|vars.Temporary, b.value, true
 }
 
+func (sh *shell) openScope(bindings []binding) int {
+	scope := sh.vars.Open()
+	for _, b := range bindings {
+		sh.bind(b, scope)
+	}
+	return scope
+}
+
+// outlast copies a binding to the variable that it hides, so that it outlasts its command.
+func (sh *shell) outlast(name string) {
+	v := sh.vars.Edit(name)
+	outer := sh.vars.EditIn(name, scopeOf(v.Within(v.Scope-1)))
+	outer.CopyFrom(v)
+	outer.Attributes &^= vars.Temporary
+}
+
 func (sh *shell) runWith(argv []string, arrays map[int][]arrayItem, bindings []binding, redirects []*syntax.Redirect) int {
 	special := sh.option(optPosix) && sh.machine.builtins[argv[0]].special
 	var undo redirections
@@ -104,21 +122,24 @@ func (sh *shell) runWith(argv []string, arrays map[int][]arrayItem, bindings []b
 		}
 		return 1
 	}
-	switch {
-	case special:
-		for _, b := range bindings {
-			sh.set(b.name, b.value)
-			sh.vars.Edit(b.name).Attributes |= vars.Exported
-		}
-	case bindings != nil:
-		scope := sh.vars.Open()
-		defer sh.vars.Close()
-		for _, b := range bindings {
-			sh.bind(b, scope)
-		}
+	if f, ok := sh.functions.get(argv[0]); ok && !special {
+		return sh.call(f, argv, bindings...)
+	}
+	if bindings != nil {
+		outer := sh.bindingScope
+		sh.bindingScope = sh.openScope(bindings)
+		defer func() {
+			sh.vars.Close()
+			sh.bindingScope = outer
+		}()
 	}
 	sh.arrays, sh.keepRedirects = arrays, false
 	status := sh.dispatch(argv)
+	for _, b := range bindings {
+		if special && sh.vars.Get(b.name).Is(vars.Temporary) {
+			sh.outlast(b.name)
+		}
+	}
 	if sh.keepRedirects && (argv[0] == "exec" || argv[0] == "command") {
 		undo.keep()
 	}

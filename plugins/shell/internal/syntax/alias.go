@@ -55,7 +55,10 @@ func (p *Parser) expandAliases() (expanded bool) {
 	return expanded
 }
 
-// afterChainingAlias reports whether the next word is the first after an alias that ends in a blank.
-func (p *Parser) afterChainingAlias() bool {
-	return slices.ContainsFunc(p.aliases.active, func(a activeAlias) bool { return a.chains && a.end <= p.pos })
+// chainAliases skips blanks, and expands the next word if it is the first after an alias that ends in one.
+func (p *Parser) chainAliases() {
+	p.skipBlanks()
+	if slices.ContainsFunc(p.aliases.active, func(a activeAlias) bool { return a.chains && a.end <= p.pos }) {
+		p.expandAliases()
+	}
 }

@@ -226,12 +226,11 @@ func (p *Parser) forCommand(isSelect bool) Command {
 		}
 		return &ArithmeticFor{p.arithmetic(clauses[0]), p.arithmetic(clauses[1]), p.arithmetic(clauses[2]), p.forBody()}
 	}
-	if p.afterChainingAlias() {
-		p.expandAliases()
-	}
+	p.chainAliases()
 	loop := &For{Name: p.requiredWord().Raw, Select: isSelect}
-	if p.skipLines(); p.acceptWord("in") {
-		for p.skipBlanks(); p.atWord(); p.skipBlanks() {
+	p.skipLines()
+	if p.chainAliases(); p.acceptWord("in") {
+		for p.chainAliases(); p.atWord(); p.chainAliases() {
 			loop.Words = append(loop.Words, p.word())
 		}
 	} else {

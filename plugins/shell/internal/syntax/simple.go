@@ -8,8 +8,7 @@ func (p *Parser) simple(stmt *Stmt) bool {
 	stmt.Command = command
 	declares, takesArrays := false, false
 	for {
-		p.skipBlanks()
-		if len(command.Words) == 0 || p.afterChainingAlias() {
+		if p.chainAliases(); len(command.Words) == 0 {
 			p.expandAliases()
 		}
 		if p.redirect(stmt) {

@@ -54,7 +54,7 @@ func (p *Parser) testTerm() *Test {
 	defer p.leave()
 	p.skipLines()
 	switch {
-	case p.acceptWord("!"):
+	case (!p.ExtendedGlob || !p.at("!(")) && p.acceptWord("!"):
 		return &Test{Op: "!", Terms: []*Test{p.testTerm()}}
 	case p.accept("("):
 		inner := p.testChain("||")
