@@ -102,7 +102,7 @@ func (r *reader) apply(op string, a, b int64, at int) int64 {
 		return a % b
 	case "**":
 		if b < 0 && r.skipping == 0 {
-			r.fail("exponent less than 0", at)
+			r.fail("exponent less than 0", r.last)
 		}
 		return power(a, b)
 	case "<<":

@@ -39,7 +39,7 @@ func (sh *shell) runAssign(a *syntax.Assign) (err error) {
 	case a.Index.Raw == "":
 		return badSubscript(a.Name + "[]")
 	default:
-		if ref, err = sh.element(a.Name, sh.expandString(a.Index)); err != nil {
+		if ref, err = sh.elementOfWord(a.Name, a.Index); err != nil {
 			return err
 		}
 	}

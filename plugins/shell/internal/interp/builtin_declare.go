@@ -295,6 +295,8 @@ func (sh *shell) unsetText(text string) error {
 	}
 	ref, err := sh.elementOfText(name, subscript)
 	switch {
+	case ref.Index < 0:
+		return badSubscript("[" + subscript + "]")
 	case err != nil:
 		return err
 	case v.Is(vars.Associative):

@@ -80,6 +80,9 @@ func (sh *shell) logicalPath(dir string) (_ string, ok bool) {
 		}
 		logical = path.Join(logical, element)
 	}
+	if strings.HasPrefix(dir, "//") && !strings.HasPrefix(dir, "///") {
+		return "/" + logical, true // POSIX keeps exactly two.
+	}
 	return logical, true
 }
 

@@ -3,6 +3,8 @@ package interp
 import (
 	"fmt"
 	"strings"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/signals"
 )
 
 // numericOperand reads the one number that a builtin such as shift may take.
@@ -67,7 +69,8 @@ func builtinExit(sh *shell, argv []string) int {
 	if sh.trap.running {
 		status = sh.trap.status
 	}
-	sh.exit(sh.statusOperand(argv, status))
+	status, sh.exiting = sh.statusOperand(argv, status), true
+	sh.exit(status)
 	return 0
 }
 
@@ -128,9 +131,11 @@ func builtinSource(sh *shell, argv []string) int {
 	}
 	sh.enter("source", name)
 	sh.evals, sh.bindingScope = sh.evals+1, 0
+	hidden := sh.hideTraps(signals.Debug)
 	defer func() {
 		sh.leave()
 		sh.evals--
+		sh.unhideTraps(hidden)
 	}()
 	parsed := sh.runScript(source)
 	sh.returned()
@@ -150,7 +155,7 @@ func builtinExec(sh *shell, argv []string) int {
 	if flags.has('c') {
 		s.env = []string{}
 	}
-	path, found := sh.locate(args[0], sh.text("PATH"), false)
+	path, found := sh.locate(args[0], sh.text("PATH"))
 	if !found {
 		sh.errorf("exec: %s: not found", args[0])
 		sh.machine.hintOnce(s)

@@ -70,7 +70,11 @@ func (d *declarer) list(bare bool) int {
 			d.add&kinds != 0 && !v.Is(d.add&kinds) || d.add&^kinds != 0 && !v.Is(d.add&^kinds) {
 			continue
 		}
-		fmt.Fprintln(&out, d.declaration(name, d.variable(vars.Ref{Name: name})))
+		text := d.declaration(name, d.variable(vars.Ref{Name: name}))
+		if d.option(optPosix) && (d.builtin == "export" || d.builtin == "readonly") && !v.IsArray() {
+			text = d.builtin + " " + strings.SplitN(text, " ", 3)[2]
+		}
+		fmt.Fprintln(&out, text)
 	}
 	return d.print(d.builtin, out.String())
 }

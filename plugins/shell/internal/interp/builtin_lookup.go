@@ -38,6 +38,7 @@ func (sh *shell) meanings(name, searchPath string, all bool) (found []meaning) {
 			found = append(found, meaning{"file", name, name})
 		}
 	case hashed && !all && known.searchPath == searchPath:
+		sh.locate(name, searchPath)
 		found = append(found, meaning{"file", known.path, "hashed (" + known.path + ")"})
 	case !all:
 		if file, ok := s.search(name, searchPath); ok {

@@ -32,6 +32,9 @@ func (sh *shell) conditional(t *syntax.Test) (status int) {
 
 // comparison evaluates a term that has words. The prefix is for xtrace.
 func (sh *shell) comparison(t *syntax.Test, prefix string) int {
+	if t.Words[0].Element {
+		return statusOf(sh.unaryTest(t.Op, sh.expandAs(asArithmetic, t.Words[0])))
+	}
 	left := sh.expandString(t.Words[0])
 	if len(t.Words) == 1 {
 		if sh.option(optXtrace) {
@@ -105,6 +108,12 @@ func (sh *shell) unaryTest(op, operand string) bool {
 	case 'o':
 		return sh.option(findOption(operand, setOptions))
 	case 'v':
+		if name, key, _ := splitSubscript(operand); key == "@" || key == "*" {
+			if _, v := sh.follow(name); v.Is(vars.Associative) {
+				_, set := v.Map.Get(key)
+				return set
+			}
+		}
 		_, set := sh.valueOfText(operand)
 		return set
 	case 'R':

@@ -36,6 +36,8 @@ func (sh *shell) expandArguments(words []*syntax.Word) (fields []string, arrays 
 			fields = append(fields, sh.expandString(word))
 		case word.Braces != nil && sh.option(optBraceexpand):
 			fields = sh.appendBraces(fields, word)
+		case word.Element:
+			fields = append(fields, sh.expandAs(asArithmetic, word))
 		case word.Assignment:
 			fields = append(fields, sh.expandString(word))
 		default:

@@ -51,7 +51,7 @@ func (sh *shell) operation(p *syntax.Parameter) func(string) string {
 	case '/':
 		return sh.replacer(p)
 	case '@':
-		return sh.transformation(p.Op[1])
+		return sh.transformation(p)
 	}
 	var only *pattern.Pattern
 	if p.Arg.Raw != "" {
@@ -82,8 +82,8 @@ func (sh *shell) mapCase(text string, change func(rune) rune, all bool, only *pa
 	return string(out) + rest.text
 }
 
-func (sh *shell) transformation(op byte) func(string) string {
-	switch op {
+func (sh *shell) transformation(p *syntax.Parameter) func(string) string {
+	switch op := p.Op[1]; op {
 	case 'Q':
 		return sh.quoter().Always
 	case 'P':
@@ -95,8 +95,11 @@ func (sh *shell) transformation(op byte) func(string) string {
 		}
 	case 'L':
 		return func(text string) string { return sh.mapCase(text, unicode.ToLower, true, nil) }
+	case 'U', 'u':
+		return func(text string) string { return sh.mapCase(text, unicode.ToUpper, op == 'U', nil) }
 	}
-	return func(text string) string { return sh.mapCase(text, unicode.ToUpper, op == 'U', nil) }
+	sh.fatalf("${%s%s}: bad substitution", displayName(p), p.Op)
+	return nil
 }
 
 func beforeNUL(text string) string {
@@ -112,6 +115,8 @@ func (sh *shell) describe(op byte, v *value) {
 	}
 	whole := v.all != 0 && v.variable.IsArray()
 	switch {
+	case op == 'a' && whole && !v.variable.Assigned:
+		v.list = []string{letters}
 	case op == 'a':
 		v.each(func(string) string { return letters })
 	case op == 'A' && whole:

@@ -52,6 +52,9 @@ func (b *builder) parameter(p *syntax.Parameter, quoted bool) {
 	var v value
 	if p.Indirect {
 		v = sh.lookupIndirect(p)
+		if p.All == '*' && v.all != 0 && !quoted && sh.separators().text == "" {
+			v = value{text: strings.Join(v.list, " "), set: true}
+		}
 	} else {
 		v = sh.lookup(p)
 	}
@@ -102,7 +105,7 @@ func (sh *shell) lookup(p *syntax.Parameter) (v value) {
 		return sh.lookupSpecial(p)
 	}
 	if p.Index != nil {
-		ref, err := sh.element(p.Name, sh.expandString(p.Index))
+		ref, err := sh.elementOfWord(p.Name, p.Index)
 		if _, bad := errors.AsType[badSubscript](err); bad {
 			sh.errorf("%v", badSubscript(p.Name))
 		}
@@ -110,7 +113,9 @@ func (sh *shell) lookup(p *syntax.Parameter) (v value) {
 			return value{}
 		}
 		v.ref, v.variable = ref, sh.variable(ref)
-	} else if whole := sh.wholeArrayOf(p.Name); whole != nil {
+	} else if whole := sh.wholeArrayOf(p.Name); whole != nil && p.All != 0 {
+		return value{all: p.All}
+	} else if whole != nil {
 		p = whole
 		v.ref, v.variable = sh.follow(p.Name)
 	} else {

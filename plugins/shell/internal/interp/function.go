@@ -73,8 +73,10 @@ func (sh *shell) call(f *function, argv []string, bindings ...binding) int {
 	sh.params, sh.localScope, sh.loops = argv[1:], sh.openScope(bindings), 0
 	sh.enter(argv[0], f.file)
 	var hidden map[signals.Signal]string
-	if sh.traps != nil {
-		hidden = sh.hideTraps(f.attributes&vars.Traced != 0)
+	if sh.traps != nil && f.attributes&vars.Traced != 0 {
+		hidden = sh.hideTraps(signals.Err)
+	} else if sh.traps != nil {
+		hidden = sh.hideTraps(signals.Debug, signals.Err, signals.Return)
 	}
 	defer func() {
 		if sh.exiting {

@@ -20,6 +20,7 @@ func (s *system) newShell(base *vars.Table, env []string) *shell {
 	sh.inherited = inherited{
 		machine: s.machine, files: s.files, dir: s.files.Dir(), umask: s.umask, options: defaultOptions, name: "bash",
 		pid: sh.process.pid, parentPID: s.pid, depth: s.depth, started: time.Now(), lastArgument: "bash",
+		stdin: s.fds.Get(0),
 	}
 	sh.arith = arith.Evaluator{Variables: arithVariables{sh}}
 	importEnvironment(&sh.vars, env)

@@ -50,7 +50,7 @@ func (sh *shell) startJob(stmt *syntax.Stmt, connect func(child *shell)) {
 	child.process.ignored.Or(signals.Int.Bit() | signals.Quit.Bit())
 	if connect != nil {
 		connect(child)
-	} else if sh.fds.Get(0) == sh.machine.stdin {
+	} else if sh.fds.Get(0) == sh.stdin {
 		child.fds.Set(0, stream.Device("null"))
 	}
 	number := 1
@@ -214,7 +214,10 @@ func (sh *shell) waitForAll() int {
 			}
 		}
 	}
-	sh.jobs = nil
+	sh.jobs = slices.DeleteFunc(sh.jobs, func(j *job) bool { return j.process != sh.lastJob })
+	if len(sh.jobs) > 0 {
+		sh.unlist(sh.jobs[0])
+	}
 	return 0
 }
 

@@ -30,8 +30,6 @@ type machine struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	changes stream.Changes
-	// stdin is the caller's, which jobs do not get.
-	stdin *stream.File
 
 	slots     chan struct{}
 	overLimit atomic.Bool

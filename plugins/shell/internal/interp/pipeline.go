@@ -98,12 +98,14 @@ func (sh *shell) runStage(stage *syntax.Stmt) int {
 
 // runForked runs a command in a subshell that was made for it, where ( ) needs no other.
 func (sh *shell) runForked(stmt *syntax.Stmt) {
+	loops := sh.loops
+	sh.loops = 0
 	switch c := stmt.Command.(type) {
 	case *syntax.Subshell:
 		stmt = &syntax.Stmt{Command: &syntax.Group{Body: c.Body}, Redirects: stmt.Redirects, Line: stmt.Line}
 	case *syntax.Simple:
-		// The parent runs the traps for it.
-		if sh.subshells--; sh.traps != nil {
+		sh.loops, sh.subshells = loops, sh.subshells-1
+		if sh.traps != nil { // The parent runs them for it.
 			sh.setTrap(signals.Debug, "-")
 			sh.setTrap(signals.Err, "-")
 		}

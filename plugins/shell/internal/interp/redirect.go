@@ -107,28 +107,39 @@ func (sh *shell) duplicate(r *syntax.Redirect, target string, undo *redirections
 	from, err := strconv.Atoi(number)
 	file := sh.fds.Get(from)
 	switch {
-	case err == nil && from == r.FD:
+	case err == nil && from == descriptorOf(r) && r.Variable == "":
 		return nil
 	case err != nil || file == nil:
 		return fmt.Errorf("%s: %s", strings.TrimSuffix(r.Word.Raw, "-"), reason(syscall.EBADF))
 	}
-	if file.Share(); moves {
+	// Bash opens the source of a move again afterwards only if the descriptor that it replaced was open.
+	if file.Share(); moves && sh.fds.Get(descriptorOf(r)) != nil {
+		*undo = append(*undo, displaced{from, sh.fds.Swap(from, nil)})
+	} else if moves {
 		sh.fds.Set(from, nil)
 	}
 	return sh.install(r, file, undo)
 }
 
+func descriptorOf(r *syntax.Redirect) int {
+	switch {
+	case r.FD >= 0:
+		return r.FD
+	case r.Op[0] == '<':
+		return 0
+	}
+	return 1
+}
+
 // install takes over file, which is nil to close the descriptor.
 func (sh *shell) install(r *syntax.Redirect, file *stream.File, undo *redirections) error {
-	fd := r.FD
+	fd := descriptorOf(r)
 	switch {
 	case r.Variable != "":
 		return sh.installNamed(r.Variable, file)
 	case fd >= stream.MaxDescriptor:
 		file.Release()
 		return fmt.Errorf("%d: %s", fd, reason(syscall.EBADF))
-	case fd < 0:
-		fd = statusOf(r.Op[0] == '<')
 	}
 	*undo = append(*undo, displaced{fd, sh.fds.Swap(fd, file)})
 	return nil

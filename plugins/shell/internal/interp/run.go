@@ -22,10 +22,11 @@ func Check(ctx context.Context, source string) error {
 	parser.ExtendedGlob = true
 	for ctx.Err() == nil {
 		_, err := parser.Next()
-		if mistake, ok := errors.AsType[*syntax.Error](err); ok && mistake.TooDeep {
+		mistake, ok := errors.AsType[*syntax.Error](err)
+		if ok && mistake.TooDeep {
 			return mistake
 		}
-		if err != nil {
+		if err != nil && (!ok || !mistake.Skipped) {
 			break
 		}
 	}
@@ -35,11 +36,10 @@ func Check(ctx context.Context, source string) error {
 // Run runs a request's source, and returns when nothing of it is left running.
 func (in *Interpreter) Run(ctx context.Context, req *sdk.Request) sdk.Result {
 	m := newMachine(ctx, in, int(req.Limits.Processes))
-	m.stdin = stream.Reader(req.Stdin)
 	var stdout, stderr stream.Loan
 	root := &system{
 		machine: m, ctx: m.ctx, files: req.Files, umask: 0o022, pid: 1,
-		fds: stream.NewTable(m.stdin, stdout.Writer(req.Stdout), stderr.Writer(req.Stderr)),
+		fds: stream.NewTable(stream.Reader(req.Stdin), stdout.Writer(req.Stdout), stderr.Writer(req.Stderr)),
 	}
 	sh := root.newShell(&in.usual, req.Env)
 	root.fds.Close()
@@ -102,8 +102,10 @@ func (sh *shell) runSource(source string, line int, origin string) (parsed bool)
 			break
 		}
 		if mistake, ok := errors.AsType[*syntax.Error](err); ok {
-			sh.reportSyntax(mistake, origin)
-			return false
+			if sh.reportSyntax(mistake, origin); !mistake.Skipped || sh.option(optPosix) {
+				return false
+			}
+			sh.status = 1
 		}
 		if sh.inSubshell() {
 			sh.runList(list)

@@ -40,7 +40,7 @@ type shell struct {
 	flow flow
 	// flowLevels is how many loops a break or continue has yet to leave.
 	flowLevels int
-	// aborting and exiting say what is being thrown.
+	// aborting says that an abort is being thrown, and exiting that the exit builtin has run.
 	aborting, exiting bool
 	// substituted says that the command being expanded has run a command substitution.
 	substituted bool
@@ -72,7 +72,9 @@ type inherited struct {
 	dir      string
 	dirStack []string
 	umask    fs.FileMode
-	limits   map[byte]resourceLimit
+	// stdin is what the shell was started with, which jobs do not get.
+	stdin  *stream.File
+	limits map[byte]resourceLimit
 
 	options options
 	inert   map[string]bool
@@ -112,7 +114,7 @@ type inherited struct {
 	tested int
 	// negated is the command after the last !, whose own failure is no error either.
 	negated *syntax.Stmt
-	trap   trapState
+	trap    trapState
 
 	started      time.Time
 	random       randomState

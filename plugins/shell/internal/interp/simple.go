@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
@@ -8,7 +9,9 @@ import (
 )
 
 func (sh *shell) runSimple(c *syntax.Simple, redirects []*syntax.Redirect) (status int) {
-	sh.substituted = false
+	if sh.substituted = false; sh.option(optKeyword) {
+		c = withKeywords(c)
+	}
 	argv, arrays := sh.expandArguments(c.Words)
 	if len(argv) == 0 {
 		return sh.runAssignments(c.Assigns, redirects)
@@ -18,7 +21,7 @@ func (sh *shell) runSimple(c *syntax.Simple, redirects []*syntax.Redirect) (stat
 		bindings = sh.expandBindings(c.Assigns)
 	}
 	if sh.option(optXtrace) {
-		sh.traceCommand(argv)
+		sh.traceCommand(argv, arrays)
 	}
 	if bindings == nil && redirects == nil {
 		sh.arrays = arrays
@@ -30,6 +33,19 @@ func (sh *shell) runSimple(c *syntax.Simple, redirects []*syntax.Redirect) (stat
 		sh.lastArgument = strings.TrimRight(sh.lastArgument, "+=")
 	}
 	return status
+}
+
+// withKeywords moves every argument that looks like an assignment in front of the command, for `set -k`.
+func withKeywords(c *syntax.Simple) *syntax.Simple {
+	moved := &syntax.Simple{Assigns: slices.Clip(c.Assigns)}
+	for _, word := range c.Words {
+		if assign := word.AsAssign(); assign != nil {
+			moved.Assigns = append(moved.Assigns, assign)
+		} else {
+			moved.Words = append(moved.Words, word)
+		}
+	}
+	return moved
 }
 
 // runAssignments runs a command that has no name.
@@ -165,7 +181,7 @@ func (sh *shell) dispatch(argv []string) int {
 func (sh *shell) runProgram(argv []string, searchPath string) int {
 	s := sh.system()
 	name := argv[0]
-	path, found := sh.locate(name, searchPath, true)
+	path, found := sh.locate(name, searchPath)
 	if !found {
 		if handler, ok := sh.functions.get("command_not_found_handle"); ok {
 			return sh.subshell(func(child *shell) {
@@ -198,7 +214,7 @@ type hashedPath struct {
 }
 
 // locate finds a program as bash does, which remembers where until PATH changes.
-func (sh *shell) locate(name, searchPath string, count bool) (path string, found bool) {
+func (sh *shell) locate(name, searchPath string) (path string, found bool) {
 	if strings.Contains(name, "/") {
 		return name, true
 	}
@@ -209,7 +225,7 @@ func (sh *shell) locate(name, searchPath string, count bool) (path string, found
 			return "", false
 		}
 	}
-	if count && sh.option(optHashall) {
+	if sh.option(optHashall) {
 		known.hits++
 		sh.hashed.edit()[name] = known
 	}

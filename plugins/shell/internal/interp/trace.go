@@ -29,16 +29,35 @@ func (sh *shell) trace(line string) {
 // tracePrefix expands PS4. A mistake in it is reported, and stops nothing.
 func (sh *shell) tracePrefix() (prefix string) {
 	prefix = sh.text("PS4")
-	sh.stopAbort(func() { prefix = sh.expandPrompt(prefix) })
+	sh.contain(func() { prefix = sh.expandPrompt(prefix) })
 	return prefix
 }
 
-func (sh *shell) traceCommand(argv []string) {
+func (sh *shell) traceCommand(argv []string, arrays map[int][]arrayItem) {
 	quoted := make([]string, len(argv))
 	for i, arg := range argv {
+		if items, ok := arrays[i]; ok {
+			sh.traceArray(arg, items)
+			arg = strings.TrimRight(arg, "+=")
+		}
 		quoted[i] = sh.quoter().Trace(arg)
 	}
 	sh.trace(strings.Join(quoted, " "))
+	for _, arg := range argv[1:] {
+		if o, ok := parseOperand(arg); ok && o.value != "" && (argv[0] == "export" || argv[0] == "readonly") {
+			sh.traceAssignment(&syntax.Assign{Name: o.name, Append: o.appends}, o.value)
+		}
+	}
+}
+
+func (sh *shell) traceArray(head string, items []arrayItem) {
+	words := make([]string, len(items))
+	for i, item := range items {
+		if words[i] = escape.Single(item.value); item.keyed {
+			words[i] = "[" + escape.Single(item.key) + "]=" + words[i]
+		}
+	}
+	sh.trace(head + "(" + strings.Join(words, " ") + ")")
 }
 
 func (sh *shell) traceAssignment(a *syntax.Assign, value string) {

@@ -61,10 +61,10 @@ func (sh *shell) inheritIgnored(parent *shell) {
 	}
 }
 
-// hideTraps takes away the traps that a function does not get, and returns them.
-func (sh *shell) hideTraps(traced bool) (hidden map[signals.Signal]string) {
-	for s := signals.Debug; s <= signals.Return; s++ {
-		if action, ok := sh.traps[s]; ok && !sh.passesOn(s) && (!traced || s == signals.Err) {
+// hideTraps takes away the traps of those events that a function or sourced file does not get, and returns them.
+func (sh *shell) hideTraps(events ...signals.Signal) (hidden map[signals.Signal]string) {
+	for _, s := range events {
+		if action, ok := sh.traps[s]; ok && !sh.passesOn(s) {
 			if hidden == nil {
 				hidden = map[signals.Signal]string{}
 			}
@@ -175,7 +175,11 @@ func (sh *shell) printTraps(specs []string) (status int) {
 	var out strings.Builder
 	for _, s := range wanted {
 		if action, ok := traps[s]; ok {
-			fmt.Fprintf(&out, "trap -- %s %s\n", escape.Single(action), s.Error())
+			name := s.Error()
+			if sh.option(optPosix) {
+				name = s.Name()
+			}
+			fmt.Fprintf(&out, "trap -- %s %s\n", escape.Single(action), name)
 		}
 	}
 	return max(status, sh.print("trap", out.String()))

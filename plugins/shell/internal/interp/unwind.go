@@ -38,7 +38,7 @@ func (sh *shell) descend() {
 }
 
 func (sh *shell) exit(status int) {
-	sh.status, sh.exiting = status, true
+	sh.status = status
 	panic(exited{})
 }
 

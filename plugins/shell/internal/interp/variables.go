@@ -155,10 +155,20 @@ func (sh *shell) element(name, subscript string) (vars.Ref, error) {
 func (sh *shell) elementOfText(name, subscript string) (vars.Ref, error) {
 	if strings.ContainsAny(subscript, "$`'\"\\") {
 		if word, err := syntax.ParseSubscript(subscript); err == nil {
-			subscript = sh.expandString(word)
+			return sh.elementOfWord(name, word)
 		}
 	}
 	return sh.element(name, subscript)
+}
+
+// elementOfWord is element for a subscript that has yet to be expanded.
+func (sh *shell) elementOfWord(name string, subscript *syntax.Word) (vars.Ref, error) {
+	if strings.HasPrefix(subscript.Raw, "'") {
+		if _, v := sh.follow(name); !v.Is(vars.Associative) {
+			return sh.element(name, subscript.Raw) // Single quotes are a mistake in arithmetic.
+		}
+	}
+	return sh.element(name, sh.expandString(subscript))
 }
 
 // refOfText reads a name or name[subscript].
@@ -222,7 +232,9 @@ func (sh *shell) noteChange(name string) {
 	case "PATH":
 		sh.hashed = shared[hashedPath]{}
 	case "GLOBIGNORE":
-		sh.setOption(optDotglob, sh.text(name) != "")
+		if value, set := sh.get(name); value != "" || !set {
+			sh.setOption(optDotglob, set)
+		}
 	case "POSIXLY_CORRECT":
 		_, set := sh.get(name)
 		sh.setOption(optPosix, set)
@@ -303,9 +315,9 @@ type arithVariables struct{ *shell }
 
 func (a arithVariables) Element(name, subscript string) (vars.Ref, error) {
 	ref, err := a.elementOfText(name, subscript)
-	if _, bad := errors.AsType[badSubscript](err); bad {
-		a.errorf("%v", err)
-		ref.Index = -1
+	if _, bad := errors.AsType[badSubscript](err); bad || subscript == "" {
+		a.errorf("%v", badSubscript(name))
+		ref.Index, ref.Key = -1, ""
 		return ref, nil
 	}
 	return ref, err

@@ -30,7 +30,7 @@ func (p *Parser) dollar(pl place) Part {
 	case c == '\'' && pl <= inQuotedOperand && pl != inDoubleQuotes:
 		return p.ansiQuoted()
 	case c == '"' && pl <= inQuotedOperand && pl != inDoubleQuotes:
-		return p.doubleQuoted()
+		return p.doubleQuoted(pl)
 	case isDigit(c):
 		p.pos++
 		return &Parameter{Name: p.src[p.pos-1 : p.pos]}
@@ -167,7 +167,7 @@ func (p *Parser) operator(parameter *Parameter, pl place) bool {
 			parameter.Arg2 = p.wordIn(inOffset)
 		}
 	case '@':
-		if strings.IndexByte("QEPAKkaULu", p.peekAt(1)) < 0 {
+		if p.peekAt(1) == '}' || p.pos+1 == len(p.src) {
 			return false
 		}
 		take(2)

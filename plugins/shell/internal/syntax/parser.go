@@ -19,6 +19,10 @@ type Error struct {
 	// TooDeep says that the source nests past MaxDepth.
 	TooDeep bool
 
+	// Skipped says that the parser has gone on to the end of the line, and later commands may run. Bash allows that
+	// after a mistake in an array.
+	Skipped bool
+
 	unfinished bool
 }
 
@@ -57,6 +61,7 @@ func NewParser(source string, line int) *Parser { return &Parser{src: source, li
 func (p *Parser) Next() (list List, err error) {
 	defer catch(&err)
 	p.startCommand()
+	p.depth, p.substitutions, p.hereDocuments = 0, 0, nil
 	p.skipLines()
 	for !p.atEnd() {
 		stmt := p.andOr()
@@ -120,10 +125,12 @@ func (p *Parser) unexpected() {
 	if p.skipBlanks(); p.atEnd() {
 		panic(&Error{Line: p.currentLine(), Message: "syntax error: unexpected end of file", unfinished: true})
 	}
+	panic(p.unexpectedToken())
+}
+
+func (p *Parser) unexpectedToken() *Error {
 	line, _, _ := strings.Cut(p.src[strings.LastIndexByte(p.src[:p.pos], '\n')+1:], "\n")
-	panic(&Error{
-		Line: p.currentLine(), Message: "syntax error near unexpected token `" + p.token() + "'", Context: line,
-	})
+	return &Error{Line: p.currentLine(), Message: "syntax error near unexpected token `" + p.token() + "'", Context: line}
 }
 
 // token names what comes next, for a message.

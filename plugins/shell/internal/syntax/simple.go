@@ -18,11 +18,18 @@ func (p *Parser) simple(stmt *Stmt) bool {
 			break
 		}
 		if len(command.Words) > 0 {
-			command.Words = append(command.Words, p.argument(declares, takesArrays))
+			word := p.argument(declares, takesArrays)
+			word.Element = command.Words[0].Raw == "unset" && isElement(word.Raw)
+			// Bash gives a command the line that it is on when it knows that this is no function's definition.
+			if command.Words = append(command.Words, word); len(command.Words) == 2 && command.Assigns == nil {
+				stmt.Line = p.currentLine()
+			}
 			continue
 		}
 		if assign := p.assignment(NameLength(p.src[p.pos:])); assign != nil {
-			command.Assigns = append(command.Assigns, assign)
+			if command.Assigns = append(command.Assigns, assign); len(command.Assigns) == 1 {
+				stmt.Line = p.currentLine()
+			}
 			continue
 		}
 		name := p.word()
@@ -59,12 +66,28 @@ func (p *Parser) argument(declares, takesArrays bool) *Word {
 			p.unclosed(")", p.currentLine())
 		}
 		p.pos += end + 1
+		p.word()
 		raw := p.src[start:p.pos]
 		return &Word{Raw: raw, Parts: []Part{&DoubleQuoted{p.within(raw, p.line).parts(inArithmetic, nil)}}}
 	}
 	word.Array = p.array()
 	word.Raw, word.Plain = word.Raw+word.Array.String(), false
 	return word
+}
+
+// isElement reports whether raw has the form name[subscript], with the name and brackets unquoted.
+func isElement(raw string) bool {
+	n := NameLength(raw)
+	return n > 0 && strings.HasPrefix(raw[n:], "[") && n+Closer(raw[n:]) == len(raw)-1
+}
+
+// AsAssign returns the assignment that a word would be in front of a command, or nil.
+func (w *Word) AsAssign() (assign *Assign) {
+	defer catch(new(error))
+	if n := NameLength(w.Raw); n > 0 {
+		return NewParser(w.Raw, 1).assignment(n)
+	}
+	return nil
 }
 
 // assignmentLength returns the length of the name[index]+= that text starts with, or zero.
@@ -146,7 +169,9 @@ func (p *Parser) array() *Array {
 			}
 		}
 		if !p.atWord() {
-			p.unexpected()
+			mistake := p.unexpectedToken()
+			mistake.Skipped, p.pos = true, p.pos+lineLength(p.src[p.pos:])
+			panic(mistake)
 		}
 		word := p.wordIn(inElement)
 		array.Elements = append(array.Elements, &Assign{Raw: word.Raw, Value: word})

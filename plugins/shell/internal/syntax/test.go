@@ -65,7 +65,9 @@ func (p *Parser) testTerm() *Test {
 	}
 	left := p.testWord("syntax error in conditional expression")
 	if IsUnaryTest(left.Raw) {
-		return &Test{Op: left.Raw, Words: []*Word{p.testWord("conditional unary operator needs an argument")}}
+		operand := p.testWord("conditional unary operator needs an argument")
+		operand.Element = left.Raw == "-v" && isElement(operand.Raw)
+		return &Test{Op: left.Raw, Words: []*Word{operand}}
 	}
 	op := p.bareWord()
 	if c := p.peek(); c == '<' || c == '>' {

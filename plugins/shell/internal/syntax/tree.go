@@ -148,6 +148,8 @@ type Word struct {
 	// If the value is compound it is Array, and Parts end at the '='.
 	Assignment bool
 	Array      *Array
+	// Element says that the word is a name[subscript] after unset or [[ -v, whose subscript is expanded only once.
+	Element bool
 }
 
 // Part is a pointer to one of the parts of a word.

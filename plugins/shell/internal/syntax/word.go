@@ -22,6 +22,7 @@ const (
 	// The rest read as if in double quotes.
 	inDoubleQuotes
 	inQuotedOperand // In "${name:-...}", up to '}'.
+	inInnerQuotes   // In "${name:-"..."}", where a backslash quotes anything.
 	inOffset        // In ${name:...}, up to ':' or '}'.
 	inArithmetic    // All of the text.
 	inHereDocument  // All of the text, in which '"' means nothing.
@@ -31,7 +32,7 @@ func (pl place) quoted() bool { return pl >= inDoubleQuotes }
 
 // escapable reports whether a backslash quotes c.
 func (pl place) escapable(c byte) bool {
-	return !pl.quoted() || c == '$' || c == '`' || c == '\\' ||
+	return !pl.quoted() || pl == inInnerQuotes || c == '$' || c == '`' || c == '\\' ||
 		c == '"' && pl != inHereDocument || c == '}' && pl == inQuotedOperand
 }
 
@@ -189,7 +190,7 @@ func (p *Parser) endsWord(pl place, state *wordState, run int) bool {
 		return c == '}'
 	case inSearch:
 		return c == '}' || c == '/'
-	case inDoubleQuotes:
+	case inDoubleQuotes, inInnerQuotes:
 		return c == '"'
 	case inQuotedOperand:
 		state.singleQuoted = state.singleQuoted != (c == '\'')
@@ -216,6 +217,8 @@ func (p *Parser) specialPart(pl place) (part Part, ok bool) {
 	case c == '\\' && p.pos+1 < len(p.src) && pl.escapable(p.peekAt(1)):
 		p.pos += 2
 		return &Literal{p.src[p.pos-1 : p.pos], true}, true
+	case pl == inQuotedOperand && p.accept(`\'`):
+		return &Literal{`\'`, true}, true
 	case c == '\'' && !pl.quoted():
 		text, _, closed := strings.Cut(p.src[p.pos+1:], "'")
 		if !closed {
@@ -223,8 +226,8 @@ func (p *Parser) specialPart(pl place) (part Part, ok bool) {
 		}
 		p.pos += len(text) + 2
 		return &Literal{text, true}, true
-	case c == '"' && pl != inDoubleQuotes && pl != inHereDocument:
-		return p.doubleQuoted(), true
+	case c == '"' && pl != inDoubleQuotes && pl != inInnerQuotes && pl != inHereDocument:
+		return p.doubleQuoted(pl), true
 	case c == '`':
 		return p.backquoted(pl), true
 	case c == '$':
@@ -236,10 +239,12 @@ func (p *Parser) specialPart(pl place) (part Part, ok bool) {
 	return nil, false
 }
 
-func (p *Parser) doubleQuoted() Part {
-	line := p.currentLine()
-	p.pos++
-	parts := p.parts(inDoubleQuotes, nil)
+func (p *Parser) doubleQuoted(outer place) Part {
+	line, inner := p.currentLine(), inDoubleQuotes
+	if p.pos++; outer == inQuotedOperand {
+		inner = inInnerQuotes
+	}
+	parts := p.parts(inner, nil)
 	if !p.accept(`"`) {
 		p.unclosed(`"`, line)
 	}
