@@ -164,12 +164,15 @@ func (s *system) statVirtual(name string) *confined.Info {
 
 // access is Files().Access with what is virtual added.
 func (s *system) access(name string, want confined.Permission) error {
-	info := s.statVirtual(name)
+	info, err := s.Stat(name)
 	switch {
-	case info == nil:
-		return s.files.Access(name, want)
-	case confined.Permission(info.Mode().Perm()>>6)&want != want:
+	case err != nil:
+		return err
+	// The guest is no superuser, even if the worker is.
+	case confined.Permission(info.Mode()>>6|info.Mode()>>3|info.Mode())&want != want:
 		return syscall.EACCES
+	case s.statVirtual(name) == nil:
+		return s.files.Access(name, want)
 	}
 	return nil
 }
