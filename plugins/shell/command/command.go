@@ -106,3 +106,6 @@ func (c *Call) Failf(format string, args ...any) {
 func (c *Call) Fail(err error) { c.Failf("%s", Message(err)) }
 
 func (c *Call) failureStatus() int { return max(c.command.FailureStatus, 1) }
+
+// Failed reports whether a failure has been reported.
+func (c *Call) Failed() bool { return c.status != 0 }

@@ -61,6 +61,9 @@ func (in *Input) Read(p []byte) (n int, err error) {
 	return in.source.Read(p)
 }
 
+// Seekable reports whether the input is on a disk, without the system call that Regular makes.
+func (in *Input) Seekable() bool { return in.onDisk }
+
 // ReadAt implements [io.ReaderAt] for an input that is a regular file.
 func (in *Input) ReadAt(p []byte, offset int64) (int, error) {
 	if err := in.call.Stopped(in.ctx); err != nil {
@@ -80,6 +83,22 @@ func (in *Input) Regular() (RegularFile, *confined.Info) {
 		}
 	}
 	return nil, nil
+}
+
+// Skip passes over n bytes, or as many as there are, and returns how many that was.
+func (in *Input) Skip(n int64) (int64, error) {
+	if n == 0 {
+		return 0, nil
+	}
+	file, info := in.Regular()
+	if file == nil {
+		return io.Copy(io.Discard, io.LimitReader(in, n))
+	}
+	at, err := file.Seek(0, io.SeekCurrent)
+	if n = min(n, max(info.Size()-at, 0)); err == nil {
+		_, err = file.Seek(n, io.SeekCurrent)
+	}
+	return n, err
 }
 
 // Unread gives back the last n bytes that were read, if the input can seek, so that the next command to read the same

@@ -76,3 +76,14 @@ func Unescape(text string) (c byte, size int) {
 	}
 	return c, size
 }
+
+// AppendCaret appends a byte as cat -v shows it, with ^ for a control character and M- for the top bit.
+func AppendCaret(text []byte, c byte) []byte {
+	if c >= 0x80 {
+		text, c = append(text, "M-"...), c-0x80
+	}
+	if !IsPrint(c) {
+		return append(text, '^', c^0x40)
+	}
+	return append(text, c)
+}

@@ -8,6 +8,8 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/archive"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/awk"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/bc"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/diff"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/encode"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/environment"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/expr"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/files"
@@ -23,6 +25,8 @@ import (
 // All returns every command that the shell comes with.
 func All() []command.Command {
 	return slices.Concat(
+		diff.Commands(),
+		encode.Commands(),
 		files.Commands(),
 		search.Commands(),
 		sed.Commands(),

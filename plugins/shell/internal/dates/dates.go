@@ -1,14 +1,15 @@
-// Package dates reads the dates that commands take, and writes those of listings.
+// Package dates shows the times of files.
 package dates
 
 import (
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/timefmt"
 )
+
+// Full is the layout of a time to the nanosecond, with its zone.
+const Full = "2006-01-02 15:04:05.000000000 -0700"
 
 // Zone returns the zone that the command's TZ names.
 func Zone(system command.System) *time.Location {
@@ -23,17 +24,4 @@ func Listing(when, now time.Time) string {
 		return when.Format("Jan _2 15:04")
 	}
 	return when.Format("Jan _2  2006")
-}
-
-// Parse reads @SECONDS or an ISO date, in the zone of now.
-func Parse(text string, now time.Time) (time.Time, bool) {
-	if seconds, err := strconv.ParseInt(strings.TrimPrefix(text, "@"), 10, 64); err == nil && text[0] == '@' {
-		return time.Unix(seconds, 0), true
-	}
-	for _, layout := range []string{time.DateOnly, time.DateTime, "2006-01-02 15:04", time.RFC3339} {
-		if when, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
-			return when, true
-		}
-	}
-	return time.Time{}, false
 }

@@ -166,3 +166,25 @@ func meaning(letter rune, bits Bits, isDir bool) Bits {
 	}
 	return 0
 }
+
+// Kind names a type of file.
+func Kind(mode fs.FileMode, size int64) string {
+	switch Letter(mode) {
+	case 'd':
+		return "directory"
+	case 'l':
+		return "symbolic link"
+	case 'p':
+		return "fifo"
+	case 's':
+		return "socket"
+	case 'c':
+		return "character special file"
+	case 'b':
+		return "block special file"
+	}
+	if size == 0 {
+		return "regular empty file"
+	}
+	return "regular file"
+}

@@ -3,6 +3,7 @@
 package replace
 
 import (
+	"bufio"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -63,4 +64,18 @@ func Output(system command.System, name string, write func(io.Writer) error) err
 	}
 	defer file.Close()
 	return write(file)
+}
+
+// Buffered is Output through a buffer. A name that is empty or "-" stands for standard output.
+func Buffered(call *command.Call, name string, write func(out *bufio.Writer) error) error {
+	if name == "" || name == "-" {
+		return write(call.Stdout)
+	}
+	return Output(call, name, func(file io.Writer) error {
+		out := bufio.NewWriterSize(file, 64<<10)
+		if err := write(out); err != nil {
+			return err
+		}
+		return out.Flush()
+	})
 }

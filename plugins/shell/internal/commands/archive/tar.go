@@ -16,6 +16,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/glob"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/perm"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/quote"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/timefmt"
 )
 
 type tarJob struct {
@@ -175,7 +176,7 @@ func (t *tarJob) unpackFlags(flags *command.Flags) {
 
 func (t *tarJob) setTime(text string) error {
 	var ok bool
-	if t.modified, ok = dates.Parse(text, time.Now().In(t.zone)); !ok {
+	if t.modified, ok = timefmt.Parse(text, time.Now().In(t.zone)); !ok {
 		return fmt.Errorf("invalid date %s", quote.Curly(text))
 	}
 	return nil

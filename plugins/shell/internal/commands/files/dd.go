@@ -14,7 +14,6 @@ import (
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
-	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/lines"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/quote"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/size"
 )
@@ -161,11 +160,7 @@ func (b *blockCopier) openOutput() (command.File, error) {
 }
 
 func (b *blockCopier) copy(ctx context.Context, in *command.Input, out io.Writer) (err error) {
-	if file, _ := in.Regular(); file != nil {
-		_, err = file.Seek(b.skip, io.SeekCurrent)
-	} else {
-		err = lines.Copy(io.Discard, io.LimitReader(in, b.skip))
-	}
+	_, err = in.Skip(b.skip)
 	source := io.Reader(in)
 	if b.has("count_bytes") {
 		source, b.count = io.LimitReader(in, b.count), math.MaxInt64

@@ -9,6 +9,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/filetype"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/perm"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/walk"
 )
 
@@ -78,7 +79,7 @@ func identify(ctx context.Context, call *command.Call, name string, follow bool)
 			}
 			return filetype.Binary(description, "inode/symlink"), err
 		case !info.Mode().IsRegular():
-			description := strings.TrimSuffix(kindOf(info.Mode(), 0), " file")
+			description := strings.TrimSuffix(perm.Kind(info.Mode(), 0), " file")
 			return filetype.Binary(description, "inode/"+strings.Replace(description, "acter special", "device", 1)), nil
 		}
 	}

@@ -67,28 +67,6 @@ func parseMode(text string) (perm.Change, error) {
 	return change, nil
 }
 
-// kindOf names a type of file.
-func kindOf(mode fs.FileMode, size int64) string {
-	switch perm.Letter(mode) {
-	case 'd':
-		return "directory"
-	case 'l':
-		return "symbolic link"
-	case 'p':
-		return "fifo"
-	case 's':
-		return "socket"
-	case 'c':
-		return "character special file"
-	case 'b':
-		return "block special file"
-	}
-	if size == 0 {
-		return "regular empty file"
-	}
-	return "regular file"
-}
-
 // indicator returns the mark that ls -F and tree -F put after a name.
 func indicator(mode fs.FileMode) string {
 	switch perm.Letter(mode) {

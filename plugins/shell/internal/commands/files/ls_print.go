@@ -52,7 +52,7 @@ func (l *lister) timeText(item listed) string {
 	case "", "locale":
 		return dates.Listing(when, l.now)
 	case "full-iso":
-		return when.Format(fullTime)
+		return when.Format(dates.Full)
 	case "long-iso":
 		return when.Format("2006-01-02 15:04")
 	case "iso":

@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/perm"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/quote"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/walk"
 )
@@ -94,7 +95,7 @@ func (r *remover) removeEntry(e *walk.Entry) error {
 
 func (r *remover) approves(e *walk.Entry) bool {
 	info, err := e.Info()
-	return err != nil || confirm(r.call, "remove %s %s", kindOf(e.Type, info.Size()), quote.Always(e.Path))
+	return err != nil || confirm(r.call, "remove %s %s", perm.Kind(e.Type, info.Size()), quote.Always(e.Path))
 }
 
 func (r *remover) fail(e *walk.Entry, err error) {

@@ -20,8 +20,6 @@ import (
 var stat = command.Command{Name: "stat", Summary: "describe files", Usage: filesUsage, Run: runStat}
 
 const (
-	fullTime = "2006-01-02 15:04:05.000000000 -0700"
-
 	statLayout = "  File: %N\n  Size: %-10s\tBlocks: %-10b IO Block: %-6o %F\n" +
 		"Device: %Hd,%Ld\tInode: %-11i Links: %h\nAccess: (%04a/%A)  Uid: (%5u/%8U)   Gid: (%5g/%8G)\n" +
 		"Access: %x\nModify: %y\nChange: %z\n Birth: %w\n"
@@ -96,7 +94,7 @@ func (d *describer) printDirective(modifiers, directive, name string, info *conf
 	if i := strings.Index("xyzXYZ", directive); i >= 0 {
 		when := [...]time.Time{info.AccessTime, info.ModTime(), info.ChangeTime}[i%3].In(dates.Zone(d.call))
 		if i < 3 {
-			fmt.Fprintf(out, modifiers+"s", when.Format(fullTime))
+			fmt.Fprintf(out, modifiers+"s", when.Format(dates.Full))
 			return
 		}
 		width, precision, exact := strings.Cut(modifiers, ".")
@@ -127,7 +125,7 @@ func (d *describer) value(directive, name string, info *confined.Info) (verb str
 	case "o":
 		return "d", 4096
 	case "F":
-		return "s", kindOf(mode, info.Size())
+		return "s", perm.Kind(mode, info.Size())
 	case "a":
 		return "o", perm.Of(mode)
 	case "A":

@@ -13,6 +13,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/dates"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/quote"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/timefmt"
 )
 
 var touch = command.Command{Name: "touch", Summary: "create files or change their times", Usage: filesUsage, Run: runTouch}
@@ -64,7 +65,7 @@ func (t *toucher) chooseTimes() error {
 		if t.stamp != "" {
 			*when, ok = parseStamp(t.stamp, when.In(zone))
 		} else if t.date != "" {
-			*when, ok = dates.Parse(t.date, when.In(zone))
+			*when, ok = timefmt.Parse(t.date, when.In(zone))
 		}
 		if !ok {
 			return fmt.Errorf("invalid date format %s", quote.Curly(cmp.Or(t.stamp, t.date)))

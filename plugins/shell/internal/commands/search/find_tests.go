@@ -16,6 +16,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/quote"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/regex"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/size"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/timefmt"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/walk"
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
 )
@@ -264,7 +265,7 @@ func (f *finder) timeTest(name string) test {
 	if letters[1] != 't' {
 		return f.newerTest(letters[0], timeOf(f.reference(value), letters[1]))
 	}
-	when, ok := dates.Parse(value, time.Now().In(dates.Zone(f.call)))
+	when, ok := timefmt.Parse(value, time.Now().In(dates.Zone(f.call)))
 	if !ok {
 		return f.fail("I cannot figure out how to interpret %s as a date or time", quote.Curly(value))
 	}

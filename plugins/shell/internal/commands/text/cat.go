@@ -108,15 +108,9 @@ func (p *catPrinter) show(line []byte) {
 	for _, c := range line {
 		if chars.IsPrint(c) || c == '\t' && !p.tabs || c != '\t' && !p.nonprinting {
 			shown = append(shown, c)
-			continue
+		} else {
+			shown = chars.AppendCaret(shown, c)
 		}
-		if c >= 0x80 {
-			shown, c = append(shown, "M-"...), c-0x80
-		}
-		if !chars.IsPrint(c) {
-			shown, c = append(shown, '^'), c^0x40
-		}
-		shown = append(shown, c)
 	}
 	p.out.Write(shown)
 }

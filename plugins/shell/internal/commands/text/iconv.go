@@ -16,6 +16,7 @@ import (
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/lines"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/replace"
 )
 
 var iconv = command.Command{
@@ -70,7 +71,7 @@ func runIconv(ctx context.Context, call *command.Call) error {
 	if len(names) == 0 {
 		names = []string{"-"}
 	}
-	return writeTo(call, output, func(out *bufio.Writer) error {
+	return replace.Buffered(call, output, func(out *bufio.Writer) error {
 		for _, name := range names {
 			in, err := call.Open(ctx, name)
 			if err != nil {

@@ -15,6 +15,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/lines"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/quote"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/replace"
 )
 
 var shuf = command.Command{Name: "shuf", Summary: "print lines in random order", Usage: "[OPTION]... [FILE]", Run: runShuf}
@@ -79,7 +80,7 @@ func runShuf(ctx context.Context, call *command.Call) error {
 	if repeat && d.size == 0 && count > 0 {
 		return errors.New("no lines to repeat")
 	}
-	return writeTo(call, output, func(out *bufio.Writer) (err error) {
+	return replace.Buffered(call, output, func(out *bufio.Writer) (err error) {
 		for ; count > 0 && d.size > 0 && err == nil; count-- {
 			out.WriteString(d.take(random.IntN(d.size), repeat))
 			if err = out.WriteByte(*delimiter); err == nil {

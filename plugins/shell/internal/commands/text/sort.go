@@ -12,6 +12,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/lines"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/quote"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/replace"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/size"
 )
 
@@ -150,7 +151,7 @@ func (o *sortOptions) sortFiles(ctx context.Context, call *command.Call, names [
 		if err != nil {
 			return err
 		}
-		return writeTo(call, o.output, func(out *bufio.Writer) error { return o.mergeRuns(ctx, readers, out) })
+		return replace.Buffered(call, o.output, func(out *bufio.Writer) error { return o.mergeRuns(ctx, readers, out) })
 	}
 	s := &sorter{sortOptions: o, ctx: ctx, call: call}
 	defer s.close()
@@ -164,7 +165,7 @@ func (o *sortOptions) sortFiles(ctx context.Context, call *command.Call, names [
 			return err
 		}
 	}
-	return writeTo(call, o.output, s.finish)
+	return replace.Buffered(call, o.output, s.finish)
 }
 
 func (o *sortOptions) checkSorted(ctx context.Context, call *command.Call, names []string) error {

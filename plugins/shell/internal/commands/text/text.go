@@ -4,12 +4,10 @@ package text
 import (
 	"bufio"
 	"context"
-	"io"
 	"strings"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/lines"
-	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/replace"
 )
 
 // Commands returns the family.
@@ -39,20 +37,6 @@ func eachLine(
 func writeLine(out *bufio.Writer, line []byte, delimiter byte) {
 	out.Write(line)
 	out.WriteByte(delimiter)
-}
-
-// writeTo has write fill the named file, or standard output if there is no name.
-func writeTo(call *command.Call, name string, write func(out *bufio.Writer) error) error {
-	if name == "" {
-		return write(call.Stdout)
-	}
-	return replace.Output(call, name, func(file io.Writer) error {
-		out := bufio.NewWriterSize(file, 64<<10)
-		if err := write(out); err != nil {
-			return err
-		}
-		return out.Flush()
-	})
 }
 
 // openLines opens inputs that are to be read side by side. All that are named "-" share one reader.

@@ -10,6 +10,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/lines"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/replace"
 )
 
 var uniq = command.Command{
@@ -58,12 +59,12 @@ func runUniq(ctx context.Context, call *command.Call) error {
 		return call.UsageErrorf("printing all duplicated lines and repeat counts is meaningless")
 	}
 	var output string
-	if len(names) == 2 && names[1] != "-" {
+	if len(names) == 2 {
 		output = names[1]
 	}
 	u.delimiter = *delimiter
 	return call.EachInput(ctx, names[:min(len(names), 1)], func(in *command.Input) error {
-		return writeTo(call, output, func(out *bufio.Writer) error {
+		return replace.Buffered(call, output, func(out *bufio.Writer) error {
 			u.out = out
 			err := lines.Each(in, u.delimiter, u.add)
 			if u.endRun(); u.printed && (u.spacing == "append" || u.spacing == "both") {
