@@ -123,10 +123,7 @@ func (l *layout) print(docs [2]document, changes []change) {
 		if changes = changes[n:]; !slices.ContainsFunc(hunk, func(c change) bool { return !c.ignorable }) {
 			continue
 		}
-		var span change
-		for i, doc := range docs {
-			span.start[i], span.end[i] = max(hunk[0].start[i]-l.context, 0), min(hunk[n-1].end[i]+l.context, len(doc.lines))
-		}
+		span := l.spanOf(docs, hunk)
 		for ; l.heading != nil && searched < span.start[0]; searched++ {
 			if line := strings.TrimSuffix(docs[0].lines[searched], "\n"); l.heading.Match(regex.View(line)) {
 				line = strings.TrimSpace(line)
@@ -142,6 +139,15 @@ func (l *layout) print(docs [2]document, changes []change) {
 			l.printNormal(docs, hunk[0])
 		}
 	}
+}
+
+// spanOf returns the lines of a hunk with its context.
+func (l *layout) spanOf(docs [2]document, hunk []change) (span change) {
+	for i, doc := range docs {
+		span.start[i] = max(hunk[0].start[i]-l.context, 0)
+		span.end[i] = min(hunk[len(hunk)-1].end[i]+l.context, len(doc.lines))
+	}
+	return span
 }
 
 // hunkLength returns how many of the changes are so close that their contexts touch.

@@ -98,7 +98,11 @@ func (p *patching) apply(h *hunk, number int) {
 		}
 		p.say("Hunk #%d succeeded at %d%s.\n", number, at+1+p.grown, how)
 	}
-	// Context is taken from the file, where it may differ by fuzz or in white space.
+	p.splice(h, at)
+}
+
+// splice makes the edits of a hunk. Context is taken from the file, where it may differ by fuzz or in white space.
+func (p *patching) splice(h *hunk, at int) {
 	for _, e := range h.edits {
 		if e.mark != ' ' {
 			p.copyUpTo(at)
