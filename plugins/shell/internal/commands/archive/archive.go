@@ -4,6 +4,7 @@ package archive
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 )
@@ -19,11 +20,25 @@ func Commands() []command.Command {
 		compressor(zstdCodec, "unzstd", "zstdcat"),
 		compressor(bzip2Codec, "bunzip2", "bzcat")[1:],
 		[]command.Command{
-			{Name: "tar", Summary: "pack, list or unpack a tar archive", Usage: "[OPTION]... [FILE]...", FailureStatus: 2, Run: runTar},
-			{Name: "zip", Summary: "add files to a zip archive", Usage: "[OPTION]... ARCHIVE FILE... [-x PATTERN...]", FailureStatus: 16, Run: runZip},
-			{Name: "unzip", Summary: "list or unpack a zip archive", Usage: "[OPTION]... ARCHIVE [PATTERN]... [-x PATTERN...]", FailureStatus: 10, Run: runUnzip},
+			{
+				Name: "tar", Summary: "pack, list or unpack a tar archive", Usage: "[OPTION]... [FILE]...",
+				FailureStatus: 2, Run: runTar,
+			},
+			{
+				Name: "zip", Summary: "add files to a zip archive", Usage: "[OPTION]... ARCHIVE FILE... [-x PATTERN...]",
+				FailureStatus: zipBadUsage, Run: runZip,
+			},
+			{
+				Name: "unzip", Summary: "list or unpack a zip archive",
+				Usage: "[OPTION]... ARCHIVE [PATTERN]... [-x PATTERN...]", FailureStatus: 10, Run: runUnzip,
+			},
 		},
 	)
+}
+
+// listedNames splits a list of names at the ends of lines, or else at each NUL.
+func listedNames(list []byte, nul bool) []string {
+	return strings.FieldsFunc(string(list), func(r rune) bool { return nul && r == 0 || !nul && (r == '\n' || r == '\r') })
 }
 
 // parseInOrder passes each operand to use as it is reached, for a command whose flags affect the operands after them.

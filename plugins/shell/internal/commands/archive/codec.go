@@ -40,7 +40,8 @@ const bufferSize = 64 << 10
 
 func (c *codec) starts(in *bufio.Reader) bool {
 	start, _ := in.Peek(len(c.magic))
-	return string(start) == c.magic || c == zstdCodec && strings.HasSuffix(string(start), "\x2a\x4d\x18") // a frame to skip
+	const skippableFrame = "\x2a\x4d\x18"
+	return string(start) == c.magic || c == zstdCodec && strings.HasSuffix(string(start), skippableFrame)
 }
 
 // open returns the content of compressed data. Reading it fails once ctx ends, however far the data expands.

@@ -142,7 +142,8 @@ func (c *compression) run() error {
 
 // complete adds the suffix to a name that was typed without it.
 func (c *compression) complete(name string) string {
-	if _, err := c.call.Stat(name); err != nil && c.decompress && c.codec == gzipCodec && !strings.HasSuffix(name, c.suffix) {
+	if _, err := c.call.Stat(name); err != nil && c.decompress && c.codec == gzipCodec &&
+		!strings.HasSuffix(name, c.suffix) {
 		return name + c.suffix
 	}
 	return name

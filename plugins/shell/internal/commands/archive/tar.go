@@ -137,9 +137,12 @@ func (t *tarJob) selectionFlags(flags *command.Flags) {
 		return t.eachListed(name, func(pattern string) { t.excluded = append(t.excluded, pattern) })
 	})
 	flags.On("--exclude-vcs", "leave out the files of version control", func() {
-		t.excluded = append(t.excluded, ".git", ".gitignore", ".gitattributes", ".gitmodules", ".hg", ".hgignore", ".svn", "CVS")
+		t.excluded = append(t.excluded, ".git", ".gitignore", ".gitattributes", ".gitmodules", ".hg", ".hgignore",
+			".svn", "CVS")
 	})
-	flags.Func("-T --files-from=FILE", "take names from FILE", func(name string) error { return t.eachListed(name, t.addOperand) })
+	flags.Func("-T --files-from=FILE", "take names from FILE", func(name string) error {
+		return t.eachListed(name, t.addOperand)
+	})
 	flags.Bool(&t.nul, "--null", "the names of a later -T end in NUL")
 	flags.Bool(&t.wildcards, "--wildcards", "the names of members are patterns")
 	flags.Bool(&t.flat, "--no-recursion", "take a directory without what is in it")
@@ -184,11 +187,7 @@ func (t *tarJob) setTime(text string) error {
 
 func (t *tarJob) eachListed(file string, use func(string)) error {
 	content, err := t.call.ReadInput(t.ctx, file)
-	separators := "\r\n"
-	if t.nul {
-		separators = "\x00"
-	}
-	for name := range strings.FieldsFuncSeq(string(content), func(r rune) bool { return strings.ContainsRune(separators, r) }) {
+	for _, name := range listedNames(content, t.nul) {
 		use(name)
 	}
 	return err

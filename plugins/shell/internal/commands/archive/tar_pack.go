@@ -46,7 +46,7 @@ func (t *tarJob) pack() error {
 		return err
 	}
 	p := &tarPacker{tarJob: t, linked: map[[2]uint64]string{}, buffer: make([]byte, bufferSize)}
-	var to io.Writer = t.call.Streams.Stdout
+	to := t.call.Streams.Stdout
 	var written int64
 	if t.file == "-" {
 		t.listing = t.call.Stderr

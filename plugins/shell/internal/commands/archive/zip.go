@@ -79,7 +79,7 @@ func (z *zipJob) parseFlags() error {
 		return z.call.UsageErrorf("no archive named")
 	} else if err == nil && z.namesFromStdin {
 		names, err := z.call.ReadInput(z.ctx, "-")
-		z.operands = append(z.operands, strings.FieldsFunc(string(names), func(r rune) bool { return r == '\n' || r == '\r' })...)
+		z.operands = append(z.operands, listedNames(names, false)...)
 		return err
 	}
 	return err
@@ -171,7 +171,7 @@ func (z *zipJob) collect(old *zip.Reader, itself *confined.Info) (err error) {
 	walker.Fail = func(e *walk.Entry, _ error) { z.say("\tzip warning: name not matched: %s", e.Path) }
 	walker.Enter = func(e *walk.Entry) (bool, error) {
 		info, err := e.Info()
-		if err != nil || !info.Mode().IsRegular() && !info.IsDir() && !(z.links && info.IsSymlink()) {
+		if err != nil || !info.Mode().IsRegular() && !info.IsDir() && (!z.links || !info.IsSymlink()) {
 			walker.Fail(e, err)
 		} else if itself == nil || !info.SameFile(itself) {
 			return z.recursive, z.addSource(source{e.Path, info})

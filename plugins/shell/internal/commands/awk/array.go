@@ -50,8 +50,8 @@ func (m *machine) valueKey(v value) key {
 	return textKey(v.text)
 }
 
-// value returns the key as a loop over its array gives it.
-func (k key) value() value {
+// asValue returns the key as a loop over its array gives it.
+func (k key) asValue() value {
 	if k.index < 0 {
 		return ofText(k.text)
 	}
@@ -206,7 +206,7 @@ func (m *machine) sorted(a *array, order string) []entry {
 	if f := m.functions[order]; f != nil {
 		descending = false
 		compare = func(x, y entry) int {
-			result := m.invoke(f, cell{value: x.key.value()}, x.cell, cell{value: y.key.value()}, y.cell)
+			result := m.invoke(f, cell{value: x.asValue()}, x.cell, cell{value: y.asValue()}, y.cell)
 			return cmp.Compare(result.toNumber(), 0)
 		}
 	}
@@ -220,9 +220,9 @@ func (m *machine) sorted(a *array, order string) []entry {
 }
 
 func (m *machine) comparison(name string) func(x, y entry) int {
-	byKey := func(x, y entry) int { return strings.Compare(x.key.value().text, y.key.value().text) }
+	byKey := func(x, y entry) int { return strings.Compare(x.asValue().text, y.asValue().text) }
 	byText := func(x, y entry) int {
-		if order := m.relateText(m.toText(x.cell.value), m.toText(y.cell.value)); order != equal {
+		if order := m.relateText(m.toText(x.value), m.toText(y.value)); order != equal {
 			return int(order) - int(equal)
 		}
 		return byKey(x, y)
@@ -235,7 +235,7 @@ func (m *machine) comparison(name string) func(x, y entry) int {
 			if x.index >= 0 && y.index >= 0 {
 				return x.index - y.index
 			}
-			return cmp.Or(cmp.Compare(x.key.value().toNumber(), y.key.value().toNumber()), byKey(x, y))
+			return cmp.Or(cmp.Compare(x.asValue().toNumber(), y.asValue().toNumber()), byKey(x, y))
 		}
 	case "@val_str":
 		return byText

@@ -323,7 +323,7 @@ func (m *machine) sortCall(n *syntax.Node) func() float64 {
 		into.clear()
 		for i, e := range into.reset(len(entries)) {
 			if e.cell = entries[i].cell; indexes {
-				e.cell = cell{value: entries[i].key.value()}
+				e.cell = cell{value: entries[i].asValue()}
 			}
 		}
 		return float64(len(entries))

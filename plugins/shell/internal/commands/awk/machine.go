@@ -9,6 +9,7 @@ import (
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/awk/syntax"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/extend"
 )
 
 // maxText bounds the length of a string.
@@ -39,7 +40,7 @@ type machine struct {
 
 	patterns map[string]*pattern
 	formats  map[string]*format
-	builders [4]*strings.Builder
+	joiner   extend.Joiner
 	values   []value // the arguments of the prints and sprintfs under way
 	scratch  []byte
 	ascii    string // the last long string that was found to be ASCII

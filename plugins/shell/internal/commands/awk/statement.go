@@ -100,7 +100,7 @@ func (m *machine) forIn(n *syntax.Node) action {
 	return func() flow {
 		for _, e := range m.sorted(table(), m.loopOrder()) {
 			m.checkStopped()
-			variable.put(variable.open(), e.key.value())
+			variable.put(variable.open(), e.asValue())
 			if f := body(); f == broke {
 				break
 			} else if f > continued {

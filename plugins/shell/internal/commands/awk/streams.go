@@ -86,7 +86,9 @@ func (m *machine) output(name, redirection string) *output {
 		if err != nil {
 			m.fatalf("cannot redirect to `%s': %s", name, command.Reason(err))
 		}
-		out = &output{Writer: bufio.NewWriterSize(file, 16<<10), close: func() int { return -toInt(truth(file.Close() != nil)) }}
+		out = &output{Writer: bufio.NewWriterSize(file, 16<<10), close: func() int {
+			return -toInt(truth(file.Close() != nil))
+		}}
 	}
 	out.serial, m.outputs[name] = m.opened, out
 	return out
@@ -122,7 +124,7 @@ func (m *machine) child(line string, streams command.Streams) command.Child {
 	if environ := m.globals["ENVIRON"]; environ != nil {
 		child.Env = []string{}
 		for _, e := range environ.array.entries() {
-			child.Env = append(child.Env, e.key.value().text+"="+m.toText(e.cell.value))
+			child.Env = append(child.Env, e.asValue().text+"="+m.toText(e.value))
 		}
 	}
 	return child

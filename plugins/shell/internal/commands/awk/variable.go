@@ -201,23 +201,7 @@ func (m *machine) extension(parts []*syntax.Node) func() string {
 	return func() string {
 		s, more := head(), tail()
 		m.checkSize(len(s) + len(more))
-		if len(s) < 256 {
-			return s + more
-		}
-		// A builder never changes what it has handed out, and comparing a string with itself takes no time.
-		for _, builder := range m.builders {
-			if builder != nil && builder.String() == s {
-				builder.WriteString(more)
-				return builder.String()
-			}
-		}
-		builder := &strings.Builder{}
-		builder.Grow(len(s) + len(more) + len(s)/8)
-		builder.WriteString(s)
-		builder.WriteString(more)
-		copy(m.builders[1:], m.builders[:])
-		m.builders[0] = builder
-		return builder.String()
+		return m.joiner.Join(s, more)
 	}
 }
 

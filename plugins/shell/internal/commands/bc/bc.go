@@ -15,7 +15,8 @@ import (
 
 // Commands returns bc.
 func Commands() []command.Command {
-	return []command.Command{{Name: "bc", Summary: "calculate to any precision", Usage: "[OPTION]... [FILE]...", Run: run}}
+	return []command.Command{{Name: "bc", Summary: "calculate to any precision", Usage: "[OPTION]... [FILE]...",
+		Run: run}}
 }
 
 type machine struct {
@@ -51,7 +52,7 @@ func (m *machine) checkStopped() {
 
 func run(ctx context.Context, call *command.Call) error {
 	m := &machine{
-		ctx: ctx, call: call, inputBase: 10, outputBase: 10, last: whole(0), lineLength: 70,
+		ctx: ctx, call: call, inputBase: 10, outputBase: 10, last: zero, lineLength: 70,
 		variables: map[string]*variable{}, functions: map[string]*function{},
 	}
 	flags := call.Flags()

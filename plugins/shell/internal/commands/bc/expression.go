@@ -1,6 +1,7 @@
 package bc
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -13,21 +14,26 @@ const (
 
 type expression func() number
 
-// variable is a scalar, whose value is at index 0, or an array.
-type variable struct{ values map[int]number }
+// variable holds the scalar or the array of one name. A function's locals change places with it during a call.
+type variable struct {
+	scalar   number
+	elements map[int]number
+}
+
+func newVariable() *variable { return &variable{zero, map[int]number{}} }
 
 func (m *machine) variable(key string) *variable {
 	if m.variables[key] == nil {
-		m.variables[key] = &variable{map[int]number{}}
+		m.variables[key] = newVariable()
 	}
 	return m.variables[key]
 }
 
 func truth(b bool) number {
 	if b {
-		return whole(1)
+		return one
 	}
-	return whole(0)
+	return zero
 }
 
 func precedence(operator string) int {
@@ -74,7 +80,10 @@ func (p *parser) operators(floor int) expression {
 }
 
 func (m *machine) calculate(operator string, x, y number) number {
-	switch m.checkStopped(); operator {
+	if x.digits.BitLen()+y.digits.BitLen()+m.scale > 1000 || operator == "^" {
+		m.checkStopped()
+	}
+	switch operator {
 	case "+":
 		return x.plus(y)
 	case "-":
@@ -108,7 +117,7 @@ func (p *parser) unary() (get expression) {
 	case token == "(":
 		return p.parenthesized()
 	case p.accept("++"), p.accept("--"):
-		return p.change(p.place(p.name()), token[:1], func() number { return whole(1) }, false)
+		return p.change(p.place(p.name()), token[:1], func() number { return one }, false)
 	case token != "." && numberLength(token) > 0:
 		return p.constant(p.take())
 	}
@@ -122,7 +131,7 @@ func (p *parser) unary() (get expression) {
 	place := p.place(name)
 	switch token := p.peek(); {
 	case p.accept("++"), p.accept("--"):
-		return p.change(place, token[:1], func() number { return whole(1) }, true)
+		return p.change(place, token[:1], func() number { return one }, true)
 	case slices.Contains([]string{"=", "+=", "-=", "*=", "/=", "%=", "^="}, token):
 		assigned = true
 		return p.change(place, strings.TrimSuffix(p.take(), "="), p.operators(assignmentLevel), false)
@@ -164,24 +173,19 @@ func (p *parser) place(name string) place {
 	case "last":
 		return func() (number, func(number)) { return p.last, func(n number) { p.last = n } }
 	}
-	var index expression
-	if p.accept("[") {
-		name, index = name+"[", p.expression()
-		p.expect("]")
+	if !p.accept("[") {
+		v := p.variable(name)
+		set := func(n number) { v.scalar = n }
+		return func() (number, func(number)) { return v.scalar, set }
 	}
+	v, index := p.variable(name+"["), p.expression()
+	p.expect("]")
 	return func() (number, func(number)) {
-		i := 0
-		if index != nil {
-			if i = index().toInt(); i < 0 || i > maxIndex {
-				fail("Array %s subscript out of bounds.", strings.TrimSuffix(name, "["))
-			}
+		i := index().toInt()
+		if i < 0 || i > maxIndex {
+			fail("Array %s subscript out of bounds.", name)
 		}
-		values := p.variable(name).values
-		n, set := values[i]
-		if !set {
-			n = whole(0)
-		}
-		return n, func(n number) { values[i] = n }
+		return cmp.Or(v.elements[i], zero), func(n number) { v.elements[i] = n }
 	}
 }
 
@@ -250,18 +254,18 @@ func (m *machine) invoke(name string, args []argument) number {
 			fail("Parameter type mismatch, parameter %s.", strings.TrimSuffix(key, "["))
 		case arg.get != nil:
 			values = append(values, arg.get())
-			locals[key] = &variable{map[int]number{0: values[len(values)-1]}}
+			locals[key] = &variable{scalar: values[len(values)-1]}
 		case byReference:
-			locals[key] = m.variable(arg.array)
+			locals[key] = &variable{elements: m.variable(arg.array).elements}
 		default:
-			locals[key] = &variable{maps.Clone(m.variable(arg.array).values)}
+			locals[key] = &variable{elements: maps.Clone(m.variable(arg.array).elements)}
 		}
 	}
 	if f.native != nil {
 		return f.native(values)
 	}
 	for _, key := range f.autos {
-		locals[key] = nil
+		locals[key] = newVariable()
 	}
 	return m.enter(name, f, locals)
 }
@@ -272,13 +276,14 @@ func (m *machine) enter(name string, f *function, locals map[string]*variable) n
 		fail("function calls nest too deeply")
 	}
 	swap := func() {
-		for key := range locals {
-			locals[key], m.variables[key] = m.variables[key], locals[key]
+		for key, local := range locals {
+			global := m.variable(key)
+			*local, *global = *global, *local
 		}
 	}
 	swap()
 	defer swap()
-	caller, result := m.running, whole(0)
+	caller, result := m.running, zero
 	if m.running = name; f.body() == returned {
 		result = m.result
 	}

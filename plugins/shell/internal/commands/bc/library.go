@@ -59,7 +59,7 @@ func magnitude(x number) number {
 func (s series) wave(x number, start int) number {
 	s.places += x.at(0).length()
 	if magnitude(x).compare(whole(7)) > 0 {
-		turn := s.product(whole(8), s.arctangent(whole(1)))
+		turn := s.product(whole(8), s.arctangent(one))
 		x = x.minus(s.product(x.over(turn, 0), turn))
 	}
 	return s.sum(x.power(start, s.places), s.product(x, x).negated(), func(k int) number {
@@ -71,31 +71,31 @@ func (s series) arctangent(x number) number {
 	const halvings = 4
 	s.places += 2
 	for range halvings {
-		x = x.over(whole(1).plus(whole(1).plus(s.product(x, x)).root(s.places)), s.places)
+		x = x.over(one.plus(one.plus(s.product(x, x)).root(s.places)), s.places)
 	}
 	return s.product(s.oddPowers(x, s.product(x, x).negated()), whole(1<<halvings))
 }
 
 func (s series) logarithm(x number) number {
 	if x.sign() <= 0 { // GNU's answer for minus infinity.
-		return whole(1).minus(whole(10).power(s.scale, 0))
+		return one.minus(whole(10).power(s.scale, 0))
 	}
 	s.places += x.scale
 	multiple := whole(2)
-	for tenth := whole(1).over(whole(10), 1); magnitude(x.minus(whole(1))).compare(tenth) > 0; {
+	for tenth := one.over(whole(10), 1); magnitude(x.minus(one)).compare(tenth) > 0; {
 		s.checkStopped()
 		x, multiple = x.root(s.places), multiple.plus(multiple)
 	}
-	ratio := x.minus(whole(1)).over(x.plus(whole(1)), s.places)
+	ratio := x.minus(one).over(x.plus(one), s.places)
 	return s.product(s.oddPowers(ratio, s.product(ratio, ratio)), multiple)
 }
 
 func (s series) exponential(x number) number {
 	if x.sign() < 0 {
 		if x.toInt() < -3*s.places {
-			return whole(0)
+			return zero
 		}
-		return whole(1).over(s.exponential(x.negated()), s.places)
+		return one.over(s.exponential(x.negated()), s.places)
 	}
 	checkBits(1.45 * float64(x.toInt()))
 	s.places += x.toInt() / 2
@@ -103,7 +103,7 @@ func (s series) exponential(x number) number {
 	for ; x.toInt() > 0; squarings++ {
 		x = x.over(whole(2), s.places)
 	}
-	result := s.sum(whole(1), x, whole)
+	result := s.sum(one, x, whole)
 	for range squarings {
 		s.checkStopped()
 		result = s.product(result, result)
@@ -117,7 +117,7 @@ func (s series) bessel(order int, x number) number {
 	}
 	checkBits(1.45 * float64(magnitude(x).toInt()))
 	s.places += magnitude(x).toInt() / 2
-	half, first := x.over(whole(2), s.places), whole(1)
+	half, first := x.over(whole(2), s.places), one
 	for k := 1; k <= order && first.sign() != 0; k++ {
 		s.checkStopped()
 		first = s.product(first, half).over(whole(k), s.places)

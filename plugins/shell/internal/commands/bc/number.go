@@ -20,6 +20,8 @@ type number struct {
 
 func whole(n int) number { return number{big.NewInt(int64(n)), 0} }
 
+var zero, one = whole(0), whole(1)
+
 func tenTo(power int) *big.Int {
 	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(power)), nil)
 }
@@ -60,7 +62,10 @@ func (n number) plus(other number) number {
 
 func (n number) minus(other number) number { return n.plus(other.negated()) }
 
-func (n number) compare(other number) int { return n.minus(other).sign() }
+func (n number) compare(other number) int {
+	scale := max(n.scale, other.scale)
+	return n.at(scale).digits.Cmp(other.at(scale).digits)
+}
 
 func (n number) times(other number, scale int) number {
 	checkBits(float64(n.digits.BitLen()+other.digits.BitLen()) / 2)
@@ -115,7 +120,9 @@ func parseNumber(text string, base int) number {
 		base, limit = 36, 'Z'
 	}
 	checkBits(3.32 * float64(len(text)))
-	digits, _ := new(big.Int).SetString("0"+strings.Map(func(r rune) rune { return min(r, limit) }, integer+fraction), base)
+	digits, _ := new(big.Int).SetString("0"+strings.Map(func(r rune) rune {
+		return min(r, limit)
+	}, integer+fraction), base)
 	if base == 10 || fraction == "" {
 		return number{digits, len(fraction)}
 	}

@@ -101,7 +101,7 @@ func (p *parser) jump() action {
 	case p.loops > 0 && p.accept("continue"):
 		return func() flow { return continued }
 	case p.accept("return"):
-		result := func() number { return whole(0) }
+		result := func() number { return zero }
 		if p.peek() == "(" && strings.HasPrefix(strings.TrimLeft(p.rest, " "), ")") {
 			p.take()
 			p.take()

@@ -18,7 +18,8 @@ import (
 // Commands returns jq.
 func Commands() []command.Command {
 	return []command.Command{{
-		Name: "jq", Summary: "query and transform JSON", Usage: "[OPTION]... FILTER [FILE]...", FailureStatus: 2, Run: run,
+		Name: "jq", Summary: "query and transform JSON", Usage: "[OPTION]... FILTER [FILE]...", FailureStatus: 2,
+		Run: run,
 	}}
 }
 
@@ -148,7 +149,9 @@ func (j *job) host(next func() (any, error)) filter.Host {
 			return v, err
 		},
 		Functions: map[string]filter.Function{
-			"debug/0":  func(in any, _ []any) (any, error) { return in, j.toStderr(value.ArrayOf[any]("DEBUG:", in), "\n") },
+			"debug/0": func(in any, _ []any) (any, error) {
+				return in, j.toStderr(value.ArrayOf[any]("DEBUG:", in), "\n")
+			},
 			"stderr/0": func(in any, _ []any) (any, error) { return in, j.toStderr(in, "") },
 			"halt/0":   func(any, []any) (any, error) { return nil, command.Exit(0) },
 			"input_filename/0": func(any, []any) (any, error) {

@@ -94,8 +94,8 @@ true
 		},
 		{
 			Name:   "updating in a loop takes linear time",
-			Script: `jq -n 'reduce range(100000) as $i ({}; .["k\($i)"]+=1) | length'; jq -n 'reduce range(100000) as $i ([]; .+[$i]) | .[]|=.+1 | add'`,
-			Stdout: "100000\n5000050000\n",
+			Script: `jq -n 'reduce range(100000) as $i ({}; .["k\($i)"]+=1) | length'; jq -n 'reduce range(100000) as $i ([]; .+[$i]) | .[]|=.+1 | add'; jq -n 'reduce range(300000) as $i (""; .+"0123456789") | length'`,
+			Stdout: "100000\n5000050000\n3000000\n",
 		},
 		{
 			Name:   "bindings",

@@ -40,7 +40,9 @@ func (o *options) parse(ctx context.Context, call *command.Call) error {
 	flags.Bool(&o.sequence, "--seq", "start each output with the record separator")
 	flags.Bool(&compact, "-c --compact-output", "write each result on one line")
 	flags.Bool(&o.rawOutput, "-r --raw-output", "write strings without quotes")
-	flags.On("-j --join-output", "-r, and write nothing after each result", func() { o.rawOutput, o.terminator = true, "" })
+	flags.On("-j --join-output", "-r, and write nothing after each result", func() {
+		o.rawOutput, o.terminator = true, ""
+	})
 	flags.On("--raw-output0", "-r, and write NUL after each result", func() { o.rawOutput, o.terminator = true, "\x00" })
 	flags.Bool(&o.style.ASCII, "-a --ascii-output", "escape all that is not ASCII")
 	flags.Bool(&o.style.SortKeys, "-S --sort-keys", "write keys in sorted order")

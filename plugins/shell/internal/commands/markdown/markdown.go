@@ -49,7 +49,8 @@ func run(ctx context.Context, call *command.Call) error {
 	convert := converter.NewConverter(converter.WithPlugins(
 		base.NewBasePlugin(),
 		commonmark.NewCommonmarkPlugin(commonmark.WithBulletListMarker(bullet), commonmark.WithCodeBlockFence(fence),
-			commonmark.WithHorizontalRule(rule), commonmark.WithHeadingStyle(style), commonmark.WithListEndComment(false)),
+			commonmark.WithHorizontalRule(rule), commonmark.WithHeadingStyle(style),
+			commonmark.WithListEndComment(false)),
 		strikethrough.NewStrikethroughPlugin(),
 		table.NewTablePlugin(table.WithHeaderPromotion(true), table.WithNewlineBehavior(table.NewlineBehaviorPreserve)),
 	))
@@ -70,7 +71,8 @@ func run(ctx context.Context, call *command.Call) error {
 func limitSpans(document *html.Node) {
 	for n := range document.Descendants() {
 		for i, attribute := range n.Attr {
-			if span, _ := strconv.Atoi(attribute.Val); span > maxSpan && (attribute.Key == "colspan" || attribute.Key == "rowspan") {
+			if span, _ := strconv.Atoi(attribute.Val); span > maxSpan &&
+				(attribute.Key == "colspan" || attribute.Key == "rowspan") {
 				n.Attr[i].Val = strconv.Itoa(maxSpan)
 			}
 		}

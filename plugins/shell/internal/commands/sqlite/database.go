@@ -63,7 +63,9 @@ func (s *session) closeDatabase() {
 }
 
 // authorize keeps ATTACH, and VACUUM INTO which uses it, on the session's file system. A URI could name another.
-func (s *session) authorize(action sqlite3.AuthorizerActionCode, name, setting, _, _ string) sqlite3.AuthorizerReturnCode {
+func (s *session) authorize(
+	action sqlite3.AuthorizerActionCode, name, setting, _, _ string,
+) sqlite3.AuthorizerReturnCode {
 	switch {
 	case action == sqlite3.AUTH_PRAGMA && strings.EqualFold(name, "journal_mode") && strings.EqualFold(setting, "wal"):
 		s.wantsWAL = true

@@ -85,18 +85,18 @@ func (l *layout) write(out *bufio.Writer, rows *sqlite3.Stmt) error {
 
 func (l *layout) cell(rows *sqlite3.Stmt, i int) string {
 	kind := rows.ColumnType(i)
-	switch literal := l.mode == "insert" || l.mode == "quote"; {
+	switch asSQL := l.mode == "insert" || l.mode == "quote"; {
 	case kind == sqlite3.NULL && l.mode == "json":
 		return "null"
-	case kind == sqlite3.NULL && literal:
+	case kind == sqlite3.NULL && asSQL:
 		return "NULL"
 	case kind == sqlite3.NULL:
 		return l.null
-	case kind == sqlite3.FLOAT && (literal || l.mode == "json"):
+	case kind == sqlite3.FLOAT && (asSQL || l.mode == "json"):
 		return exactFloat(rows.ColumnFloat(i))
 	case kind == sqlite3.INTEGER:
 		return strconv.FormatInt(rows.ColumnInt64(i), 10)
-	case kind == sqlite3.BLOB && literal:
+	case kind == sqlite3.BLOB && asSQL:
 		return fmt.Sprintf("X'%x'", rows.ColumnRawBlob(i))
 	}
 	return l.quote(rows.ColumnText(i))
@@ -120,19 +120,21 @@ func (l *layout) quote(text string) string {
 	case "html":
 		return html.EscapeString(text)
 	case "insert", "quote":
-		quoted := "'" + strings.ReplaceAll(text, "'", "''") + "'"
 		if l.mode == "insert" { // A script's reader would drop these.
-			return strings.NewReplacer("\r", "'||char(13)||'", "\x00", "'||char(0)||'").Replace(quoted)
+			return strings.NewReplacer("\r", "'||char(13)||'", "\x00", "'||char(0)||'").Replace(literal(text))
 		}
-		return quoted
+		return literal(text)
 	case "csv":
 		special := func(r rune) bool { return r <= ' ' || r > '~' || r == '"' || r == '\'' }
 		if text == "" || strings.ContainsFunc(text, special) || strings.Contains(text, l.separator) {
-			return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+			return quoted(text)
 		}
 	}
 	return text
 }
+
+func quoted(text string) string  { return `"` + strings.ReplaceAll(text, `"`, `""`) + `"` }
+func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 func convert(texts []string, change func(string) string) []string {
 	changed := make([]string, len(texts))
@@ -194,8 +196,9 @@ func identifier(name string) string {
 		"savepoint select set table temp temporary then ties to transaction trigger unbounded union unique update " +
 		"using vacuum values view virtual when where window with without "
 	odd := func(r rune) bool { return r >= utf8.RuneSelf || !isWordByte(byte(r)) }
-	if name == "" || name[0] <= '9' || strings.ContainsFunc(name, odd) || strings.Contains(keywords, " "+strings.ToLower(name)+" ") {
-		return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+	if name == "" || name[0] <= '9' || strings.ContainsFunc(name, odd) ||
+		strings.Contains(keywords, " "+strings.ToLower(name)+" ") {
+		return quoted(name)
 	}
 	return name
 }

@@ -65,7 +65,7 @@ func (t *statementText) complete() bool { return t.words == 0 && t.closer == "" 
 
 func (t *statementText) add(line string) {
 	t.WriteString(line + "\n")
-	for line != "" && !(t.closer == "" && strings.HasPrefix(line, "--")) {
+	for line != "" && (t.closer != "" || !strings.HasPrefix(line, "--")) {
 		length := 1
 		switch c := line[0]; {
 		case t.closer != "":

@@ -174,7 +174,7 @@ func (s *session) sql(text string) error {
 		if text = tail; statement == nil {
 			continue
 		}
-		err = s.layout.write(s.out, statement)
+		err = s.write(s.out, statement)
 		if _ = statement.Close(); err != nil { // Close only repeats the error.
 			return s.statementError(err, "", true)
 		}
@@ -209,7 +209,8 @@ func excerpt(sql string, offset int) string {
 	if skipped := offset - 50; skipped > 0 {
 		sql, offset = sql[skipped:], 50
 	}
-	shown := strings.NewReplacer("\n", " ", "\t", " ", "\r", " ").Replace(strings.ToValidUTF8(sql[:min(len(sql), 78)], ""))
+	oneLine := strings.NewReplacer("\n", " ", "\t", " ", "\r", " ")
+	shown := oneLine.Replace(strings.ToValidUTF8(sql[:min(len(sql), 78)], ""))
 	if offset < 25 {
 		return fmt.Sprintf("\n  %s\n  %*s^--- error here", shown, offset, "")
 	}

@@ -33,8 +33,9 @@ func (s *session) dump(patterns []string) error {
 				s.out.WriteString("PRAGMA writable_schema=ON;\n")
 			}
 			virtual = true
-			_, err := fmt.Fprintf(s.out, "INSERT INTO sqlite_schema(type,name,tbl_name,rootpage,sql)VALUES('table',%s,%[1]s,0,%s);\n",
-				sqlite3.Quote(name), sqlite3.Quote(sql))
+			_, err := fmt.Fprintf(s.out,
+				"INSERT INTO sqlite_schema(type,name,tbl_name,rootpage,sql)VALUES('table',%s,%[1]s,0,%s);\n",
+				literal(name), literal(sql))
 			return err
 		default:
 			_ = s.writeDefinition(sql) // The writer keeps its error.
@@ -116,7 +117,7 @@ func (s *session) createTable(records *csv.Reader, file, table string) (columns 
 		if name = cmp.Or(name, "?"); slices.Index(header, header[i]) != i || slices.Contains(header[i+1:], header[i]) {
 			name += "_" + strconv.Itoa(i+1)
 		}
-		columns = append(columns, sqlite3.QuoteIdentifier(name)+" TEXT")
+		columns = append(columns, quoted(name)+" TEXT")
 	}
 	if err != nil {
 		return nil, err
@@ -125,7 +126,7 @@ func (s *session) createTable(records *csv.Reader, file, table string) (columns 
 	for four := range slices.Chunk(columns, 4) {
 		list.WriteString(",\n " + strings.Join(four, ", "))
 	}
-	return columns, s.db.Exec("CREATE TABLE " + sqlite3.QuoteIdentifier(table) + "(\n" + list.String()[3:] + ")")
+	return columns, s.db.Exec("CREATE TABLE " + quoted(table) + "(\n" + list.String()[3:] + ")")
 }
 
 func (s *session) insertRecords(records *csv.Reader, file, table string) error {
@@ -136,7 +137,8 @@ func (s *session) insertRecords(records *csv.Reader, file, table string) error {
 	if err != nil {
 		return err
 	}
-	insert, _, err := s.prepare("INSERT INTO " + identifier(table) + " VALUES(?" + strings.Repeat(",?", len(columns)-1) + ")")
+	insert, _, err := s.prepare("INSERT INTO " + identifier(table) + " VALUES(?" +
+		strings.Repeat(",?", len(columns)-1) + ")")
 	if err != nil {
 		return err
 	}
@@ -153,7 +155,8 @@ func (s *session) insertRecords(records *csv.Reader, file, table string) error {
 			if len(record) < len(columns) {
 				remedy = "filling the rest with NULL"
 			}
-			fmt.Fprintf(s.call.Stderr, "%s:%d: expected %d columns but found %d - %s\n", file, line, len(columns), len(record), remedy)
+			fmt.Fprintf(s.call.Stderr, "%s:%d: expected %d columns but found %d - %s\n", file, line, len(columns),
+				len(record), remedy)
 			err = insert.ClearBindings()
 		}
 		for i, field := range record[:min(len(record), len(columns))] {

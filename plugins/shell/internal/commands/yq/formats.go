@@ -17,7 +17,8 @@ func encode(v any, format string, indent int) (string, error) {
 	var err error
 	switch format {
 	case "json":
-		if err = (&value.Encoder{Style: value.Style{Indent: strings.Repeat(" ", indent)}, To: out}).Encode(v); err == nil {
+		if err = (&value.Encoder{Style: value.Style{Indent: strings.Repeat(" ", indent)},
+			To: out}).Encode(v); err == nil {
 			out.WriteByte('\n')
 		}
 	case "csv", "tsv":

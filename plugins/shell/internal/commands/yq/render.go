@@ -32,7 +32,8 @@ func (j *job) formatYAML(v any, place *value.Array, bare bool) (string, error) {
 		return "", r.err
 	}
 	var text strings.Builder
-	if source := j.current; source.node != nil && (place != nil && place.Len() == 0 || originOf(v) == source.node.Content[0]) {
+	if source := j.current; source.node != nil &&
+		(place != nil && place.Len() == 0 || originOf(v) == source.node.Content[0]) {
 		whole := *source.node
 		if !slices.Contains(j.attributes[pathText(place)], attribute{"comments", ""}) {
 			text.WriteString(source.preamble)

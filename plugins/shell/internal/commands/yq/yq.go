@@ -22,7 +22,8 @@ import (
 // Commands returns yq.
 func Commands() []command.Command {
 	return []command.Command{{
-		Name: "yq", Summary: "query and edit YAML and JSON", Usage: "[eval | eval-all] [OPTION]... [EXPRESSION] [FILE]...",
+		Name: "yq", Summary: "query and edit YAML and JSON",
+		Usage: "[eval | eval-all] [OPTION]... [EXPRESSION] [FILE]...",
 		Run: func(ctx context.Context, call *command.Call) error {
 			j := &job{ctx: ctx, call: call, indent: 2, loader: newLoader()}
 			err := j.run()

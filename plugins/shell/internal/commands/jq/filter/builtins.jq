@@ -69,7 +69,6 @@ def pick(f): . as $whole | reduce path(f) as $path (null; setpath($path; $whole 
 def range($end): [0, $end, 1] | _range;
 def range($start; $end): [$start, $end, 1] | _range;
 def range($start; $end; $step): [$start, $end, $step] | _range;
-def recurse: ., (.[]? | recurse);
 def recurse(f): ., (f | recurse(f));
 def recurse(f; test): recurse(f | select(test));
 def repeat(f): f, repeat(f);

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/jq/value"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/extend"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/regex"
 )
 
@@ -114,6 +115,7 @@ type machine struct {
 	stopped   atomic.Bool
 	depth     int
 	arguments []any
+	joiner    extend.Joiner
 	// defined holds the built-ins written in the language that have been parsed so far.
 	defined  map[string]*definition
 	patterns map[patternKey]*regex.Regexp

@@ -48,6 +48,8 @@ func nativeForm(signature string) form {
 		return pathOf
 	case "getpath/1":
 		return getPathForm
+	case "recurse/0":
+		return recurse
 	case "limit/2":
 		return limit
 	case "_range/0":

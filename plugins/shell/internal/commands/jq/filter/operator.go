@@ -51,12 +51,14 @@ func numbers(a, b any) (x, y float64, ok bool) {
 	return x, y, ok
 }
 
-func add(_ *machine, a, b any) (any, error) {
+func add(m *machine, a, b any) (any, error) {
 	if x, y, ok := numbers(a, b); ok {
 		return x + y, nil
 	}
-	if _, _, ok := both[string](a, b); ok {
-		return concatenate(nil, []any{a, b})
+	if x, y, ok := both[string](a, b); ok && len(x)+len(y) > value.MaxText {
+		return nil, value.ErrTooLong
+	} else if ok {
+		return m.joiner.Join(x, y), nil
 	}
 	if x, y, ok := both[*value.Array](a, b); ok {
 		if y.Len() > 1 && y.Len() > x.Len()/8 {

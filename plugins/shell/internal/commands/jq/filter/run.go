@@ -202,6 +202,9 @@ func (m *machine) generate(n *node, env *scope, in item, emit consumer) error {
 	case special:
 		return n.form(m, n, env, in, emit)
 	case iterate:
+		if n.args[0].kind == identity {
+			return m.iterate(n, in, emit)
+		}
 		return m.each(n.args[0], env, in, func(target item) error { return m.iterate(n, target, emit) })
 	case pipe:
 		return m.each(n.args[0], env, in, func(middle item) error { return m.each(n.args[1], env, middle, emit) })

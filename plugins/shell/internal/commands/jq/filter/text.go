@@ -21,7 +21,9 @@ func (m *machine) textFunction(signature string) Function {
 	case "tonumber/0":
 		return toNumber
 	case "utf8bytelength/0":
-		return onText("%s only strings have UTF-8 byte length", func(s string) (any, error) { return float64(len(s)), nil })
+		return onText("%s only strings have UTF-8 byte length", func(s string) (any, error) {
+			return float64(len(s)), nil
+		})
 	case "ascii_downcase/0":
 		return mapASCII(unicode.ToLower)
 	case "ascii_upcase/0":
@@ -41,11 +43,17 @@ func (m *machine) textFunction(signature string) Function {
 	case "rtrimstr/1":
 		return trimText(strings.TrimSuffix)
 	case "startswith/1":
-		return onTexts("startswith() requires string inputs", func(s, t string) (any, error) { return strings.HasPrefix(s, t), nil })
+		return onTexts("startswith() requires string inputs", func(s, t string) (any, error) {
+			return strings.HasPrefix(s, t), nil
+		})
 	case "endswith/1":
-		return onTexts("endswith() requires string inputs", func(s, t string) (any, error) { return strings.HasSuffix(s, t), nil })
+		return onTexts("endswith() requires string inputs", func(s, t string) (any, error) {
+			return strings.HasSuffix(s, t), nil
+		})
 	case "split/1":
-		return onTexts("split input and separator must be strings", func(s, t string) (any, error) { return divide(m, s, t) })
+		return onTexts("split input and separator must be strings", func(s, t string) (any, error) {
+			return divide(m, s, t)
+		})
 	case "join/1":
 		return join
 	case "format/1":

@@ -38,9 +38,10 @@ func NewDecoder(source io.Reader) *Decoder { return &Decoder{source: source} }
 func Parse(text string) (any, error) {
 	d := Decoder{block: text}
 	v, err := d.Next()
-	if err == io.EOF {
+	switch err {
+	case io.EOF:
 		err = SyntaxError("Expected JSON value")
-	} else if err == nil {
+	case nil:
 		if _, err = d.Next(); err == io.EOF {
 			return v, nil
 		} else if err == nil {
@@ -70,8 +71,8 @@ func (d *Decoder) Line() int {
 
 func (d *Decoder) position() (lines, column int) {
 	read := d.block[:d.at]
-	if last := strings.LastIndexByte(read, '\n'); last >= 0 {
-		return d.lines + strings.Count(read, "\n"), len(read) - last - 1
+	if count := strings.Count(read, "\n"); count > 0 {
+		return d.lines + count, len(read) - strings.LastIndexByte(read, '\n') - 1
 	}
 	return d.lines, d.column + len(read)
 }
