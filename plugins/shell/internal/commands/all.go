@@ -13,6 +13,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/environment"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/expr"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/files"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/git"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/jq"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/markdown"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/search"
@@ -40,5 +41,6 @@ func All() []command.Command {
 		markdown.Commands(),
 		sqlite.Commands(),
 		archive.Commands(),
+		git.Commands(),
 	)
 }

@@ -1,0 +1,247 @@
+package git
+
+import (
+	"cmp"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/git/store"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/identity"
+)
+
+func (g *git) globalConfig() string {
+	return cmp.Or(g.env("GIT_CONFIG_GLOBAL"), g.env("HOME")+"/.gitconfig")
+}
+
+func (g *git) localConfig() string {
+	g.requireRepository()
+	return g.repo.Common + "/config"
+}
+
+func (g *git) readConfig(name string) *store.Config {
+	content, _ := g.here.ReadFile(name) // What can't be read has no settings.
+	config, err := store.ParseConfig(string(content))
+	if err != nil {
+		die("%s in file %s", err, name)
+	}
+	return config
+}
+
+func (g *git) editConfig(name string, edit func(*store.Config) string) {
+	lock := must(store.TakeLock(g.here, g.here.Abs(name), g.call.Umask()))
+	defer lock.Release()
+	check(lock.Commit([]byte(edit(g.readConfig(name)))))
+}
+
+func (g *git) setConfig(key, value string) {
+	g.editConfig(g.localConfig(), func(c *store.Config) string { return c.Set(key, key, value, false) })
+}
+
+func (g *git) removeSection(section string) {
+	g.editConfig(g.localConfig(), func(c *store.Config) string {
+		return c.Without(func(key string) bool {
+			return key == section || key[:max(strings.LastIndexByte(key, '.'), 0)] == section
+		})
+	})
+}
+
+func (g *git) loadSettings() {
+	if g.settings = g.readConfig(g.globalConfig()).Settings; g.repo != nil {
+		g.settings = append(g.settings, g.readConfig(g.localConfig()).Settings...)
+	}
+	g.settings = append(g.settings, g.overrides...)
+	if format := cmp.Or(g.setting("extensions.objectformat"), "sha1"); format != "sha1" {
+		die("repositories that use %s are not supported", format)
+	} else if storage := cmp.Or(g.setting("extensions.refstorage"), "files"); storage != "files" {
+		die("repositories that use %s are not supported", storage)
+	}
+	g.trustModes = g.enabled("core.filemode", true)
+}
+
+func (g *git) setting(key string) string {
+	for _, s := range slices.Backward(g.settings) {
+		if s.Key == key {
+			return s.Value
+		}
+	}
+	return ""
+}
+
+func (g *git) enabled(key string, otherwise bool) bool {
+	if value := g.setting(key); value != "" {
+		return isTrue(value)
+	}
+	return otherwise
+}
+
+func isTrue(value string) bool {
+	return !slices.Contains([]string{"", "false", "no", "off", "0"}, strings.ToLower(value))
+}
+
+// identity returns the AUTHOR or the COMMITTER. A guest who has named nobody is the shell's made-up user.
+func (g *git) identity(role string) store.Signature {
+	clean := strings.NewReplacer("<", "", ">", "", "\n", "", "\x00", "").Replace
+	s := store.Signature{
+		Name: clean(cmp.Or(g.env("GIT_"+role+"_NAME"), g.setting("user.name"), identity.User)),
+		Email: clean(cmp.Or(g.env("GIT_"+role+"_EMAIL"), g.setting("user.email"), g.env("EMAIL"),
+			identity.User+"@"+identity.Host)),
+		When: time.Now().In(g.zone()),
+	}
+	if date := g.env("GIT_" + role + "_DATE"); date != "" {
+		s.When = g.parseDate(date)
+	}
+	return s
+}
+
+func (g *git) configure() {
+	var file string
+	var list, get, all, byPattern, add, unset, asBool bool
+	flags := g.call.Flags()
+	flags.On("--global", "use the guest's ~/.gitconfig", func() { file = g.globalConfig() })
+	flags.On("--local", "use the repository's file", func() { file = g.localConfig() })
+	flags.String(&file, "-f --file=FILE", "use FILE")
+	flags.Bool(&list, "-l --list", "show every setting")
+	flags.Bool(&get, "--get", "show the value of NAME")
+	flags.Bool(&all, "--get-all", "show each value of NAME")
+	flags.Bool(&byPattern, "--get-regexp", "show the settings whose names match")
+	flags.Bool(&add, "--add", "add a value, and keep the others")
+	flags.Bool(&unset, "--unset --unset-all", "remove NAME")
+	flags.Bool(&asBool, "--bool", "show true or false")
+	flags.Notes = "git config NAME shows a value, and git config NAME VALUE sets it."
+	words, settings := g.parse(flags), g.settings
+	if len(words) > 0 && slices.Contains([]string{"get", "set", "unset", "list"}, words[0]) {
+		list, unset, words = words[0] == "list", words[0] == "unset", words[1:]
+	}
+	if file != "" {
+		settings = g.readConfig(file).Settings
+	}
+	if list {
+		for _, s := range settings {
+			g.printf("%s=%s\n", s.Key, s.Value)
+		}
+		return
+	} else if len(words) == 0 || len(words) > choose(get || all || byPattern || unset, 1, 2) {
+		g.misuse("wrong number of arguments")
+	}
+	key, valid := store.NormalKey(words[0])
+	matches := func(name string) bool { return name == key }
+	if byPattern {
+		matches = g.matcher(words[0], extendedOptions)
+	} else if !valid {
+		g.refuse("invalid key: %s", key)
+	}
+	if unset || len(words) == 2 {
+		g.changeSetting(file, key, words, add)
+		return
+	}
+	found := slices.DeleteFunc(slices.Clone(settings), func(s store.Setting) bool { return !matches(s.Key) })
+	if len(found) == 0 {
+		exit(1)
+	}
+	for _, s := range found[choose(all || byPattern, 0, len(found)-1):] {
+		g.println(choose(byPattern, s.Key+" ", "") + choose(asBool, choose(isTrue(s.Value), "true", "false"), s.Value))
+	}
+}
+
+// changeSetting sets a key to the second of the words, or removes it if there is none.
+func (g *git) changeSetting(file, key string, words []string, add bool) {
+	const statusAbsent = 5
+	if file == "" {
+		file = g.localConfig()
+	}
+	g.editConfig(file, func(c *store.Config) string {
+		if len(words) == 2 {
+			return c.Set(key, words[0], words[1], add)
+		}
+		text := c.Without(func(name string) bool { return name == key })
+		if text == c.Text {
+			exit(statusAbsent)
+		}
+		return text
+	})
+}
+
+func (g *git) initialize() {
+	var quiet, bare bool
+	branch := cmp.Or(g.setting("init.defaultbranch"), "master")
+	flags := g.call.Flags()
+	flags.Bool(&quiet, "-q --quiet", "say nothing")
+	flags.Bool(&bare, "--bare", "make no worktree")
+	flags.String(&branch, "-b --initial-branch=NAME", "name the first branch")
+	dir := store.Resolve(g.here.Dir(), itemOr(g.parseCounted(flags, 0, 1), 0, "."))
+	if dir = store.Resolve(dir, cmp.Or(g.gitDir, choose(bare, ".", ".git"))); !store.ValidRef(heads + branch) {
+		die("invalid initial branch name: '%s'", branch)
+	}
+	_, err := g.here.Lstat(dir + "/HEAD")
+	if info, statErr := g.here.Stat(dir); statErr == nil && !info.IsDir() {
+		err = nil // It points to a repository elsewhere.
+	}
+	if err != nil {
+		for _, folder := range [...]string{"objects/info", "objects/pack", "refs/heads", "refs/tags", "info", "hooks"} {
+			check(g.here.MkdirAll(dir+"/"+folder, fs.ModePerm&^g.call.Umask()))
+		}
+		config := "[core]\n\trepositoryformatversion = 0\n\tfilemode = true\n\tbare = " +
+			choose(bare, "true\n", "false\n\tlogallrefupdates = true\n")
+		check(g.here.WriteFile(dir+"/config", []byte(config), 0o666&^g.call.Umask()))
+		check(g.here.WriteFile(dir+"/HEAD", []byte("ref: "+heads+branch+"\n"), 0o666&^g.call.Umask()))
+	}
+	if !quiet {
+		g.printf("%s Git repository in %s/\n", choose(err != nil, "Initialized empty", "Reinitialized existing"), dir)
+	}
+}
+
+func (g *git) remote() {
+	var verbose bool
+	flags := g.call.Flags()
+	flags.Bool(&verbose, "-v --verbose", "show the addresses too")
+	flags.Notes = "git remote [add NAME URL | set-url NAME URL | get-url NAME | remove NAME]"
+	words := g.parse(flags)
+	if len(words) == 0 {
+		g.listRemotes(verbose)
+		return
+	}
+	if wanted := choose(words[0] == "add" || words[0] == "set-url", 3, 2); len(words) != wanted {
+		g.misuse("usage: %s", flags.Notes)
+	}
+	section := "remote." + words[1]
+	if exists := g.setting(section+".url") != ""; exists == (words[0] == "add") || !store.ValidRef(remotes+words[1]) {
+		g.tell(choose(exists, "error: remote %s already exists.", "error: No such remote '%s'"), words[1])
+		exit(choose(exists, 3, 2))
+	}
+	switch words[0] {
+	case "add":
+		g.setConfig(section+".url", words[2])
+		g.setConfig(section+".fetch", "+"+heads+"*:"+remotes+words[1]+"/*")
+	case "set-url":
+		g.setConfig(section+".url", words[2])
+	case "get-url":
+		g.println(g.setting(section + ".url"))
+	case "remove", "rm":
+		g.removeSection(section)
+		for _, name := range g.repo.Refs(remotes + words[1] + "/") {
+			check(g.repo.DeleteRef(name))
+		}
+	default:
+		g.misuse("unknown subcommand: `%s'", words[0])
+	}
+}
+
+func (g *git) listRemotes(verbose bool) {
+	var names []string
+	for _, s := range g.settings {
+		if key, isURL := strings.CutSuffix(s.Key, ".url"); isURL && strings.HasPrefix(key, "remote.") {
+			names = append(names, key[len("remote."):])
+		}
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if url := g.setting("remote." + name + ".url"); verbose {
+			g.printf("%s\t%s (fetch)\n%[1]s\t%[3]s (push)\n", name, url,
+				cmp.Or(g.setting("remote."+name+".pushurl"), url))
+		} else {
+			g.println(name)
+		}
+	}
+}

@@ -1,0 +1,350 @@
+// Package git is the git command, for local work. It runs no hook, editor, pager or other configured program, and
+// reads no configuration but the repository's and the guest's own.
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/git/store"
+	"github.com/bulkhead-run/bulkhead/sdk/confined"
+)
+
+// Commands returns git.
+func Commands() []command.Command {
+	return []command.Command{{
+		Name: "git", Summary: "work with a local git repository", Usage: "[-C DIR] [-c NAME=VALUE] COMMAND [ARG]...",
+		FailureStatus: statusFatal, Run: run,
+	}}
+}
+
+const statusFatal, statusUsage = 128, 129
+
+// need is what a subcommand must have before it starts.
+type need uint8
+
+const (
+	needNothing need = iota
+	needRepository
+	needWorktree
+)
+
+type subcommand struct {
+	name string
+	need need
+	run  func(*git)
+}
+
+func subcommands() []subcommand {
+	return []subcommand{
+		{"add", needWorktree, (*git).add},
+		{"apply", needNothing, (*git).apply},
+		{"blame", needRepository, (*git).blame},
+		{"branch", needRepository, (*git).branch},
+		{"cat-file", needRepository, (*git).catFile},
+		{"check-ignore", needWorktree, (*git).checkIgnore},
+		{"checkout", needWorktree, (*git).checkout},
+		{"cherry-pick", needWorktree, (*git).cherryPick},
+		{"clean", needWorktree, (*git).clean},
+		{"commit", needWorktree, (*git).commitCommand},
+		{"config", needNothing, (*git).configure},
+		{"describe", needRepository, (*git).describe},
+		{"diff", needNothing, (*git).diff},
+		{"diff-tree", needRepository, (*git).diffTree},
+		{"for-each-ref", needRepository, (*git).forEachRef},
+		{"grep", needWorktree, (*git).grep},
+		{"hash-object", needNothing, (*git).hashObject},
+		{"init", needNothing, (*git).initialize},
+		{"log", needRepository, (*git).log},
+		{"ls-files", needWorktree, (*git).listFiles},
+		{"ls-tree", needRepository, (*git).listTree},
+		{"merge", needWorktree, (*git).merge},
+		{"merge-base", needRepository, (*git).mergeBaseCommand},
+		{"mv", needWorktree, (*git).move},
+		{"reflog", needRepository, (*git).reflog},
+		{"remote", needRepository, (*git).remote},
+		{"reset", needWorktree, (*git).reset},
+		{"restore", needWorktree, (*git).restore},
+		{"rev-list", needRepository, (*git).listRevisions},
+		{"rev-parse", needRepository, (*git).parseRevisions},
+		{"revert", needWorktree, (*git).revert},
+		{"rm", needWorktree, (*git).remove},
+		{"shortlog", needRepository, (*git).shortlog},
+		{"show", needRepository, (*git).show},
+		{"show-ref", needRepository, (*git).showRefs},
+		{"stash", needWorktree, (*git).stash},
+		{"status", needWorktree, (*git).status},
+		{"switch", needWorktree, (*git).switchCommand},
+		{"symbolic-ref", needRepository, (*git).symbolicRef},
+		{"tag", needRepository, (*git).tag},
+	}
+}
+
+// git is one run. As in the real program, a fatal error leaves from wherever it happens, here by a panic.
+type git struct {
+	ctx  context.Context
+	call *command.Call
+	args []string
+	// here is the file system at the working directory, and top at the top of the worktree, if there is one.
+	here, top *confined.FS
+	// prefix leads from the top to the working directory. It is empty or ends in a slash.
+	prefix string
+
+	repo                *store.Repository
+	gitDir, worktreeDir string
+	settings, overrides []store.Setting
+	commits             map[store.ID]*store.Commit
+	worktree
+}
+
+type death struct{ error }
+
+func die(format string, args ...any) { panic(death{fmt.Errorf(format, args...)}) }
+
+func exit(status int) { panic(death{command.Exit(status)}) }
+
+func check(err error) {
+	if err != nil {
+		panic(death{err})
+	}
+}
+
+func must[T any](v T, err error) T {
+	check(err)
+	return v
+}
+
+func (g *git) checkStopped() { check(g.call.Stopped(g.ctx)) }
+
+func (g *git) printf(format string, args ...any) { fmt.Fprintf(g.call.Stdout, format, args...) }
+
+func (g *git) println(text string) { g.call.Stdout.WriteString(text + "\n") }
+
+// tell writes a line to standard error.
+func (g *git) tell(format string, args ...any) {
+	_ = g.call.Stdout.Flush() // The error is sticky.
+	fmt.Fprintf(g.call.Stderr, format+"\n", args...)
+}
+
+// refuse reports an error that is not fatal in git's terms, and ends with status 1.
+func (g *git) refuse(format string, args ...any) {
+	g.tell("error: "+format, args...)
+	exit(1)
+}
+
+func (g *git) misuse(format string, args ...any) {
+	g.tell("error: "+format, args...)
+	exit(statusUsage)
+}
+
+func run(ctx context.Context, call *command.Call) (err error) {
+	g := &git{ctx: ctx, call: call, here: call.Files(), commits: map[store.ID]*store.Commit{}}
+	defer func() {
+		if g.repo != nil {
+			g.repo.Close()
+		}
+		switch fault := recover().(type) {
+		case nil:
+		case death:
+			err = fault.error
+			if _, silent := errors.AsType[command.Exit](err); !silent && call.Stopped(ctx) == nil {
+				g.tell("fatal: %s", command.Message(err))
+				err = command.Exit(statusFatal)
+			}
+		default:
+			panic(fault)
+		}
+	}()
+	chosen := g.parseGlobalFlags()
+	g.discover()
+	if g.loadSettings(); g.repo == nil && chosen.need != needNothing {
+		g.requireRepository()
+	} else if g.top == nil && chosen.need == needWorktree {
+		die("this operation must be run in a work tree")
+	}
+	chosen.run(g)
+	return nil
+}
+
+func (g *git) requireRepository() {
+	if g.repo == nil {
+		die("not a git repository (or any of the parent directories): .git")
+	}
+}
+
+func (g *git) parseGlobalFlags() subcommand {
+	all := subcommands()
+	g.gitDir, g.worktreeDir = g.env("GIT_DIR"), g.env("GIT_WORK_TREE")
+	flags := g.call.Flags()
+	flags.StopAtOperand, flags.Notes = true, "Commands, each with its own --help:"
+	for row := range slices.Chunk(all, 8) {
+		flags.Notes += "\n "
+		for _, s := range row {
+			flags.Notes += " " + s.name
+		}
+	}
+	flags.Func("-C=DIR", "start in DIR", g.changeDirectory)
+	flags.Func("-c=NAME=VALUE", "override a setting", func(text string) error {
+		key, value, assigned := strings.Cut(text, "=")
+		if key, _ = store.NormalKey(key); !assigned {
+			value = "true"
+		}
+		g.overrides = append(g.overrides, store.Setting{Key: key, Value: value})
+		return nil
+	})
+	flags.String(&g.gitDir, "--git-dir=DIR", "the git directory")
+	flags.String(&g.worktreeDir, "--work-tree=DIR", "the top of the worktree")
+	flags.Accept("-P --no-pager", "use no pager")
+	flags.Accept("--no-optional-locks", "never wait for a lock")
+	flags.On("-v --version", "show the version", g.version)
+	g.args = g.call.Args
+	words := g.parse(flags)
+	if len(words) == 0 || words[0] == "help" {
+		check(flags.Help())
+	} else if words[0] == "version" {
+		g.version()
+	}
+	i := slices.IndexFunc(all, func(s subcommand) bool { return s.name == words[0] })
+	if i < 0 {
+		g.call.Warnf("'%s' is not a git command of this shell. See 'git --help'.", words[0])
+		exit(1)
+	}
+	g.args = words[1:]
+	return all[i]
+}
+
+func (g *git) version() {
+	g.println("git version 2.39.5 (Bulkhead virtual shell)")
+	exit(0)
+}
+
+func (g *git) env(name string) string {
+	value, _ := g.call.LookupEnv(name)
+	return value
+}
+
+func (g *git) changeDirectory(dir string) error {
+	resolved, err := g.here.Realpath(g.here.Abs(dir) + "/.")
+	if err != nil {
+		die("cannot change to '%s': %s", dir, command.Reason(err))
+	}
+	g.here = g.here.At(resolved)
+	return nil
+}
+
+// parse applies the flags, and returns the operands.
+func (g *git) parse(flags *command.Flags) []string {
+	operands, err := flags.ParseArgs(g.args)
+	if _, done := errors.AsType[command.Exit](err); done {
+		check(err)
+	} else if err != nil {
+		problem, _, _ := strings.Cut(err.Error(), "\n")
+		g.misuse("%s", problem)
+	}
+	return operands
+}
+
+// parseDashed is parse for a command in which "--" parts revisions from paths. Without it, paths is nil.
+func (g *git) parseDashed(flags *command.Flags) (operands, paths []string) {
+	if i := slices.Index(g.args, "--"); i >= 0 {
+		g.args, paths = g.args[:i], g.args[i+1:]
+	}
+	return g.parse(flags), paths
+}
+
+func (g *git) parseCounted(flags *command.Flags, least, most int) []string {
+	operands := g.parse(flags)
+	if err := g.call.CheckOperands(operands, least, most); err != nil {
+		g.misuse("%s", err)
+	}
+	return operands
+}
+
+// discover finds the repository that holds the working directory, if any does.
+func (g *git) discover() {
+	check(g.changeDirectory("."))
+	dir, top := g.here.Dir(), ""
+	if g.gitDir != "" {
+		top = dir
+		g.open(store.Resolve(dir, g.gitDir))
+	}
+	for ; g.gitDir == "" && g.repo == nil; dir = path.Dir(dir) {
+		marker := path.Join(dir, ".git")
+		if pointer, err := g.here.ReadFile(marker); err == nil {
+			marker = store.Resolve(dir, strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:")))
+			if !g.open(marker) {
+				die("not a git repository: %s", marker)
+			}
+		}
+		if g.repo != nil || g.open(marker) {
+			top = dir
+		} else if g.open(dir) || dir == "/" {
+			break
+		}
+	}
+	if g.worktreeDir != "" {
+		top = must(g.here.Realpath(g.worktreeDir))
+	}
+	if g.repo != nil && top != "" {
+		g.top = g.here.At(top)
+		if below, inside := strings.CutPrefix(g.here.Dir()+"/", strings.TrimSuffix(top, "/")+"/"); inside {
+			g.prefix = strings.TrimPrefix(below, "/")
+		}
+	}
+}
+
+func (g *git) open(dir string) bool {
+	repo, ok := store.Open(g.here, dir, g.call.Umask())
+	if ok {
+		g.repo = repo
+	}
+	return ok
+}
+
+// readInput returns a file that the user named, or standard input for "-".
+func (g *git) readInput(name string) []byte {
+	resolved := name
+	if name != "-" {
+		resolved = g.here.Abs(name)
+	}
+	content, err := g.call.ReadInput(g.ctx, resolved)
+	if err != nil {
+		die("could not read '%s': %s", name, command.Reason(err))
+	}
+	return content
+}
+
+// state returns a file of the git directory, such as MERGE_MSG, or "".
+func (g *git) state(name string) string {
+	content, _ := g.here.ReadFile(g.repo.Dir + "/" + name)
+	return string(content)
+}
+
+func (g *git) setState(name, content string) { check(g.repo.Replace(g.repo.Dir+"/"+name, content)) }
+
+func plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}
+
+// itemOr returns the item at an index, or a fallback if the list is too short.
+func itemOr[T any](list []T, i int, fallback T) T {
+	if i < len(list) {
+		return list[i]
+	}
+	return fallback
+}
+
+func choose[T any](condition bool, yes, no T) T {
+	if condition {
+		return yes
+	}
+	return no
+}

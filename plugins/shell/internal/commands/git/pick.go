@@ -1,0 +1,120 @@
+package git
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/git/store"
+)
+
+// picking is a run of cherry-pick or revert.
+type picking struct {
+	*git
+	name, favor       string
+	stopShort, credit bool
+	mainline          int
+}
+
+func (g *git) cherryPick() { (&picking{git: g, name: "cherry-pick"}).run() }
+func (g *git) revert()     { (&picking{git: g, name: "revert"}).run() }
+
+func (p *picking) run() {
+	var abort, resume, skip bool
+	flags := p.call.Flags()
+	flags.Bool(&p.stopShort, "-n --no-commit", "only stage the result")
+	flags.Bool(&p.credit, "-x", "name the original commit in the message")
+	flags.Int(&p.mainline, "-m --mainline=N", "of a merge, take the change from parent N")
+	flags.Bool(&abort, "--abort", "give up")
+	flags.Bool(&resume, "--continue", "commit, and go on")
+	flags.Bool(&skip, "--skip", "go on without this commit")
+	flags.Accept("--no-edit", "start no editor")
+	p.favorFlag(flags, &p.favor)
+	words, queue := p.parse(flags), strings.Fields(p.state(queueFile))
+	if len(queue) == 0 && p.operation() == p.name {
+		queue = []string{"HEAD"}
+	}
+	switch {
+	case len(words) > 0 && p.operation() == "":
+		queue = append([]string{p.head().String()}, p.expand(words)...)
+	case len(words) > 0:
+		die("a %s is already in progress", p.operation())
+	case !abort && !resume && !skip:
+		p.misuse("no commit given")
+	case len(queue) == 0:
+		die("no cherry-pick or revert in progress")
+	case abort:
+		p.rollBack(p.resolve(queue[0], store.CommitKind))
+		queue = queue[:1]
+	case skip:
+		p.rollBack(p.head())
+	case p.operation() != "":
+		p.makeCommit(commitOptions{})
+	}
+	_ = p.here.Unlink(p.repo.Dir + "/" + queueFile) // It is there only after a stop.
+	for i := 1; i < len(queue); i++ {
+		if !p.pick(p.commit(p.resolve(queue[i], store.CommitKind))) {
+			p.setState(queueFile, strings.Join(slices.Delete(queue, 1, i+1), "\n")+"\n")
+			exit(1)
+		}
+	}
+}
+
+func (p *picking) expand(words []string) (ids []string) {
+	for _, word := range words {
+		w, start := &traversal{git: p.git}, len(ids)
+		w.addRevision(word)
+		for c := range w.commits {
+			if ids = append(ids, c.ID.String()); w.hidden == nil {
+				break
+			}
+		}
+		if p.name == "cherry-pick" {
+			slices.Reverse(ids[start:])
+		}
+	}
+	return ids
+}
+
+// pick applies or undoes one commit, and reports whether the run can go on.
+func (p *picking) pick(c *store.Commit) bool {
+	p.lockIndex()
+	if p.refuseConflicts("Picking"); !p.stopShort {
+		p.requireNothingStaged(p.name, statusFatal)
+	}
+	if len(c.Parents) > 1 && (p.mainline < 1 || p.mainline > len(c.Parents)) {
+		die("commit %s is a merge, and needs a valid -m option.", c.ID)
+	}
+	from, to := p.treeOf(itemOr(c.Parents, choose(len(c.Parents) > 1, p.mainline-1, 0), store.ID{})), c.Tree
+	m := merger{git: p.git, ourLabel: "HEAD", theirLabel: fmt.Sprintf("%s (%s)", p.abbreviate(c.ID),
+		subject(c.Message)), favor: p.favor}
+	made := &store.Commit{Parents: choose(p.head().IsZero(), nil, []store.ID{p.head()}), Author: c.Author,
+		Message: c.Message}
+	if p.name == "revert" {
+		from, to, m.theirLabel, made.Author = to, from, "parent of "+m.theirLabel, p.identity("AUTHOR")
+		made.Message = fmt.Sprintf("Revert \"%s\"\n\nThis reverts commit %s.\n", subject(c.Message), c.ID)
+	} else if p.credit {
+		made.Message += fmt.Sprintf("\n(cherry picked from commit %s)\n", c.ID)
+	}
+	m.run(from, must(p.repo.WriteTree(p.staged(pathspec{}))), to)
+	clean := m.finish(statusFatal)
+	if p.saveIndex(); clean && !p.stopShort && len(m.changes) > 0 {
+		p.moveHead(p.head(), p.commitIndex(made), p.name+": "+subject(made.Message))
+		p.printSummary(made, false, true)
+		return true
+	}
+	if p.setState("MERGE_MSG", made.Message); p.stopShort {
+		return clean
+	}
+	if p.setState(headOf(p.name), c.ID.String()+"\n"); clean {
+		p.tell("The %s of %s changes nothing. Use 'git %[1]s --skip' or 'git commit --allow-empty'.", p.name,
+			p.abbreviate(c.ID))
+	} else {
+		p.tell("error: could not %s %s... %s\nhint: Resolve the conflicts, 'git add' the files and run 'git %s --continue'.",
+			choose(p.name == "revert", p.name, "apply"), p.abbreviate(c.ID), subject(c.Message), p.name)
+	}
+	return false
+}
+
+// queueFile lists the commits that are still to be picked or reverted.
+const queueFile = "PICK_QUEUE"

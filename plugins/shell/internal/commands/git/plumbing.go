@@ -1,0 +1,267 @@
+package git
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/git/store"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/glob"
+)
+
+func (g *git) parseRevisions() {
+	var verify, quiet, symbolic, abbreviates bool
+	length := -1
+	var steps []func()
+	flags := g.call.Flags()
+	answer := func(spec, help string, text func() string) {
+		flags.On(spec, help, func() { steps = append(steps, func() { g.println(text()) }) })
+	}
+	flags.Bool(&verify, "--verify", "the one operand must name an object")
+	flags.Bool(&quiet, "-q --quiet", "fail in silence")
+	flags.Func("--short[=LENGTH]", "shorten the names", func(text string) (err error) {
+		verify = true
+		length, err = strconv.Atoi(cmp.Or(text, "0"))
+		return err
+	})
+	flags.Bool(&abbreviates, "--abbrev-ref", "give the short names of references")
+	flags.Bool(&symbolic, "--symbolic-full-name", "give their full names")
+	answer("--show-toplevel", "show the top of the worktree", func() string {
+		if g.top == nil {
+			die("this operation must be run in a work tree")
+		}
+		return g.top.Dir()
+	})
+	answer("--show-prefix", "show the path from there", func() string { return g.prefix })
+	answer("--show-cdup", "show the path to there", func() string {
+		return strings.Repeat("../", strings.Count(g.prefix, "/"))
+	})
+	answer("--git-dir", "show the git directory", func() string { return g.shortDir(g.repo.Dir) })
+	answer("--git-common-dir", "show the one that worktrees share", func() string { return g.shortDir(g.repo.Common) })
+	answer("--absolute-git-dir", "show it as an absolute path", func() string { return g.repo.Dir })
+	answer("--is-inside-work-tree", "true or false", func() string { return strconv.FormatBool(g.top != nil) })
+	answer("--is-bare-repository", "true or false", func() string {
+		return strconv.FormatBool(g.enabled("core.bare", false))
+	})
+	answer("--is-shallow-repository", "true or false", func() string {
+		return strconv.FormatBool(len(g.repo.Shallow()) > 0)
+	})
+	words := g.parse(flags)
+	for _, step := range steps {
+		step()
+	}
+	if verify && (len(words) != 1 || g.lookup(words[0]).IsZero()) {
+		if quiet {
+			exit(1)
+		}
+		die("Needed a single revision")
+	}
+	for _, word := range words {
+		g.printRevision(word, length, symbolic, abbreviates)
+	}
+}
+
+func (g *git) shortDir(dir string) string {
+	return choose(dir == g.here.Dir(), ".", choose(dir == g.here.Abs(".git"), ".git", dir))
+}
+
+func (g *git) printRevision(word string, length int, symbolic, abbreviates bool) {
+	left, dots, right := splitRange(word)
+	id := g.lookup(right)
+	switch name, _ := g.repo.Ref(g.fullRef(word)); {
+	case dots == "...":
+		die("symmetric ranges are not supported here")
+	case id.IsZero():
+		g.println(word)
+		g.resolve(word, "object")
+	case symbolic || abbreviates:
+		g.printf("%s", choose(name == "", "", choose(abbreviates, shortRef(name), name)+"\n"))
+	case length >= 0:
+		g.println(g.repo.Abbreviate(id, length))
+	case dots != "":
+		g.printf("%s\n^%s\n", id, g.resolve(left, "object"))
+	default:
+		g.println(id.String())
+	}
+}
+
+func (g *git) catFile() {
+	var kind, size, exists, readable bool
+	flags := g.call.Flags()
+	flags.Bool(&kind, "-t", "show the type")
+	flags.Bool(&size, "-s", "show the size")
+	flags.Bool(&exists, "-e", "only say by the status whether it exists")
+	flags.Bool(&readable, "-p", "show the content")
+	words := g.parseCounted(flags, 1, 2)
+	id := g.lookup(words[len(words)-1])
+	if exists && !id.IsZero() {
+		exit(choose(g.repo.Has(id), 0, 1))
+	} else if len(words) == 2 {
+		id = g.peel(id, store.Kind(words[0]))
+	}
+	if id.IsZero() {
+		die("Not a valid object name %s", words[len(words)-1])
+	}
+	switch o := must(g.repo.Read(id)); {
+	case kind:
+		g.println(string(o.Kind))
+	case size:
+		g.println(strconv.Itoa(len(o.Content)))
+	case readable && o.Kind == store.TreeKind:
+		for _, e := range must(g.repo.ReadTree(id, "")) {
+			g.printPath(fmt.Sprintf("%s %s %s\t", e.Mode, e.Mode.Kind(), e.ID), e.Path, false)
+		}
+	default:
+		g.call.Stdout.Write(o.Content)
+	}
+}
+
+func (g *git) hashObject() {
+	var write, stdin bool
+	flags := g.call.Flags()
+	flags.Bool(&write, "-w", "store the content too")
+	flags.Bool(&stdin, "--stdin", "read standard input")
+	names := g.parse(flags)
+	for _, name := range append(choose(stdin, []string{"-"}, nil), names...) {
+		blob := store.Object{Kind: store.BlobKind, Content: g.readInput(name)}
+		if g.println(blob.ID().String()); write {
+			g.requireRepository()
+			must(g.repo.Write(blob))
+		}
+	}
+}
+
+func (g *git) showRefs() {
+	var onlyHeads, onlyTags, quiet, exact bool
+	flags := g.call.Flags()
+	flags.Bool(&onlyHeads, "--heads", "list branches")
+	flags.Bool(&onlyTags, "--tags", "list tags")
+	flags.Bool(&exact, "--verify", "the operands are full names")
+	flags.Bool(&quiet, "-q --quiet", "only set the status")
+	words, status := g.parse(flags), 1
+	for _, name := range g.repo.Refs("refs/") {
+		named := func(word string) bool { return name == word || !exact && strings.HasSuffix(name, "/"+word) }
+		inGroup := onlyHeads && strings.HasPrefix(name, heads) || onlyTags && strings.HasPrefix(name, tags) ||
+			!onlyHeads && !onlyTags
+		if inGroup && (len(words) == 0 || slices.ContainsFunc(words, named)) {
+			if status = 0; !quiet {
+				g.printf("%s %s\n", g.ref(name), name)
+			}
+		}
+	}
+	if exact && status != 0 && !quiet {
+		die("'%s' - not a valid ref", strings.Join(words, " "))
+	}
+	exit(status)
+}
+
+func (g *git) forEachRef() {
+	flags := g.call.Flags()
+	l := g.newRefListing(flags)
+	l.shape = "%(objectname) %(objecttype)\t%(refname)"
+	prefixes := g.parse(flags)
+	for i, prefix := range prefixes {
+		if prefixes[i] = strings.TrimSuffix(strings.TrimSuffix(prefix, "*"), "/") +
+			"/"; !strings.HasPrefix(prefixes[i], "refs/") {
+			die("only folders of references, such as refs/heads, are supported")
+		}
+	}
+	l.choose(nil, choose(len(prefixes) == 0, []string{"refs/"}, prefixes)...)
+}
+
+func (g *git) diffTree() {
+	var anonymous, root bool
+	flags := g.call.Flags()
+	flags.Bool(&anonymous, "--no-commit-id", "leave out the commit's name")
+	flags.Bool(&root, "--root", "show the first commit too")
+	flags.Accept("-r", "look into subtrees")
+	d := g.newDiffer()
+	d.declare(flags)
+	revisions, paths := g.separate(g.parseDashed(flags))
+	if d.noRenames = !slices.Contains(g.args, "-M"); len(revisions) == 0 || !d.shows() || !slices.Contains(g.args, "-r") {
+		g.misuse("diff-tree needs a revision, -r, and a form such as --name-only, --stat or -p")
+	}
+	spec := g.pathspec(paths)
+	if len(revisions) > 1 {
+		d.print(d.refine(g.compareRevisions(revisions, spec, false)))
+	} else if c := g.commit(g.resolve(revisions[0], store.CommitKind)); len(c.Parents) == 1 ||
+		root && len(c.Parents) == 0 {
+		changes := d.refine(g.compareTrees(g.treeOf(firstParent(c)), c.Tree, spec))
+		g.printf("%s", choose(anonymous || len(changes) == 0, "", c.ID.String()+"\n"))
+		d.print(changes)
+	}
+}
+
+func (g *git) symbolicRef() {
+	var short, quiet bool
+	flags := g.call.Flags()
+	flags.Bool(&short, "--short", "shorten the name")
+	flags.Bool(&quiet, "-q --quiet", "fail in silence")
+	words := g.parseCounted(flags, 1, 2)
+	switch target, _ := g.repo.Ref(words[0]); {
+	case len(words) == 2:
+		check(g.repo.SetSymbolic(words[0], words[1]))
+	case target != words[0]:
+		g.println(choose(short, shortRef(target), target))
+	case quiet:
+		exit(1)
+	default:
+		die("ref %s is not a symbolic ref", target)
+	}
+}
+
+func (g *git) mergeBaseCommand() {
+	var test bool
+	flags := g.call.Flags()
+	flags.Bool(&test, "--is-ancestor", "say by the status whether the first leads to the second")
+	words := g.parseCounted(flags, 2, 2)
+	a, b := g.resolve(words[0], store.CommitKind), g.resolve(words[1], store.CommitKind)
+	bases := g.mergeBases(a, b)
+	if len(bases) == 0 || test && bases[0] != a {
+		exit(1)
+	} else if !test {
+		g.println(bases[0].String())
+	}
+}
+
+func (g *git) describe() {
+	var plainTags, always, long, dirty, exact bool
+	var patterns []string
+	length := -1
+	flags := g.call.Flags()
+	flags.Bool(&plainTags, "--tags", "use tags that have no message too")
+	flags.Bool(&always, "--always", "with no tag, give the commit's name")
+	flags.Bool(&long, "--long", "give the distance even if it is 0")
+	flags.Bool(&dirty, "--dirty", "add -dirty if files have changed")
+	flags.Bool(&exact, "--exact-match", "use only a tag of the commit itself")
+	flags.Strings(&patterns, "--match=PATTERN", "use only tags that match")
+	flags.Int(&length, "--abbrev=N", "give N digits of the name; 0 gives only the tag")
+	id := g.resolve(itemOr(g.parseCounted(flags, 0, 1), 0, "HEAD"), store.CommitKind)
+	names := map[store.ID]string{}
+	for _, name := range g.repo.Refs(tags) {
+		target := g.lookupCommit(name)
+		if annotated := target != g.ref(name); (annotated || plainTags && names[target] == "") &&
+			(patterns == nil || glob.MatchAny(patterns, shortRef(name))) {
+			names[target] = shortRef(name)
+		}
+	}
+	text, short := "", g.repo.Abbreviate(id, max(length, 0))
+	for c := range (&traversal{git: g, tips: []store.ID{id}}).commits {
+		if text = names[c.ID]; text != "" && length != 0 && (c.ID != id || long) {
+			text += fmt.Sprintf("-%d-g%s", len(g.onlyIn(id, c.ID)), short)
+		}
+		if text != "" || exact {
+			break
+		}
+	}
+	if text == "" && !always {
+		die("No names found, cannot describe anything.")
+	}
+	g.println(cmp.Or(text, short) + choose(dirty && g.top != nil && g.isDirty(), "-dirty", ""))
+}
+
+func (g *git) isDirty() bool {
+	return len(g.stagedChanges(g.treeOf(g.head()), pathspec{}))+len(g.unstagedChanges(pathspec{})) > 0
+}

@@ -1,0 +1,156 @@
+package git
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/git/store"
+)
+
+const stashRef = "refs/stash"
+
+func (g *git) stash() {
+	action := "push"
+	if len(g.args) > 0 && !strings.HasPrefix(g.args[0], "-") {
+		action, g.args = g.args[0], g.args[1:]
+	}
+	if action == "push" || action == "save" {
+		g.pushStash(action == "save")
+		return
+	}
+	var quiet bool
+	flags, d := g.call.Flags(), g.newDiffer()
+	if flags.Bool(&quiet, "-q --quiet", "say nothing"); action == "show" {
+		d.declare(flags)
+	}
+	words := g.parseCounted(flags, 0, 1)
+	switch action {
+	case "list":
+		for i, move := range g.repo.Moves(stashRef) {
+			g.printf("stash@{%d}: %s\n", i, move.Reason)
+		}
+	case "clear":
+		check(g.repo.DeleteRef(stashRef))
+	case "show":
+		_, c := g.chosenStash(words)
+		d.stat = d.stat || !d.shows()
+		d.print(d.refine(g.compareTrees(g.treeOf(firstParent(c)), c.Tree, pathspec{})))
+	case "apply", "pop", "drop":
+		n, c := g.chosenStash(words)
+		if action != "drop" && !g.applyStash(c, quiet) {
+			g.printf("%s", choose(action == "pop", "The stash entry is kept in case you need it again.\n", ""))
+			exit(1)
+		}
+		if action != "apply" {
+			if g.dropStash(n); !quiet {
+				g.printf("Dropped %sstash@{%d} (%s)\n",
+					choose(len(words) == 0 || !strings.Contains(words[0], "@"), "refs/", ""), n, c.ID)
+			}
+		}
+	default:
+		die("stash takes push, pop, apply, list, show, drop or clear, not '%s'", action)
+	}
+}
+
+func (g *git) chosenStash(words []string) (int, *store.Commit) {
+	moves, word := g.repo.Moves(stashRef), itemOr(words, 0, "0")
+	n, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(word, "stash@{"), "}"))
+	if len(moves) == 0 {
+		g.tell("No stash entries found.")
+		exit(1)
+	} else if err != nil || n < 0 || n >= len(moves) {
+		g.refuse("%s is not a valid reference", word)
+	}
+	return n, g.commit(moves[n].To)
+}
+
+func (g *git) dropStash(n int) {
+	moves := slices.Delete(g.repo.Moves(stashRef), n, n+1)
+	if len(moves) == 0 {
+		check(g.repo.DeleteRef(stashRef))
+		return
+	}
+	g.setRef(stashRef, g.ref(stashRef), moves[0].To, "")
+	check(g.repo.SetMoves(stashRef, moves))
+}
+
+func (g *git) pushStash(operandsAreMessage bool) {
+	var message string
+	var untracked, keepIndex, quiet bool
+	flags := g.call.Flags()
+	flags.String(&message, "-m --message=TEXT", "describe the changes")
+	flags.Bool(&untracked, "-u --include-untracked", "put untracked files away too")
+	flags.Bool(&keepIndex, "-k --keep-index", "leave the staged changes in place")
+	flags.Bool(&quiet, "-q --quiet", "say nothing")
+	flags.Notes = "git stash [push | pop | apply | list | show | drop | clear]"
+	paths := g.parse(flags)
+	if operandsAreMessage {
+		message, paths = cmp.Or(message, strings.Join(paths, " ")), nil
+	}
+	g.lockIndex()
+	spec, head := g.pathspec(paths), g.head()
+	if g.refuseConflicts("Stashing"); head.IsZero() {
+		g.tell("You do not have the initial commit yet")
+		exit(1)
+	}
+	updates, others := g.trackedUpdates(spec, true), []store.Staged(nil)
+	if untracked {
+		others = g.newEntries(slices.DeleteFunc(survey{git: g, spec: spec}.run().others, isFolderName), true)
+	}
+	if g.requireMatches(spec); len(updates)+len(others)+len(g.stagedChanges(g.treeOf(head), spec)) == 0 {
+		g.printf("%s", choose(quiet, "", "No local changes to save\n"))
+		return
+	}
+	branch, staged := cmp.Or(g.currentBranch(), "(no branch)"), g.treeWith(g.staged(pathspec{}), nil)
+	save := func(tree store.ID, message string, parents ...store.ID) store.ID {
+		c := store.Commit{Tree: tree, Parents: parents, Author: g.identity("AUTHOR"),
+			Committer: g.identity("COMMITTER"), Message: message}
+		return must(g.repo.Write(c.Object()))
+	}
+	where := fmt.Sprintf("on %s: %s", branch, g.headline(head))
+	parents := []store.ID{head, save(staged, "index "+where+"\n", head)}
+	if untracked {
+		parents = append(parents, save(g.treeWith(nil, others), "untracked files "+where+"\n"))
+	}
+	message = choose(message == "", "WIP "+where, "On "+branch+": "+message)
+	g.setRef(stashRef, g.ref(stashRef), save(g.treeWith(g.staged(pathspec{}), updates), message, parents...), message)
+	for _, s := range others {
+		g.removeFile(s.Path)
+	}
+	g.resetAll(choose(keepIndex, staged, g.treeOf(head)), spec)
+	if g.saveIndex(); !quiet {
+		g.println("Saved working directory and index state " + message)
+	}
+}
+
+func isFolderName(name string) bool { return strings.HasSuffix(name, "/") }
+
+// applyStash reports whether the changes went in without a conflict.
+func (g *git) applyStash(c *store.Commit, quiet bool) bool {
+	g.lockIndex()
+	g.refuseConflicts("Applying a stash")
+	var untracked []change
+	if len(c.Parents) > 2 {
+		untracked = g.compareTrees(store.ID{}, g.treeOf(c.Parents[2]), pathspec{})
+	}
+	m := merger{git: g, ourLabel: "Updated upstream", theirLabel: "Stashed changes"}
+	m.run(g.treeOf(firstParent(c)), g.treeWith(g.staged(pathspec{}), nil), c.Tree)
+	g.requireClear(untracked, "merge", 1)
+	clean := m.finish(1)
+	if g.checkOut(targets(untracked)); clean { // Only new files stay staged.
+		var earlier []store.Entry
+		for _, change := range m.changes {
+			if change.old.Mode != 0 {
+				earlier = append(earlier, change.old)
+			}
+		}
+		g.stage(asStaged(earlier))
+	}
+	if g.saveIndex(); !quiet {
+		g.newReport(pathspec{}, "normal", false).printLong("No commits yet")
+	}
+	return clean
+}

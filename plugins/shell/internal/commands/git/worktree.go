@@ -1,0 +1,323 @@
+package git
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"sort"
+	"strings"
+	"syscall"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/git/store"
+	"github.com/bulkhead-run/bulkhead/sdk/confined"
+)
+
+// worktree is the index, and what has been learned of the files.
+type worktree struct {
+	entries   []store.Staged
+	loaded    bool
+	indexLock *store.Lock
+	// refreshed is set once an entry remembers its file anew, which is worth saving.
+	refreshed  bool
+	trustModes bool
+	// realFolders says for each folder that was checked whether it is one, with no link on the way.
+	realFolders map[string]bool
+	// unstored holds a path for each content that has been hashed and may not be in the repository.
+	unstored       map[store.ID]string
+	attributeFiles map[string][]attributeLine
+}
+
+func (g *git) index() []store.Staged {
+	if !g.loaded {
+		g.entries, g.loaded = must(g.repo.ReadIndex()), true
+	}
+	return g.entries
+}
+
+// lockIndex must come before a command reads an index that it will change.
+func (g *git) lockIndex() {
+	if g.indexLock == nil {
+		g.indexLock, g.loaded = must(g.repo.Lock(g.repo.Dir+"/index")), false
+	}
+}
+
+func (g *git) saveIndex() {
+	check(g.indexLock.Commit(store.EncodeIndex(g.index())))
+	g.indexLock = nil
+}
+
+// saveRefreshed saves what was learned of the files, if that is possible and the index is still the one that was read.
+// It only makes the next run faster.
+func (g *git) saveRefreshed(read *confined.Info) {
+	if !g.refreshed || read == nil {
+		return
+	}
+	if lock, err := g.repo.Lock(g.repo.Dir + "/index"); err == nil {
+		if now, err := g.here.Stat(g.repo.Dir + "/index"); err == nil && now.SameFile(read) &&
+			now.ChangeTime.Equal(read.ChangeTime) {
+			_ = lock.Commit(store.EncodeIndex(g.index()))
+		}
+		lock.Release()
+	}
+}
+
+// from returns the index from the first path that is not before name.
+func (g *git) from(name string) []store.Staged {
+	index := g.index()
+	return index[sort.Search(len(index), func(i int) bool { return index[i].Path >= name }):]
+}
+
+func (g *git) stagesOf(name string) []store.Staged {
+	rest, n := g.from(name), 0
+	for n < len(rest) && rest[n].Path == name {
+		n++
+	}
+	return rest[:n:n]
+}
+
+func (g *git) stagedVersion(name string) store.Version {
+	return itemOr(g.stagesOf(name), 0, store.Staged{}).Version
+}
+
+func (g *git) tracksBelow(folder string) bool {
+	rest := g.from(folder + "/")
+	return len(rest) > 0 && strings.HasPrefix(rest[0].Path, folder+"/")
+}
+
+// staged returns the files that the next commit would hold, without those in conflict.
+func (g *git) staged(spec pathspec) (files []store.Entry) {
+	for _, s := range g.index() {
+		if spec.matches(s.Path) && s.Stage == 0 && !s.OnlyIntent {
+			files = append(files, s.Entry)
+		}
+	}
+	return files
+}
+
+func (g *git) conflicted(spec pathspec) (names []string) {
+	for _, s := range g.index() {
+		if s.Stage > 0 && spec.matches(s.Path) {
+			names = append(names, s.Path)
+		}
+	}
+	return slices.Compact(names)
+}
+
+// stage puts entries into the index, in the place of all that clashes with them. An entry with no mode only removes.
+func (g *git) stage(updates []store.Staged) {
+	replaced, files := map[string]bool{}, map[string]bool{}
+	var added []store.Staged
+	for _, s := range updates {
+		if replaced[s.Path] = true; s.Mode == 0 {
+			continue
+		} else if !store.ValidPath(s.Path) {
+			die("invalid path '%s'", s.Path)
+		}
+		added, files[s.Path] = append(added, s), true
+		for folder := parentOf(s.Path); folder != ""; folder = parentOf(folder) {
+			replaced[folder] = true
+		}
+	}
+	g.entries = append(slices.DeleteFunc(slices.Clone(g.index()), func(s store.Staged) bool {
+		folder := parentOf(s.Path)
+		for folder != "" && !files[folder] {
+			folder = parentOf(folder)
+		}
+		return replaced[s.Path] || folder != ""
+	}), added...)
+	slices.SortFunc(g.entries, func(a, b store.Staged) int {
+		return cmp.Or(strings.Compare(a.Path, b.Path), a.Stage-b.Stage)
+	})
+}
+
+func parentOf(name string) string { return name[:max(strings.LastIndexByte(name, '/'), 0)] }
+
+func (g *git) isRealFolder(folder string) bool {
+	isReal, known := g.realFolders[folder]
+	if folder == "" || known {
+		return folder == "" || isReal
+	}
+	info := g.lstat(folder)
+	if g.realFolders == nil {
+		g.realFolders = map[string]bool{}
+	}
+	g.realFolders[folder] = info != nil && info.IsDir()
+	return g.realFolders[folder]
+}
+
+// lstat describes a path of the worktree, or returns nil. What lies beyond a link is not in the worktree.
+func (g *git) lstat(name string) *confined.Info {
+	if g.checkStopped(); !g.isRealFolder(parentOf(name)) {
+		return nil
+	}
+	info, err := g.top.Lstat(name)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil
+	}
+	return must(info, err)
+}
+
+func (g *git) readFile(name string, info *confined.Info) []byte {
+	if info.IsSymlink() {
+		return []byte(must(g.top.Readlink(name)))
+	} else if info.Size() > store.MaxObject {
+		die("'%s' is larger than 1 GiB", name)
+	}
+	return g.toRepository(name, must(g.top.ReadFile(name)))
+}
+
+// onDisk returns an entry as its file now is, with no mode if that is gone. With keep, new content is stored.
+func (g *git) onDisk(s *store.Staged, keep bool) store.Staged {
+	if s.Skipped || s.AssumeUnchanged {
+		return *s
+	}
+	now, info := store.Staged{Entry: store.Entry{Path: s.Path}}, g.lstat(s.Path)
+	if info == nil {
+		return now
+	} else if info.IsDir() {
+		now.Version = g.nestedVersion(s)
+		return now
+	}
+	now.Mode = modeOf(info.Mode())
+	if !g.trustModes && !info.IsSymlink() {
+		now.Mode = choose(s.Mode == store.Executable, s.Mode, store.Regular)
+	}
+	if now.Remember(info); s.Unchanged(info) && !s.OnlyIntent {
+		now.ID = s.ID
+		return now
+	}
+	blob := store.Object{Kind: store.BlobKind, Content: g.readFile(s.Path, info)}
+	if now.ID = blob.ID(); keep && !g.repo.Has(now.ID) {
+		if filter := g.attributesOf(s.Path).filter; filter != "" {
+			die("'%s' needs the filter '%s', which can't run here", s.Path, filter)
+		}
+		must(g.repo.Write(blob))
+	}
+	if now.Version == s.Version {
+		s.Remember(info)
+		g.refreshed = true
+	} else if !keep {
+		if g.unstored == nil {
+			g.unstored = map[store.ID]string{}
+		}
+		g.unstored[now.ID] = s.Path
+	}
+	return now
+}
+
+// nestedVersion returns the commit of a repository that lies at an entry's path.
+func (g *git) nestedVersion(s *store.Staged) store.Version {
+	if _, err := g.top.Lstat(s.Path + "/.git"); err == nil {
+		nested := &git{call: g.call, here: g.top.At(g.top.Abs(s.Path))}
+		if nested.discover(); nested.repo != nil && nested.top != nil && nested.prefix == "" && !nested.head().IsZero() {
+			return store.Version{Mode: store.Submodule, ID: nested.head()}
+		}
+	}
+	return choose(s.Mode == store.Submodule, s.Version, store.Version{})
+}
+
+// working returns the tracked files as they are on the disk.
+func (g *git) working(spec pathspec) (files []store.Entry) {
+	index := g.index()
+	for i := range index {
+		if s := &index[i]; spec.matches(s.Path) && (i == 0 || index[i-1].Path != s.Path) {
+			if now := g.onDisk(s, false); now.Mode != 0 {
+				files = append(files, now.Entry)
+			}
+		}
+	}
+	return files
+}
+
+// content returns what a version holds, whether or not it is stored.
+func (g *git) content(v store.Version) []byte {
+	g.checkStopped()
+	if name, ok := g.unstored[v.ID]; ok && !g.repo.Has(v.ID) {
+		return g.readFile(name, must(g.top.Lstat(name)))
+	} else if v.Mode == store.Submodule {
+		return []byte("Subproject commit " + v.ID.String() + "\n")
+	} else if v.Mode == 0 {
+		return nil
+	}
+	return must(g.repo.ReadAs(v.ID, store.BlobKind))
+}
+
+// removeFile removes a path from the worktree, and the folders that this leaves empty.
+func (g *git) removeFile(name string) {
+	if info := g.lstat(name); info != nil && info.IsDir() {
+		_ = g.top.Rmdir(name) // A submodule with files in it stays.
+	} else if info != nil {
+		check(g.top.Unlink(name))
+	}
+	for folder := parentOf(name); folder != "" && !strings.HasPrefix(g.prefix, folder+"/"); folder = parentOf(folder) {
+		if !g.isRealFolder(folder) || g.top.Rmdir(folder) != nil {
+			return
+		}
+		delete(g.realFolders, folder)
+	}
+}
+
+// makeFolder makes a real folder, in the place of any file or link that is in the way.
+func (g *git) makeFolder(folder string) {
+	if g.isRealFolder(folder) {
+		return
+	}
+	if g.makeFolder(parentOf(folder)); g.lstat(folder) != nil {
+		check(g.top.Unlink(folder))
+	}
+	check(g.top.Mkdir(folder, fs.ModePerm&^g.call.Umask()))
+	g.realFolders[folder] = true
+}
+
+// writeFile puts content at a path of the worktree, in the place of whatever is there.
+func (g *git) writeFile(name string, mode store.Mode, content []byte) {
+	if mode == store.Submodule {
+		g.makeFolder(name)
+		return
+	}
+	if g.makeFolder(parentOf(name)); g.lstat(name) != nil {
+		if g.isRealFolder(name) && g.top.Access(name+"/.git", 0) == nil {
+			die("'%s' holds a repository, and will not be replaced", name)
+		}
+		check(g.top.RemoveAll(name))
+		if g.realFolders[name] {
+			clear(g.realFolders)
+		}
+	}
+	if mode == store.Symlink {
+		check(g.top.Symlink(string(content), name))
+		return
+	}
+	permissions := choose[fs.FileMode](mode == store.Executable, 0o777, 0o666) &^ g.call.Umask()
+	file := must(g.top.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions))
+	_, err := file.Write(g.toWorktree(name, content))
+	delete(g.attributeFiles, name)
+	check(cmp.Or(err, file.Close()))
+}
+
+// checkOut makes the worktree hold some entries, of which those with no mode are removed. It returns them for the index.
+func (g *git) checkOut(entries []store.Entry) []store.Staged {
+	for _, e := range entries {
+		if e.Mode == 0 {
+			g.removeFile(e.Path)
+		}
+	}
+	written := make([]store.Staged, len(entries))
+	for i, e := range entries {
+		if written[i].Entry = e; e.Mode != 0 {
+			g.writeFile(e.Path, e.Mode, g.content(e.Version))
+			written[i].Remember(must(g.top.Lstat(e.Path)))
+		}
+	}
+	return written
+}
+
+func asStaged(entries []store.Entry) []store.Staged {
+	staged := make([]store.Staged, len(entries))
+	for i, e := range entries {
+		staged[i].Entry = e
+	}
+	return staged
+}
