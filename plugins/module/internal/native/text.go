@@ -65,8 +65,6 @@ func (h *Host) newCollator(a engine.Args) (any, error) {
 		options = append(options, collate.Loose)
 	case "accent":
 		options = append(options, collate.IgnoreCase)
-	case "case":
-		options = append(options, collate.IgnoreDiacritics)
 	}
 	return h.keep(collate.New(language.Make(a.String(0)), options...)), nil
 }

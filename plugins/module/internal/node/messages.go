@@ -31,7 +31,6 @@ var rewordings = [...][2]string{
 	{"empty array", "Reduce of empty array with no initial value"},
 	{"malformed UTF-8", "URI malformed"},
 	{"expecting hex digit", "URI malformed"},
-	{"class constructors must be invoked with 'new'", "Class constructor $ cannot be invoked without 'new'"},
 	{"Could not find export *", "The requested module does not provide an export named *"},
 }
 

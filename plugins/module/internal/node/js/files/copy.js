@@ -7,20 +7,23 @@ const { copyFile } = require("./content.js");
 const { withPromise } = require("./later.js");
 const names = require("./names.js");
 
-const refuse = (code, message, at) => coded(Error, `ERR_FS_${code}`, message, { syscall: "cp", path: at });
+function refuse(code, errno, heading, reason, at) {
+  const message = `${heading}: cp returned ${errno} (${reason}) ${at}`;
+  return coded(Error, `ERR_FS_${code}`, message, { errno: errno === "EEXIST" ? 17 : 22, syscall: "cp", path: at });
+}
 
 function checkPair(from, to, source, target, options) {
   if (target?.ino === source.ino && target.dev === source.dev) {
-    throw refuse("CP_EINVAL", `Invalid src or dest: cp returned EINVAL (src and dest cannot be the same) ${to}`, to);
+    throw refuse("CP_EINVAL", "EINVAL", "Invalid src or dest", "src and dest cannot be the same", to);
   }
   if (target && source.isDirectory() !== target.isDirectory()) {
     const [code, what] = source.isDirectory() ? ["DIR_TO_NON_DIR", "non-directory"] : ["NON_DIR_TO_DIR", "directory"];
-    throw refuse(`CP_${code}`, `Cannot overwrite ${what} ${to} with ${from}`, to);
+    throw refuse(`CP_${code}`, "EINVAL", `Cannot overwrite ${what}`, `with ${from}`, to);
   }
   if (!source.isDirectory()) return;
-  if (!options.recursive) throw refuse("EISDIR", `Path is a directory: cp returned EISDIR (${from} is a directory (not copied))`, from);
+  if (!options.recursive) throw refuse("EISDIR", "EISDIR", "Path is a directory", `${from} is a directory (not copied)`, from);
   if (path.resolve(to).startsWith(`${path.resolve(from)}/`)) {
-    throw refuse("CP_EINVAL", `Invalid src or dest: cp returned EINVAL (cannot copy ${from} to a subdirectory of self ${to})`, to);
+    throw refuse("CP_EINVAL", "EINVAL", "Invalid src or dest", `cannot copy ${from} to a subdirectory of self ${to}`, to);
   }
 }
 
@@ -37,7 +40,7 @@ function* copy(from, to, options) {
     return;
   }
   if (target && options.force === false) {
-    if (options.errorOnExist) throw refuse("CP_EEXIST", `Target already exists: cp returned EEXIST (${to} already exists)`, to);
+    if (options.errorOnExist) throw refuse("CP_EEXIST", "EEXIST", "Target already exists", `${to} already exists`, to);
     return;
   }
   if (target) names.unlink(to);

@@ -123,7 +123,6 @@ const containers = {
     limited(view, sizeOf(Map, map), Map.prototype.entries.call(map), ([k, v]) => `${view.nested(k)} => ${view.nested(v)}`),
   WeakSet: (view) => [view.style("<items unknown>", "special")],
   WeakMap: (view) => [view.style("<items unknown>", "special")],
-  WeakRef: (view, ref) => [view.nested(ref.deref())],
   Promise: promiseItems,
   ArrayBuffer: bytesItems,
   SharedArrayBuffer: bytesItems,
@@ -134,7 +133,6 @@ function listShape(view, value, kind, name, tag) {
   const isArray = kind !== "TypedArray";
   let start = heading(name, tag, isArray ? "Array" : tag, `(${value.length})`);
   if (name === "Array" && !tag) start = "";
-  if (kind === "Arguments") start = "[Arguments] ";
   const contents = isArray
     ? () => arrayItems(view, value)
     : () => limited(view, value.length, value, (item) => view.primitive(item));
@@ -151,7 +149,7 @@ function boxedBase(view, value, kind, name) {
 /** @returns {Shape} */
 function shapeOf(view, value, name, tag) {
   const kind = host.classOf(value);
-  if (kind === "Array" || kind === "TypedArray" || kind === "Arguments") return listShape(view, value, kind, name, tag);
+  if (kind === "Array" || kind === "TypedArray") return listShape(view, value, kind, name, tag);
   /** @type {Shape} */
   const shape = { base: "", open: "{", close: "}", keys: kind === "String" ? host.namedKeys(value) : ownKeys(view, value) };
   const unusual = () => (name === kind && !tag ? "" : heading(name, tag, kind));
@@ -168,6 +166,8 @@ function shapeOf(view, value, name, tag) {
     shape.base = view.style(unusual() + text, "date");
   } else if (["Number", "String", "Boolean", "Symbol", "BigInt"].includes(kind)) {
     shape.base = boxedBase(view, value, kind, name);
+  } else if (kind === "Arguments") {
+    shape.open = "[Arguments] {";
   } else if (kind.endsWith("Iterator")) {
     iteratorShape(view, value, shape, tag);
   } else {

@@ -34,8 +34,8 @@ function escape(text, mark = "'") {
   return text.replace(unprintable, (c) => {
     if (c === "'") return mark === "'" ? "\\'" : c;
     if (c.length > 1) return c;
-    const hex = c.charCodeAt(0).toString(16).toUpperCase();
-    return shortEscapes[c] ?? (hex.length > 2 ? `\\u${hex}` : `\\x${hex.padStart(2, "0")}`);
+    const hex = c.charCodeAt(0).toString(16);
+    return shortEscapes[c] ?? (hex.length > 2 ? `\\u${hex}` : `\\x${hex.toUpperCase().padStart(2, "0")}`);
   });
 }
 

@@ -23,6 +23,7 @@ class Collator {
     const swapCase = (text) => text.replace(/(\p{Lu})|\p{Ll}/gu, (c, upper) => (upper ? c.toLowerCase() : c.toUpperCase()));
     const prepare = (text) => {
       if (ignorePunctuation) text = text.replace(/[\p{P}\s]/gu, "");
+      if (sensitivity === "case") text = text.normalize("NFD").replace(/\p{M}/gu, "");
       return caseFirst === "upper" ? swapCase(text) : text;
     };
     this.#compare = (a, b) => host.collate(handle, prepare(`${a}`), prepare(`${b}`));

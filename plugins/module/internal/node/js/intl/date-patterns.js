@@ -19,7 +19,7 @@ function datePattern(o) {
   const date = (isNumeric(o) ? numericDate(o) : wordedDate(o)) + (o.era ? " {era}" : "");
   if (!o.weekday || !date) return o.weekday ? "{weekday}" : date;
   if (!o.month) return o.locale === "en-GB" || o.locale === "en-CA" ? `{weekday} ${date}` : `${date} {weekday}`;
-  const bare = o.locale === "en-GB" && !isNumeric(o) && (!o.year || (o.month === "long" && o.weekday === "long"));
+  const bare = o.locale === "en-GB" && !isNumeric(o) && !o.year;
   return `{weekday}${bare ? "" : ","} ${date}`;
 }
 

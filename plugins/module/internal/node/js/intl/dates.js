@@ -52,7 +52,7 @@ function resolve(locales, options = {}, needs = "any") {
     const implied = { true: british ? "h11" : "h12", false: british ? "h23" : "h24" }[options.hour12];
     o.hourCycle = implied ?? option(options, "hourCycle", ["h11", "h12", "h23", "h24"], british ? "h23" : "h12");
     o.hour12 = o.hourCycle < "h23";
-    if (!o.hour12 && (!british || o.minute || timeStyle)) o.hour = "2-digit";
+    if (!o.hour12) o.hour = "2-digit";
   }
   if (o.minute && (o.hour || o.second)) o.minute = "2-digit";
   if (o.second && o.minute) o.second = "2-digit";

@@ -1,0 +1,2 @@
+import "./n.mjs";
+import "./absent.mjs";

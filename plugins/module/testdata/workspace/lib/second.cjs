@@ -1,0 +1,2 @@
+console.log("second");
+exports.name = "second";
