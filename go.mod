@@ -80,3 +80,5 @@ require (
 	modernc.org/quickjs v0.27.0 // indirect
 	mvdan.cc/sh/v3 v3.14.1 // indirect
 )
+
+ignore node_modules

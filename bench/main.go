@@ -24,6 +24,7 @@ type suite struct {
 
 var suites = []suite{
 	{"exec", benchExec},
+	{"module", benchModule},
 }
 
 func main() {

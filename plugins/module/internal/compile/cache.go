@@ -19,7 +19,7 @@ import (
 
 const (
 	// recordVersion changes with the layout of a record, and with how source is wrapped or lowered.
-	recordVersion = 1
+	recordVersion = 2
 	maxInMemory   = 6 << 20
 	maxOnDisk     = 64 << 20
 	maxRecord     = maxOnDisk / 4
@@ -41,7 +41,9 @@ type key [sha256.Size]byte
 
 // record is the result of compiling. The last two fields are set if esbuild rewrote the source.
 type record struct {
-	format                       Format
+	format Format
+	// usesMeta says that the source may read import.meta.
+	usesMeta                     bool
 	bytecode, lowered, sourceMap []byte
 }
 
@@ -132,7 +134,10 @@ func (c *Cache) prune(room int64) {
 }
 
 func (r record) encode() []byte {
-	data := append(make([]byte, 0, r.size()+17), byte(r.format))
+	data := append(make([]byte, 0, r.size()+18), byte(r.format), 0)
+	if r.usesMeta {
+		data[1] = 1
+	}
 	for _, part := range [][]byte{r.bytecode, r.lowered, r.sourceMap} {
 		data = append(binary.LittleEndian.AppendUint32(data, uint32(len(part))), part...)
 	}
@@ -141,10 +146,10 @@ func (r record) encode() []byte {
 
 func decodeRecord(data []byte) (r record, ok bool) {
 	end := len(data) - 4
-	if end < 1 || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
+	if end < 2 || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
 		return r, false
 	}
-	r.format, data = Format(data[0]), data[1:end]
+	r.format, r.usesMeta, data = Format(data[0]), data[1] == 1, data[2:end]
 	for _, part := range []*[]byte{&r.bytecode, &r.lowered, &r.sourceMap} {
 		if len(data) < 4 || int(binary.LittleEndian.Uint32(data)) > len(data)-4 {
 			return r, false

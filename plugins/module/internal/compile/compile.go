@@ -130,7 +130,7 @@ func (c *Compiler) parse(source Source, lowered record) (Unit, error) {
 			return unit, err
 		}
 	}
-	unit.format = ESModule
+	unit.format, unit.usesMeta = ESModule, bytes.Contains(source.Text, []byte(".meta"))
 	unit.Code, err = c.VM.Compile(source.Name, unit.javaScript(), engine.ESModule)
 	return unit, err
 }

@@ -31,8 +31,8 @@ func (o *Origin) javaScript() []byte {
 	return o.text
 }
 
-// Mentions reports whether the source holds some text.
-func (o *Origin) Mentions(text string) bool { return bytes.Contains(o.text, []byte(text)) }
+// UsesMeta reports whether the source may read import.meta.
+func (o *Origin) UsesMeta() bool { return o.usesMeta }
 
 // FindString returns the place of the first string literal with some content, or else the source's start.
 func (o *Origin) FindString(content string) (line, column int) {

@@ -22,7 +22,7 @@ func advise(block, size uintptr, advice int) {
 
 var setZone sync.Once
 
-// useUTC keeps the machine's time zone from guests. It changes the C library's environment, and not the process's.
+// useUTC keeps the machine's time zone from guests, by setting TZ for the whole worker.
 func useUTC(tls *libc.TLS) {
 	setZone.Do(func() {
 		if setting, err := libc.CString("TZ=UTC0"); err == nil {

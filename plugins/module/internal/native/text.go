@@ -90,7 +90,7 @@ func (h *Host) findZone(a engine.Args) (any, error) {
 	return h.keep(zone), nil
 }
 
-// zoneAt returns a zone's offset in seconds, its abbreviation, and whether it is on summer time, at an instant.
+// zoneAt returns a zone's offset in seconds and its abbreviation at an instant.
 func (h *Host) zoneAt(a engine.Args) (any, error) {
 	zone, ok := h.handles[a.Int(0)].(*time.Location)
 	if !ok {
@@ -98,7 +98,7 @@ func (h *Host) zoneAt(a engine.Args) (any, error) {
 	}
 	instant := time.UnixMilli(a.Int(1)).In(zone)
 	abbreviation, offset := instant.Zone()
-	return []any{offset, abbreviation, instant.IsDST()}, nil
+	return []any{offset, abbreviation}, nil
 }
 
 // decodeLegacy decodes bytes in a single-byte encoding, named as the Encoding Standard does. It gives undefined for

@@ -94,7 +94,7 @@ func (r *Runtime) compile(f *file, source compile.Source) error {
 		f.script = &unit.Code
 		return nil
 	}
-	if f.module = module; unit.Mentions("import.meta") {
+	if f.module = module; unit.UsesMeta() {
 		_, err = r.vm.Call(r.describe, r.vm.Meta(module), f.path, source.Name[len(f.path):])
 	}
 	return err

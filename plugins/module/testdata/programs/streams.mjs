@@ -35,7 +35,7 @@ const stopper = new AbortController();
 setImmediate(() => stopper.abort());
 await attempt(() => promises.pipeline(new PassThrough(), new PassThrough(), { signal: stopper.signal }));
 log(await json(compose(new PassThrough(), async function* (input) { yield "["; yield* input; yield "]"; }).end("1")));
-await promises.pipeline(Readable.from(["to stdout\n"]), process.stdout);
+await promises.pipeline(Readable.from(["to stdout\n"]), process.stdout, { end: false });
 const input = new PassThrough();
 const prompt = createInterface({ input, output: process.stdout });
 setImmediate(() => input.end("an answer\n"));

@@ -2,8 +2,18 @@
 
 const names = {
   __proto__: null,
-  utf8: "utf8", "utf-8": "utf8", hex: "hex", base64: "base64", base64url: "base64url", ascii: "ascii",
-  latin1: "latin1", binary: "latin1", utf16le: "utf16le", "utf-16le": "utf16le", ucs2: "utf16le", "ucs-2": "utf16le",
+  utf8: "utf8",
+  "utf-8": "utf8",
+  hex: "hex",
+  base64: "base64",
+  base64url: "base64url",
+  ascii: "ascii",
+  latin1: "latin1",
+  binary: "latin1",
+  utf16le: "utf16le",
+  "utf-16le": "utf16le",
+  ucs2: "utf16le",
+  "ucs-2": "utf16le",
 };
 
 /** Returns the name that the host knows an encoding by, or undefined. */
@@ -33,7 +43,9 @@ function unfinishedUtf16(bytes) {
 
 /** Views the bytes of an ArrayBuffer or of any view of one. */
 function bytesOf(source) {
-  return ArrayBuffer.isView(source) ? new Uint8Array(source.buffer, source.byteOffset, source.byteLength) : new Uint8Array(source);
+  return ArrayBuffer.isView(source)
+    ? new Uint8Array(source.buffer, source.byteOffset, source.byteLength)
+    : new Uint8Array(source);
 }
 
 const isBinary = (value) => ArrayBuffer.isView(value) || host.classOf(value).endsWith("ArrayBuffer");

@@ -5,7 +5,8 @@ const { coded, outOfRange, wrongType } = require("../core/errors.js");
 function checkOffset(buffer, offset, size) {
   if (typeof offset !== "number") throw wrongType("offset", "of type number", offset);
   if (!Number.isInteger(offset)) throw outOfRange("offset", "an integer", offset);
-  if (buffer.length < size) throw coded(RangeError, "ERR_BUFFER_OUT_OF_BOUNDS", "Attempt to access memory outside buffer bounds");
+  if (buffer.length < size)
+    throw coded(RangeError, "ERR_BUFFER_OUT_OF_BOUNDS", "Attempt to access memory outside buffer bounds");
   throw outOfRange("offset", `>= 0 and <= ${buffer.length - size}`, offset);
 }
 
@@ -28,7 +29,8 @@ function readInteger(buffer, offset, size, little, signed) {
 function writeInteger(buffer, value, offset, size, little, signed) {
   const span = 2 ** (8 * size);
   const least = signed ? -span / 2 : 0;
-  if (value < least || value > least + span - 1) throw outOfRange("value", `>= ${least} and <= ${least + span - 1}`, +value);
+  if (value < least || value > least + span - 1)
+    throw outOfRange("value", `>= ${least} and <= ${least + span - 1}`, +value);
   check(buffer, offset, size);
   for (let i = 0, rest = Math.trunc(value); i < size; i++, rest = Math.floor(rest / 256)) {
     buffer[little ? offset + i : offset + size - 1 - i] = rest;
@@ -64,7 +66,13 @@ for (const order of ["LE", "BE"]) {
       };
     }
   }
-  const wide = { Float: "Float32", Double: "Float64", BigInt64: "BigInt64", BigUInt64: "BigUint64", BigUint64: "BigUint64" };
+  const wide = {
+    Float: "Float32",
+    Double: "Float64",
+    BigInt64: "BigInt64",
+    BigUInt64: "BigUint64",
+    BigUint64: "BigUint64",
+  };
   for (const [name, type] of Object.entries(wide)) {
     const size = name === "Float" ? 4 : 8;
     const wrap = { BigInt64: BigInt.asIntN, BigUint64: BigInt.asUintN }[type];
@@ -81,7 +89,8 @@ for (const order of ["LE", "BE"]) {
 
 for (const size of [2, 4, 8]) {
   methods[`swap${8 * size}`] = function () {
-    if (this.length % size) throw coded(RangeError, "ERR_INVALID_BUFFER_SIZE", `Buffer size must be a multiple of ${8 * size}-bits`);
+    if (this.length % size)
+      throw coded(RangeError, "ERR_INVALID_BUFFER_SIZE", `Buffer size must be a multiple of ${8 * size}-bits`);
     for (let i = 0; i < this.length; i += size) this.subarray(i, i + size).reverse();
     return this;
   };

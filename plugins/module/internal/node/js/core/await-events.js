@@ -23,7 +23,8 @@ function once(source, type, options) {
 }
 
 /** @param {{signal?: any, close?: string[], highWaterMark?: number}} [options] */
-function on(source, type, { signal, close = [], highWaterMark = Infinity } = {}, pick = (args) => args) {
+function on(source, type, options, pick = (args) => args) {
+  const { signal, close = [], highWaterMark = Infinity } = options ?? {};
   let events = [];
   let taken = 0;
   const waiting = [];

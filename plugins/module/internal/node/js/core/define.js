@@ -2,9 +2,16 @@
 
 const { defineProperty } = Object;
 
+/**
+ * Describes a plain property. It inherits nothing that a guest may have put on Object.prototype.
+ * @returns {PropertyDescriptor}
+ */
+const plain = (value, enumerable) =>
+  /** @type {object} */ ({ __proto__: null, value, writable: true, configurable: true, enumerable });
+
 /** Defines a property that is not enumerable. */
 function hide(object, name, value) {
-  defineProperty(object, name, { __proto__: null, value, writable: true, configurable: true, enumerable: false });
+  defineProperty(object, name, plain(value, false));
 }
 
 /**
@@ -15,7 +22,7 @@ function hide(object, name, value) {
 function lazily(object, makers, enumerable = true) {
   for (const name of Reflect.ownKeys(makers)) {
     const settle = (value) => {
-      Reflect.defineProperty(object, name, { __proto__: null, value, writable: true, configurable: true, enumerable });
+      Reflect.defineProperty(object, name, plain(value, enumerable));
       return value;
     };
     defineProperty(object, name, { get: () => settle(makers[name]()), set: settle, configurable: true, enumerable });
@@ -41,4 +48,4 @@ function mixIn(prototype, members) {
 const customInspect = Symbol.for("nodejs.util.inspect.custom");
 const customPromisify = Symbol.for("nodejs.util.promisify.custom");
 
-module.exports = { hide, lazily, tag, inherit, mixIn, customInspect, customPromisify };
+module.exports = { plain, hide, lazily, tag, inherit, mixIn, customInspect, customPromisify };

@@ -32,13 +32,21 @@ class Comparison {
     switch (kind) {
       case "Array":
         return a.length === b.length;
-      case "Date": case "Number": case "String": case "Boolean": case "BigInt": case "Symbol":
+      case "Date":
+      case "Number":
+      case "String":
+      case "Boolean":
+      case "BigInt":
+      case "Symbol":
         return host.classOf(b) === kind && Object.is(a.valueOf(), b.valueOf());
       case "RegExp":
         return a.source === b.source && a.flags === b.flags && a.lastIndex === b.lastIndex;
       case "Error":
         return ["message", "name", "cause", "errors"].every((key) => this.equal(a[key], b[key]));
-      case "TypedArray": case "DataView": case "ArrayBuffer": case "SharedArrayBuffer":
+      case "TypedArray":
+      case "DataView":
+      case "ArrayBuffer":
+      case "SharedArrayBuffer":
         return host.compare(bytesOf(a), bytesOf(b)) === 0;
       case "Set":
         return a.size === b.size && this.pairUp(a, b, (key) => b.has(key));
@@ -68,7 +76,10 @@ class Comparison {
 
   sameProperties(a, b) {
     const keys = this.keysOf(a);
-    return keys.length === this.keysOf(b).length && keys.every((key) => propertyIsEnumerable.call(b, key) && this.equal(a[key], b[key]));
+    return (
+      keys.length === this.keysOf(b).length &&
+      keys.every((key) => propertyIsEnumerable.call(b, key) && this.equal(a[key], b[key]))
+    );
   }
 }
 

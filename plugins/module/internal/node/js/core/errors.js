@@ -64,5 +64,13 @@ function checkInteger(name, value, least = 0, most = Number.MAX_SAFE_INTEGER) {
 }
 
 module.exports = {
-  coded, wrongType, wrongValue, outOfRange, aborted, onAbort, checkString, checkFunction, checkInteger,
+  coded,
+  wrongType,
+  wrongValue,
+  outOfRange,
+  aborted,
+  onAbort,
+  checkString,
+  checkFunction,
+  checkInteger,
 };

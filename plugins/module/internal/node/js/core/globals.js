@@ -11,7 +11,10 @@ globalThis.queueMicrotask = loop.queueMicrotask;
 delete globalThis.InternalError;
 
 lazily(globalThis, {
-  ...from(() => require("./timers.js"), "setTimeout setInterval setImmediate clearTimeout clearInterval clearImmediate"),
+  ...from(
+    () => require("./timers.js"),
+    "setTimeout setInterval setImmediate clearTimeout clearInterval clearImmediate",
+  ),
   ...from(() => require("../node/buffer.js"), "atob btoa"),
   structuredClone: () => require("../web/clone.js"),
   performance: () => require("../node/perf_hooks.js").performance,
@@ -55,7 +58,9 @@ hide(Error, "captureStackTrace", function captureStackTrace(target, above) {
 let frameLimit = 10;
 Object.defineProperty(Error, "stackTraceLimit", {
   get: () => frameLimit,
-  set: (limit) => host.frameLimit((frameLimit = limit)),
+  set(limit) {
+    host.frameLimit((frameLimit = limit));
+  },
   configurable: true,
 });
 

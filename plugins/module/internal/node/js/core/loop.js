@@ -100,9 +100,13 @@ function reportRejection() {
   const promise = host.takeRejection();
   if (!promise) return false;
   const reason = host.internals(promise)[1];
-  guard(() => {
-    if (!shared.process?.emit("unhandledRejection", reason, promise)) uncaught(reason, "unhandledRejection");
-  }, undefined, []);
+  guard(
+    () => {
+      if (!shared.process?.emit("unhandledRejection", reason, promise)) uncaught(reason, "unhandledRejection");
+    },
+    undefined,
+    [],
+  );
   return true;
 }
 

@@ -8,12 +8,19 @@ function* tokenize(args, options) {
   const longName = (short) => Object.keys(options).find((name) => options[name].short === short) ?? short;
   const takesValue = (name) => Object.hasOwn(options, name) && options[name].type === "string";
   let ended = false;
-  for (let next = 0; next < args.length; ) {
+  for (let next = 0; next < args.length;) {
     const index = next++;
     const arg = args[index];
     const option = (name, rawName, inline) => {
       const value = inline ?? (takesValue(name) && next < args.length ? args[next++] : undefined);
-      return { kind: "option", name, rawName, index, value, inlineValue: value === undefined ? undefined : inline !== undefined };
+      return {
+        kind: "option",
+        name,
+        rawName,
+        index,
+        value,
+        inlineValue: value === undefined ? undefined : inline !== undefined,
+      };
     };
     if (ended || !arg.startsWith("-") || arg === "-") {
       yield { kind: "positional", index, value: arg };
@@ -39,21 +46,32 @@ function checkOption(token, option, allowPositionals) {
     throw mistake("UNKNOWN_OPTION", `Unknown option '${token.rawName}'${allowPositionals ? hint : ""}`);
   }
   const names = `${option.short ? `-${option.short}, ` : ""}--${token.name}`;
-  if (option.type === "boolean" && token.value !== undefined) throw mistake("INVALID_OPTION_VALUE", `Option '${names}' does not take an argument`);
-  if (option.type === "string" && token.value === undefined) throw mistake("INVALID_OPTION_VALUE", `Option '${names} <value>' argument missing`);
-  if (token.inlineValue === false && /^-./.test(token.value)) throw mistake("INVALID_OPTION_VALUE", `Option '${token.rawName}' argument is ambiguous.`);
+  if (option.type === "boolean" && token.value !== undefined)
+    throw mistake("INVALID_OPTION_VALUE", `Option '${names}' does not take an argument`);
+  if (option.type === "string" && token.value === undefined)
+    throw mistake("INVALID_OPTION_VALUE", `Option '${names} <value>' argument missing`);
+  if (token.inlineValue === false && /^-./.test(token.value))
+    throw mistake("INVALID_OPTION_VALUE", `Option '${token.rawName}' argument is ambiguous.`);
 }
 
 /** @param {Record<string, any>} config */
 module.exports = function parseArgs(config = {}) {
-  const { args = require("../node/process.js").argv.slice(2), options = {}, strict = true, allowPositionals = !strict } = config;
+  const {
+    args = require("../node/process.js").argv.slice(2),
+    options = {},
+    strict = true,
+    allowPositionals = !strict,
+  } = config;
   const tokens = [...tokenize(args, options)];
   const values = Object.create(null);
   const positionals = [];
   for (const token of tokens) {
     if (token.kind === "positional") {
       if (!allowPositionals) {
-        throw mistake("UNEXPECTED_POSITIONAL", `Unexpected argument '${token.value}'. This command does not take positional arguments`);
+        throw mistake(
+          "UNEXPECTED_POSITIONAL",
+          `Unexpected argument '${token.value}'. This command does not take positional arguments`,
+        );
       }
       positionals.push(token.value);
     }

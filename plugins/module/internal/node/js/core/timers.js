@@ -35,7 +35,8 @@ class Scheduled {
   _destroyed = false;
 
   constructor(callback, args) {
-    if (typeof callback !== "function") throw require("./errors.js").wrongType("callback", "of type function", callback);
+    if (typeof callback !== "function")
+      throw require("./errors.js").wrongType("callback", "of type function", callback);
     this._callback = callback;
     this._args = args;
   }
@@ -153,7 +154,7 @@ const scheduler = {
 
   runDue() {
     if (heap.length === 0) return;
-    for (const now = host.loopTime(); heap.length > 0 && heap[0]._due <= now; ) {
+    for (const now = host.loopTime(); heap.length > 0 && heap[0]._due <= now;) {
       const timer = heap[0];
       timer._unschedule();
       if (timer._repeat) timer.refresh();

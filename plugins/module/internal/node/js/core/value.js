@@ -53,7 +53,8 @@ module.exports = function serialize(result) {
   const open = new Set();
   return stringify(result, function (key, value) {
     const type = typeof value;
-    if (type === "string" || type === "boolean" || value == null || (type === "number" && value - value === 0)) return value;
+    if (type === "string" || type === "boolean" || value == null || (type === "number" && value - value === 0))
+      return value;
     for (; current && current.holder !== this; current = current.parent) open.delete(current.source);
     if (type !== "object") return checkPrimitive(value, current, key);
 

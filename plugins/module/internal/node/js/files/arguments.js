@@ -5,12 +5,40 @@ const { checkInteger, wrongType, wrongValue } = require("../core/errors.js");
 
 const constants = Object.freeze({
   __proto__: null,
-  F_OK: 0, R_OK: 4, W_OK: 2, X_OK: 1, COPYFILE_EXCL: 1, COPYFILE_FICLONE: 2, COPYFILE_FICLONE_FORCE: 4,
-  O_RDONLY: 0, O_WRONLY: 1, O_RDWR: 2, O_CREAT: 0o100, O_EXCL: 0o200, O_TRUNC: 0o1000, O_APPEND: 0o2000,
-  S_IFMT: 0o170000, S_IFREG: 0o100000, S_IFDIR: 0o40000, S_IFCHR: 0o20000, S_IFBLK: 0o60000, S_IFIFO: 0o10000,
-  S_IFLNK: 0o120000, S_IFSOCK: 0o140000,
-  S_IRWXU: 0o700, S_IRUSR: 0o400, S_IWUSR: 0o200, S_IXUSR: 0o100, S_IRWXG: 0o70, S_IRGRP: 0o40, S_IWGRP: 0o20,
-  S_IXGRP: 0o10, S_IRWXO: 0o7, S_IROTH: 0o4, S_IWOTH: 0o2, S_IXOTH: 0o1,
+  F_OK: 0,
+  R_OK: 4,
+  W_OK: 2,
+  X_OK: 1,
+  COPYFILE_EXCL: 1,
+  COPYFILE_FICLONE: 2,
+  COPYFILE_FICLONE_FORCE: 4,
+  O_RDONLY: 0,
+  O_WRONLY: 1,
+  O_RDWR: 2,
+  O_CREAT: 0o100,
+  O_EXCL: 0o200,
+  O_TRUNC: 0o1000,
+  O_APPEND: 0o2000,
+  S_IFMT: 0o170000,
+  S_IFREG: 0o100000,
+  S_IFDIR: 0o40000,
+  S_IFCHR: 0o20000,
+  S_IFBLK: 0o60000,
+  S_IFIFO: 0o10000,
+  S_IFLNK: 0o120000,
+  S_IFSOCK: 0o140000,
+  S_IRWXU: 0o700,
+  S_IRUSR: 0o400,
+  S_IWUSR: 0o200,
+  S_IXUSR: 0o100,
+  S_IRWXG: 0o70,
+  S_IRGRP: 0o40,
+  S_IWGRP: 0o20,
+  S_IXGRP: 0o10,
+  S_IRWXO: 0o7,
+  S_IROTH: 0o4,
+  S_IWOTH: 0o2,
+  S_IXOTH: 0o1,
 });
 
 /** @returns {string} */
@@ -44,14 +72,16 @@ function optionsOf(options) {
   if (options == null) return {};
   if (typeof options !== "object") throw wrongType("options", "one of type string or object", options);
   const { encoding, signal } = options;
-  if (encoding && encoding !== "buffer" && !findEncoding(encoding)) throw wrongValue("encoding", encoding, "is invalid encoding");
+  if (encoding && encoding !== "buffer" && !findEncoding(encoding))
+    throw wrongValue("encoding", encoding, "is invalid encoding");
   if (signal?.aborted) throw require("../core/errors.js").aborted(signal);
   return options;
 }
 
 /** Returns data in a form that the host writes. */
 function dataOf(data, encoding, name = "data") {
-  if (typeof data === "string") return encoding && findEncoding(encoding) !== "utf8" ? host.encode(data, findEncoding(encoding)) : data;
+  if (typeof data === "string")
+    return encoding && findEncoding(encoding) !== "utf8" ? host.encode(data, findEncoding(encoding)) : data;
   if (ArrayBuffer.isView(data)) return data;
   throw wrongType(name, "of type string or an instance of Buffer, TypedArray, or DataView", data);
 }

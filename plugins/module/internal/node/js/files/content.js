@@ -55,7 +55,10 @@ function write(fd, data, ...args) {
 }
 
 const vectored = (transfer) => (fd, buffers, position) =>
-  buffers.reduce((done, buffer) => done + transfer(fd, buffer, 0, undefined, position == null ? null : position + done), 0);
+  buffers.reduce(
+    (done, buffer) => done + transfer(fd, buffer, 0, undefined, position == null ? null : position + done),
+    0,
+  );
 
 const ftruncate = (fd, length = 0) => host.ftruncate(descriptorOf(fd), Math.max(length, 0));
 const fsync = (fd) => host.fsync(descriptorOf(fd));
@@ -78,7 +81,14 @@ function copyFile(source, target, mode = 0) {
 }
 
 module.exports = {
-  open, close, read, write, readFile, copyFile, ftruncate, fsync,
+  open,
+  close,
+  read,
+  write,
+  readFile,
+  copyFile,
+  ftruncate,
+  fsync,
   fdatasync: fsync,
   readv: vectored(read),
   writev: vectored(write),

@@ -21,9 +21,16 @@ function checkPair(from, to, source, target, options) {
     throw refuse(`CP_${code}`, "EINVAL", `Cannot overwrite ${what}`, `with ${from}`, to);
   }
   if (!source.isDirectory()) return;
-  if (!options.recursive) throw refuse("EISDIR", "EISDIR", "Path is a directory", `${from} is a directory (not copied)`, from);
+  if (!options.recursive)
+    throw refuse("EISDIR", "EISDIR", "Path is a directory", `${from} is a directory (not copied)`, from);
   if (path.resolve(to).startsWith(`${path.resolve(from)}/`)) {
-    throw refuse("CP_EINVAL", "EINVAL", "Invalid src or dest", `cannot copy ${from} to a subdirectory of self ${to}`, to);
+    throw refuse(
+      "CP_EINVAL",
+      "EINVAL",
+      "Invalid src or dest",
+      `cannot copy ${from} to a subdirectory of self ${to}`,
+      to,
+    );
   }
 }
 
@@ -58,10 +65,10 @@ const start = (from, to, options) => copy(pathOf(from, "src"), pathOf(to, "dest"
 
 exports.cpSync = function cpSync(from, to, options) {
   const steps = start(from, to, options);
-  for (let step = steps.next(); !step.done; ) step = steps.next(step.value);
+  for (let step = steps.next(); !step.done;) step = steps.next(step.value);
 };
 
 exports.cp = async function cp(from, to, options) {
   const steps = start(from, to, options);
-  for (let step = await withPromise(() => steps.next()); !step.done; ) step = steps.next(await step.value);
+  for (let step = await withPromise(() => steps.next()); !step.done;) step = steps.next(await step.value);
 };

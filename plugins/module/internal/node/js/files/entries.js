@@ -7,11 +7,16 @@ const guestId = 1000;
 
 class Typed {}
 const kinds = {
-  isFile: "S_IFREG", isDirectory: "S_IFDIR", isSymbolicLink: "S_IFLNK", isFIFO: "S_IFIFO", isSocket: "S_IFSOCK",
-  isCharacterDevice: "S_IFCHR", isBlockDevice: "S_IFBLK",
+  isFile: "S_IFREG",
+  isDirectory: "S_IFDIR",
+  isSymbolicLink: "S_IFLNK",
+  isFIFO: "S_IFIFO",
+  isSocket: "S_IFSOCK",
+  isCharacterDevice: "S_IFCHR",
+  isBlockDevice: "S_IFBLK",
 };
 for (const [method, bits] of Object.entries(kinds)) {
-  Typed.prototype[method] = function () {
+  Typed.prototype[method] = /** @this {any} */ function () {
     return (Number(this[type] ?? this.mode) & constants.S_IFMT) === constants[bits];
   };
 }
@@ -21,9 +26,23 @@ class Stats extends Typed {
   constructor([dev, mode, nlink, ino, size, blocks, atimeMs, mtimeMs, ctimeMs]) {
     super();
     Object.assign(this, {
-      dev, mode, nlink, uid: guestId, gid: guestId, rdev: 0, blksize: 4096, ino, size, blocks,
-      atimeMs, mtimeMs, ctimeMs, birthtimeMs: ctimeMs,
-      atime: new Date(atimeMs + 0.5), mtime: new Date(mtimeMs + 0.5), ctime: new Date(ctimeMs + 0.5),
+      dev,
+      mode,
+      nlink,
+      uid: guestId,
+      gid: guestId,
+      rdev: 0,
+      blksize: 4096,
+      ino,
+      size,
+      blocks,
+      atimeMs,
+      mtimeMs,
+      ctimeMs,
+      birthtimeMs: ctimeMs,
+      atime: new Date(atimeMs + 0.5),
+      mtime: new Date(mtimeMs + 0.5),
+      ctime: new Date(ctimeMs + 0.5),
       birthtime: new Date(ctimeMs + 0.5),
     });
   }
@@ -58,7 +77,8 @@ class Dir {
   }
 
   readSync() {
-    if (!this.#entries) throw require("../core/errors.js").coded(Error, "ERR_DIR_CLOSED", "Directory handle was closed");
+    if (!this.#entries)
+      throw require("../core/errors.js").coded(Error, "ERR_DIR_CLOSED", "Directory handle was closed");
     return this.#entries.next().value ?? null;
   }
 
@@ -77,7 +97,7 @@ class Dir {
 
   async *[Symbol.asyncIterator]() {
     try {
-      for (let entry; (entry = this.readSync()); ) yield entry;
+      for (let entry; (entry = this.readSync());) yield entry;
     } finally {
       this.#entries = null;
     }

@@ -13,7 +13,11 @@ function readArguments(args) {
 
 /** Is writeFile or appendFile, for data that may also be an iterable or a stream. */
 async function writeAny(write, file, data, options) {
-  if (typeof data === "string" || ArrayBuffer.isView(data) || !(data?.[Symbol.asyncIterator] || data?.[Symbol.iterator])) {
+  if (
+    typeof data === "string" ||
+    ArrayBuffer.isView(data) ||
+    !(data?.[Symbol.asyncIterator] || data?.[Symbol.iterator])
+  ) {
     return withPromise(() => write(file, data, options));
   }
   const { flag = write === content.appendFile ? "a" : "w", mode } = optionsOf(options);

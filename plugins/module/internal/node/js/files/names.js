@@ -18,7 +18,7 @@ function readdir(path, options) {
   const { withFileTypes, recursive, encoding } = optionsOf(options);
   const root = pathOf(path);
   const found = [];
-  for (const folders = [""]; folders.length > 0; ) {
+  for (const folders = [""]; folders.length > 0;) {
     const below = folders.shift();
     const folder = below ? paths().join(root, below) : root;
     const [names, types] = host.readdir(folder);
@@ -69,7 +69,9 @@ function rm(path, options) {
 }
 
 function rmdir(path, options) {
-  return options?.recursive && isFolder(host.lstat(pathOf(path))) ? host.removeAll(pathOf(path)) : host.rmdir(pathOf(path));
+  return options?.recursive && isFolder(host.lstat(pathOf(path)))
+    ? host.removeAll(pathOf(path))
+    : host.rmdir(pathOf(path));
 }
 
 /** Every file is the guest's own, so the only owner that can be set is the one that it has. */
@@ -84,7 +86,14 @@ const chmod = (path, mode) => host.chmod(pathOf(path), modeOf(mode));
 const utimes = (path, atime, mtime) => host.utimes(pathOf(path), secondsOf(atime), secondsOf(mtime), false);
 
 module.exports = {
-  readdir, mkdir, mkdtemp, rm, rmdir, chmod, chown, utimes,
+  readdir,
+  mkdir,
+  mkdtemp,
+  rm,
+  rmdir,
+  chmod,
+  chown,
+  utimes,
   lchown: chown,
   access: (path, mode) => host.access(pathOf(path), mode ?? 0),
   stat: (path, options) => statsOf(host.stat(pathOf(path), options?.throwIfNoEntry === false), options),

@@ -22,7 +22,10 @@ const overFile = (Base, defaultFlags) =>
       if (this.fd !== null) return;
       this.path = pathOf(path);
       // Opened here, so that an error's stack has the guest's call in it.
-      withCallback(() => content.open(this.path, options.flags ?? defaultFlags, options.mode), (...outcome) => this.emit(opened, ...outcome));
+      withCallback(
+        () => content.open(this.path, options.flags ?? defaultFlags, options.mode),
+        (...outcome) => this.emit(opened, ...outcome),
+      );
     }
 
     get pending() {
@@ -44,7 +47,11 @@ const overFile = (Base, defaultFlags) =>
       const { fd } = this;
       this.fd = null;
       if (this.#handle) this.#handle.close().then(() => callback(error), callback);
-      else withCallback(() => (fd === null ? undefined : content.close(fd)), (second) => callback(error ?? second));
+      else
+        withCallback(
+          () => (fd === null ? undefined : content.close(fd)),
+          (second) => callback(error ?? second),
+        );
     }
 
     close(callback) {
@@ -65,13 +72,16 @@ class ReadStream extends overFile(Readable, "r") {
 
   _read(size) {
     const buffer = Buffer.alloc(Math.max(Math.min(size, this.#remaining), 0));
-    withCallback(() => content.read(this.fd, buffer, 0, buffer.length, this.position), (error, count) => {
-      if (error) return this.destroy(error);
-      if (this.position !== undefined) this.position += count;
-      this.bytesRead += count;
-      this.#remaining -= count;
-      return this.push(count > 0 ? buffer.subarray(0, count) : null);
-    });
+    withCallback(
+      () => content.read(this.fd, buffer, 0, buffer.length, this.position),
+      (error, count) => {
+        if (error) return this.destroy(error);
+        if (this.position !== undefined) this.position += count;
+        this.bytesRead += count;
+        this.#remaining -= count;
+        return this.push(count > 0 ? buffer.subarray(0, count) : null);
+      },
+    );
   }
 }
 
@@ -84,11 +94,14 @@ class WriteStream extends overFile(Writable, "w") {
 
   _writev(writes, callback) {
     const data = writes.length === 1 ? writes[0].chunk : Buffer.concat(writes.map(({ chunk }) => chunk));
-    withCallback(() => content.write(this.fd, data, 0, data.length, this.position), (error, count = 0) => {
-      if (this.position !== undefined) this.position += count;
-      this.bytesWritten += count;
-      callback(error);
-    });
+    withCallback(
+      () => content.write(this.fd, data, 0, data.length, this.position),
+      (error, count = 0) => {
+        if (this.position !== undefined) this.position += count;
+        this.bytesWritten += count;
+        callback(error);
+      },
+    );
   }
 }
 

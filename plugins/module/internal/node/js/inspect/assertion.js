@@ -3,7 +3,15 @@
 const { inspect } = require("./inspect.js");
 
 const maxLines = 2000;
-const show = (value) => inspect(value, { compact: false, customInspect: false, depth: 1000, maxArrayLength: Infinity, sorted: true, getters: true });
+const show = (value) =>
+  inspect(value, {
+    compact: false,
+    customInspect: false,
+    depth: 1000,
+    maxArrayLength: Infinity,
+    sorted: true,
+    getters: true,
+  });
 const isObject = (value) => Object(value) === value;
 
 /** Marks the lines that only the actual value has with a plus, and those that only the expected one has with a minus. */
@@ -32,8 +40,10 @@ function difference(actual, expected) {
 
 function unequal(heading, actual, expected) {
   const [a, b] = [actual, expected].map((value) => show(value).split("\n").slice(0, maxLines));
-  if (a.join() === b.join() && isObject(actual)) return `Values have same structure but are not reference-equal:\n\n${a.join("\n")}\n`;
-  const short = a.length + b.length === 2 && a[0].length + b[0].length <= 12 && !isObject(actual) && !isObject(expected);
+  if (a.join() === b.join() && isObject(actual))
+    return `Values have same structure but are not reference-equal:\n\n${a.join("\n")}\n`;
+  const short =
+    a.length + b.length === 2 && a[0].length + b[0].length <= 12 && !isObject(actual) && !isObject(expected);
   if (short && (actual !== 0 || expected !== 0)) return `${heading}\n\n${a[0]} !== ${b[0]}\n`;
   return `${heading}\n+ actual - expected\n\n${difference(a, b)}`;
 }
@@ -46,12 +56,14 @@ function unwantedlyEqual(heading, actual) {
 function describe(operator, actual, expected) {
   switch (operator) {
     case "strictEqual":
-      if (isObject(actual) && isObject(expected)) return unequal('Expected "actual" to be reference-equal to "expected":', actual, expected);
+      if (isObject(actual) && isObject(expected))
+        return unequal('Expected "actual" to be reference-equal to "expected":', actual, expected);
       return unequal("Expected values to be strictly equal:", actual, expected);
     case "deepStrictEqual":
       return unequal("Expected values to be strictly deep-equal:", actual, expected);
     case "notStrictEqual":
-      if (isObject(actual)) return unwantedlyEqual('Expected "actual" not to be reference-equal to "expected":', actual);
+      if (isObject(actual))
+        return unwantedlyEqual('Expected "actual" not to be reference-equal to "expected":', actual);
       return unwantedlyEqual('Expected "actual" to be strictly unequal to:', actual);
     case "notDeepStrictEqual":
       return unwantedlyEqual('Expected "actual" not to be strictly deep-equal to:', actual);
@@ -76,6 +88,10 @@ class AssertionError extends Error {
     return `${this.name} [ERR_ASSERTION]: ${this.message}`;
   }
 }
-Object.defineProperty(AssertionError.prototype, "name", { value: "AssertionError", writable: true, configurable: true });
+Object.defineProperty(AssertionError.prototype, "name", {
+  value: "AssertionError",
+  writable: true,
+  configurable: true,
+});
 
 module.exports = { AssertionError, describe };

@@ -29,7 +29,8 @@ function json(value) {
 }
 
 function convert(letter, value, options) {
-  const numeric = (parse) => show(typeof value === "symbol" ? NaN : parse(value), options && { ...options, colors: false });
+  const numeric = (parse) =>
+    show(typeof value === "symbol" ? NaN : parse(value), options && { ...options, colors: false });
   switch (letter) {
     case "s":
       if (typeof value === "number" || typeof value === "bigint") return numeric(() => value);

@@ -6,8 +6,18 @@ const { shapeOf, className, heading } = require("./shapes.js");
 const text = require("./text.js");
 
 const defaultOptions = {
-  showHidden: false, depth: 2, colors: false, customInspect: true, showProxy: false, maxArrayLength: 100,
-  maxStringLength: 10000, breakLength: 80, compact: 3, sorted: false, getters: false, numericSeparator: false,
+  showHidden: false,
+  depth: 2,
+  colors: false,
+  customInspect: true,
+  showProxy: false,
+  maxArrayLength: 100,
+  maxStringLength: 10000,
+  breakLength: 80,
+  compact: 3,
+  sorted: false,
+  getters: false,
+  numericSeparator: false,
 };
 
 /** The options and progress of one call. */
@@ -56,7 +66,9 @@ class View {
     const excess = value.length - (this.options.maxStringLength ?? Infinity);
     const shown = excess > 0 ? value.slice(0, -excess) : value;
     const long = this.compact !== true && shown.length > 16 && shown.length > this.breakLength - this.indent - 4;
-    const lines = (long ? shown.match(/[^\n]*\n|[^\n]+/g) : [shown]).map((line) => this.style(text.quote(line), "string"));
+    const lines = (long ? shown.match(/[^\n]*\n|[^\n]+/g) : [shown]).map((line) =>
+      this.style(text.quote(line), "string"),
+    );
     const quoted = lines.length === 1 ? lines[0] : lines.join(` +\n${" ".repeat(this.indent + 2)}`);
     return excess > 0 ? `${quoted}... ${text.plural(excess, "more character")}` : quoted;
   }
@@ -83,7 +95,9 @@ class View {
       const options = { ...this.options, depth, stylize: (content, kind) => this.style(content, kind) };
       const result = custom.call(value, depth, options, inspect);
       if (result !== value) {
-        return typeof result === "object" ? this.value(result) : `${result}`.replaceAll("\n", `\n${" ".repeat(this.indent)}`);
+        return typeof result === "object"
+          ? this.value(result)
+          : `${result}`.replaceAll("\n", `\n${" ".repeat(this.indent)}`);
       }
     }
     if (!this.path.includes(target)) return this.object(target);
@@ -95,7 +109,12 @@ class View {
   object(value) {
     const name = className(this, value);
     let tag = value[Symbol.toStringTag];
-    if (typeof tag !== "string" || tag === name || Object.prototype.propertyIsEnumerable.call(value, Symbol.toStringTag)) tag = "";
+    if (
+      typeof tag !== "string" ||
+      tag === name ||
+      Object.prototype.propertyIsEnumerable.call(value, Symbol.toStringTag)
+    )
+      tag = "";
     const shape = shapeOf(this, value, name, tag);
     if (shape.keys.length === 0 && !shape.contents) return shape.base || shape.open + shape.close;
     if (this.level > this.depth) {
@@ -133,7 +152,9 @@ class View {
     }
     try {
       const value = holder[key];
-      return typeof value === "object" && value ? `[${label}] ${this.nested(value)}` : `[${label}: ${this.nested(value)}]`;
+      return typeof value === "object" && value
+        ? `[${label}] ${this.nested(value)}`
+        : `[${label}: ${this.nested(value)}]`;
     } catch (error) {
       return `[${label}: <Inspection threw (${error.message})>]`;
     }
@@ -165,7 +186,9 @@ inspect.colors = text.colors;
 inspect.styles = text.styles;
 Object.defineProperty(inspect, "defaultOptions", {
   get: () => defaultOptions,
-  set: (options) => Object.assign(defaultOptions, options),
+  set(options) {
+    Object.assign(defaultOptions, options);
+  },
 });
 
 module.exports = { inspect };

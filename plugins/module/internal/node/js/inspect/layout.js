@@ -38,10 +38,11 @@ function fits(view, items, taken, base) {
 }
 
 /**
- * @param {{base: string, open: string, close: string, list?: any}} shape
+ * @param {import("./shapes.js").Shape} shape
  * @param {number} height How many levels of objects the last entry has.
  */
-module.exports = function layOut(view, items, { base, open, close, list }, height) {
+module.exports = function layOut(view, items, shape, height) {
+  const { base, open, close, list } = shape;
   const newline = `\n${" ".repeat(view.indent)}`;
   if (view.compact === true) {
     const head = base ? `${open} ${base}` : open;

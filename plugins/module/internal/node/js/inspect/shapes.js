@@ -83,7 +83,13 @@ function errorBase(view, error, name, keys) {
   if (Array.isArray(error.errors) && !keys.includes("errors")) keys.push("errors");
 
   const claimed = String(error.name ?? "Error");
-  if (name && name !== claimed && claimed.endsWith("Error") && stack.startsWith(claimed) && /^(:|\n|$)/.test(stack.slice(claimed.length))) {
+  if (
+    name &&
+    name !== claimed &&
+    claimed.endsWith("Error") &&
+    stack.startsWith(claimed) &&
+    /^(:|\n|$)/.test(stack.slice(claimed.length))
+  ) {
     stack = (name.includes(claimed) ? name : `${name} [${claimed}]`) + stack.slice(claimed.length);
   }
   if (!stack.includes("\n    at ")) stack = `[${stack}]`;
@@ -120,7 +126,12 @@ const containers = {
   __proto__: null,
   Set: (view, set) => limited(view, sizeOf(Set, set), Set.prototype.values.call(set), (item) => view.nested(item)),
   Map: (view, map) =>
-    limited(view, sizeOf(Map, map), Map.prototype.entries.call(map), ([k, v]) => `${view.nested(k)} => ${view.nested(v)}`),
+    limited(
+      view,
+      sizeOf(Map, map),
+      Map.prototype.entries.call(map),
+      ([k, v]) => `${view.nested(k)} => ${view.nested(v)}`,
+    ),
   WeakSet: (view) => [view.style("<items unknown>", "special")],
   WeakMap: (view) => [view.style("<items unknown>", "special")],
   Promise: promiseItems,
@@ -137,7 +148,14 @@ function listShape(view, value, kind, name, tag) {
     ? () => arrayItems(view, value)
     : () => limited(view, value.length, value, (item) => view.primitive(item));
   const keys = ownKeys(view, value, host.namedKeys(value, view.showHidden));
-  return { base: "", open: `${start}[`, close: "]", keys, contents: value.length > 0 ? contents : undefined, list: value };
+  return {
+    base: "",
+    open: `${start}[`,
+    close: "]",
+    keys,
+    contents: value.length > 0 ? contents : undefined,
+    list: value,
+  };
 }
 
 function boxedBase(view, value, kind, name) {
@@ -151,7 +169,12 @@ function shapeOf(view, value, name, tag) {
   const kind = host.classOf(value);
   if (kind === "Array" || kind === "TypedArray") return listShape(view, value, kind, name, tag);
   /** @type {Shape} */
-  const shape = { base: "", open: "{", close: "}", keys: kind === "String" ? host.namedKeys(value) : ownKeys(view, value) };
+  const shape = {
+    base: "",
+    open: "{",
+    close: "}",
+    keys: kind === "String" ? host.namedKeys(value) : ownKeys(view, value),
+  };
   const unusual = () => (name === kind && !tag ? "" : heading(name, tag, kind));
   if (kind === "Object" && !(value instanceof Error)) {
     shape.open = `${unusual()}{`;
@@ -162,7 +185,9 @@ function shapeOf(view, value, name, tag) {
   } else if (kind === "RegExp") {
     shape.base = view.style(unusual() + RegExp.prototype.toString.call(value), "regexp");
   } else if (kind === "Date") {
-    const text = Number.isNaN(Date.prototype.getTime.call(value)) ? "Invalid Date" : Date.prototype.toISOString.call(value);
+    const text = Number.isNaN(Date.prototype.getTime.call(value))
+      ? "Invalid Date"
+      : Date.prototype.toISOString.call(value);
     shape.base = view.style(unusual() + text, "date");
   } else if (["Number", "String", "Boolean", "Symbol", "BigInt"].includes(kind)) {
     shape.base = boxedBase(view, value, kind, name);

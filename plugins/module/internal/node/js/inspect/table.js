@@ -12,11 +12,19 @@ function cell(value) {
 
 /** @param {[string, string[]][]} columns Each column's heading and cells. */
 function draw(columns) {
-  const widths = columns.map(([head, cells]) => cells.reduce((most, text) => Math.max(most, widthOf(text)), widthOf(head)));
+  const widths = columns.map(([head, cells]) =>
+    cells.reduce((most, text) => Math.max(most, widthOf(text)), widthOf(head)),
+  );
   const rule = (left, middle, right) => left + widths.map((width) => "─".repeat(width + 2)).join(middle) + right;
   const row = (cells) => `│ ${cells.map((text, i) => text + " ".repeat(widths[i] - widthOf(text))).join(" │ ")} │`;
   const body = columns[0][1].map((_, i) => row(columns.map(([, cells]) => cells[i] ?? "")));
-  return [rule("┌", "┬", "┐"), row(columns.map(([head]) => head)), rule("├", "┼", "┤"), ...body, rule("└", "┴", "┘")].join("\n");
+  return [
+    rule("┌", "┬", "┐"),
+    row(columns.map(([head]) => head)),
+    rule("├", "┼", "┤"),
+    ...body,
+    rule("└", "┴", "┘"),
+  ].join("\n");
 }
 
 function collection(items, paired) {

@@ -2,8 +2,18 @@
 
 /** @type {Record<string, [number, number]>} */
 const colors = Object.assign(Object.create(null), {
-  reset: [0, 0], bold: [1, 22], dim: [2, 22], italic: [3, 23], underline: [4, 24], blink: [5, 25], inverse: [7, 27],
-  hidden: [8, 28], strikethrough: [9, 29], gray: [90, 39], grey: [90, 39], bgGray: [100, 49],
+  reset: [0, 0],
+  bold: [1, 22],
+  dim: [2, 22],
+  italic: [3, 23],
+  underline: [4, 24],
+  blink: [5, 25],
+  inverse: [7, 27],
+  hidden: [8, 28],
+  strikethrough: [9, 29],
+  gray: [90, 39],
+  grey: [90, 39],
+  bgGray: [100, 49],
 });
 ["black", "red", "green", "yellow", "blue", "magenta", "cyan", "white"].forEach((name, i) => {
   const background = `bg${name[0].toUpperCase()}${name.slice(1)}`;
@@ -14,8 +24,17 @@ const colors = Object.assign(Object.create(null), {
 });
 
 const styles = {
-  special: "cyan", number: "yellow", bigint: "yellow", boolean: "yellow", undefined: "grey", null: "bold",
-  string: "green", symbol: "green", date: "magenta", regexp: "red", module: "underline",
+  special: "cyan",
+  number: "yellow",
+  bigint: "yellow",
+  boolean: "yellow",
+  undefined: "grey",
+  null: "bold",
+  string: "green",
+  symbol: "green",
+  date: "magenta",
+  regexp: "red",
+  module: "underline",
 };
 
 const paint = (text, color) => (color ? `\x1b[${color[0]}m${text}\x1b[${color[1]}m` : text);

@@ -15,12 +15,21 @@ class Collator {
     const numeric = Boolean(options?.numeric ?? /-kn(?!-false)/.test(locale));
     const ignorePunctuation = Boolean(options?.ignorePunctuation);
     const caseFirst = option(options, "caseFirst", ["upper", "lower", "false"], "false");
-    this.#options = { locale, usage: options?.usage ?? "sort", sensitivity, ignorePunctuation, collation: "default", numeric, caseFirst };
+    this.#options = {
+      locale,
+      usage: options?.usage ?? "sort",
+      sensitivity,
+      ignorePunctuation,
+      collation: "default",
+      numeric,
+      caseFirst,
+    };
 
     const key = `${locale} ${numeric} ${sensitivity}`;
     if (!handles.has(key)) handles.set(key, host.newCollator(locale, numeric, sensitivity));
     const handle = handles.get(key);
-    const swapCase = (text) => text.replace(/(\p{Lu})|\p{Ll}/gu, (c, upper) => (upper ? c.toLowerCase() : c.toUpperCase()));
+    const swapCase = (text) =>
+      text.replace(/(\p{Lu})|\p{Ll}/gu, (c, upper) => (upper ? c.toLowerCase() : c.toUpperCase()));
     const prepare = (text) => {
       if (ignorePunctuation) text = text.replace(/[\p{P}\s]/gu, "");
       if (sensitivity === "case") text = text.normalize("NFD").replace(/\p{M}/gu, "");
@@ -40,4 +49,7 @@ class Collator {
 
 const compareWith = remembering((locales, options) => new Collator(locales, options).compare);
 
-module.exports = { Collator, localeCompare: (text, other, locales, options) => compareWith(locales, options)(text, other) };
+module.exports = {
+  Collator,
+  localeCompare: (text, other, locales, options) => compareWith(locales, options)(text, other),
+};

@@ -1,7 +1,11 @@
 // Where each English locale puts the fields of a date and a time. A pattern holds fields in braces.
 
 /** Joins those of some fields that are wanted. */
-const some = (o, fields, separator) => fields.filter((field) => o[field]).map((field) => `{${field}}`).join(separator);
+const some = (o, fields, separator) =>
+  fields
+    .filter((field) => o[field])
+    .map((field) => `{${field}}`)
+    .join(separator);
 
 const isNumeric = (o) => o.month === "numeric" || o.month === "2-digit";
 
@@ -24,7 +28,9 @@ function datePattern(o) {
 }
 
 function timePattern(o) {
-  const clock = some(o, ["hour", "minute", "second"], ":") + (o.fractionalSecondDigits ? `${o.second ? "." : ""}{fractionalSecond}` : "");
+  const clock =
+    some(o, ["hour", "minute", "second"], ":") +
+    (o.fractionalSecondDigits ? `${o.second ? "." : ""}{fractionalSecond}` : "");
   return [clock, o.hour12 && "{dayPeriod}", clock && o.timeZoneName && "{timeZoneName}"].filter(Boolean).join(" ");
 }
 

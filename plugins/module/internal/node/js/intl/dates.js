@@ -6,10 +6,21 @@ const zones = require("./zones.js");
 
 const months = "January February March April May June July August September October November December".split(" ");
 const weekdays = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
-const [words, numbers] = [["narrow", "short", "long"], ["2-digit", "numeric"]];
+const [words, numbers] = [
+  ["narrow", "short", "long"],
+  ["2-digit", "numeric"],
+];
 const fields = {
-  weekday: words, era: words, year: numbers, month: [...numbers, ...words], day: numbers, hour: numbers, minute: numbers,
-  second: numbers, fractionalSecondDigits: [1, 2, 3], timeZoneName: ["short", "long", "shortOffset", "longOffset"],
+  weekday: words,
+  era: words,
+  year: numbers,
+  month: [...numbers, ...words],
+  day: numbers,
+  hour: numbers,
+  minute: numbers,
+  second: numbers,
+  fractionalSecondDigits: [1, 2, 3],
+  timeZoneName: ["short", "long", "shortOffset", "longOffset"],
 };
 const styles = ["full", "long", "medium", "short"];
 
@@ -22,11 +33,16 @@ function styledFields(dateStyle, timeStyle, locale) {
     short: { year: locale === "en-GB" || locale === "en-CA" ? "numeric" : "2-digit", month: "numeric", day: "numeric" },
   };
   const clock = { hour: "numeric", minute: "2-digit", second: "2-digit" };
-  const time = { full: { ...clock, timeZoneName: "long" }, long: { ...clock, timeZoneName: "short" }, medium: clock, short: { ...clock, second: undefined } };
+  const time = {
+    full: { ...clock, timeZoneName: "long" },
+    long: { ...clock, timeZoneName: "short" },
+    medium: clock,
+    short: { ...clock, second: undefined },
+  };
   return { ...date[dateStyle], ...time[timeStyle] };
 }
 
-/** @param {"date" | "time" | "both" | "any"} needs What is shown by default, unless some of it was asked for. */
+/** @param {string} needs "date", "time", "both" or "any": what is shown unless some of it was asked for. */
 function chosenFields(options, needs) {
   const chosen = {};
   for (const [name, allowed] of Object.entries(fields)) {
@@ -36,7 +52,8 @@ function chosenFields(options, needs) {
   const hasTime = ["hour", "minute", "second", "fractionalSecondDigits"].some((name) => name in chosen);
   if ({ date: hasDate, time: hasTime }[needs] ?? (hasDate || hasTime)) return chosen;
   if (needs !== "time") Object.assign(chosen, { year: "numeric", month: "numeric", day: "numeric" });
-  if (needs === "time" || needs === "both") Object.assign(chosen, { hour: "numeric", minute: "numeric", second: "numeric" });
+  if (needs === "time" || needs === "both")
+    Object.assign(chosen, { hour: "numeric", minute: "numeric", second: "numeric" });
   return chosen;
 }
 
@@ -46,7 +63,10 @@ function resolve(locales, options = {}, needs = "any") {
   const clash = (dateStyle || timeStyle) && Object.keys(fields).find((name) => options[name] !== undefined);
   if (clash) throw new TypeError(`Can't set option ${clash} when ${dateStyle ? "dateStyle" : "timeStyle"} is used`);
   /** @type {Record<string, any>} */
-  const o = { locale, ...(dateStyle || timeStyle ? styledFields(dateStyle, timeStyle, locale) : chosenFields(options, needs)) };
+  const o = {
+    locale,
+    ...(dateStyle || timeStyle ? styledFields(dateStyle, timeStyle, locale) : chosenFields(options, needs)),
+  };
   const british = locale === "en-GB";
   if (o.hour) {
     const implied = { true: british ? "h11" : "h12", false: british ? "h23" : "h24" }[options.hour12];
@@ -79,7 +99,9 @@ function fieldText(type, wall, o) {
     case "year":
       return digits(year > 0 ? year : 1 - year);
     case "month":
-      return words.includes(o.month) ? worded(months[wall.getUTCMonth()], o.month, o.locale) : digits(wall.getUTCMonth() + 1);
+      return words.includes(o.month)
+        ? worded(months[wall.getUTCMonth()], o.month, o.locale)
+        : digits(wall.getUTCMonth() + 1);
     case "day":
       return digits(wall.getUTCDate());
     case "hour":
@@ -120,20 +142,37 @@ class DateTimeFormat {
     if (Number.isNaN(time)) throw new RangeError("Invalid time value");
     const [o, zone] = [this.#options, this.#zone ?? zones.local];
     const wall = new Date(time + zone.offsetAt(time));
-    const textOf = (type) => (type === "timeZoneName" ? zone.nameAt(time, o.timeZoneName, o.locale) : fieldText(type, wall, o));
-    const parts = this.#pattern.map((piece, i) => (i % 2 ? { type: piece, value: textOf(piece) } : { type: "literal", value: piece }));
+    const textOf = (type) =>
+      type === "timeZoneName" ? zone.nameAt(time, o.timeZoneName, o.locale) : fieldText(type, wall, o);
+    const parts = this.#pattern.map((piece, i) =>
+      i % 2 ? { type: piece, value: textOf(piece) } : { type: "literal", value: piece },
+    );
     return parts.filter((part) => part.value);
   }
 
   resolvedOptions() {
     const { locale, ...rest } = this.#options;
-    return { locale, calendar: "gregory", numberingSystem: "latn", timeZone: (this.#zone ?? zones.local).name, ...rest };
+    return {
+      locale,
+      calendar: "gregory",
+      numberingSystem: "latn",
+      timeZone: (this.#zone ?? zones.local).name,
+      ...rest,
+    };
   }
 }
 
 function method(needs) {
-  const formatWith = remembering((locales, options) => new DateTimeFormat(locales, { ...options, [needsKey]: needs }).format);
-  return (date, locales, options) => (Number.isNaN(date.getTime()) ? "Invalid Date" : formatWith(locales, options)(date));
+  const formatWith = remembering(
+    (locales, options) => new DateTimeFormat(locales, { ...options, [needsKey]: needs }).format,
+  );
+  return (date, locales, options) =>
+    Number.isNaN(date.getTime()) ? "Invalid Date" : formatWith(locales, options)(date);
 }
 
-module.exports = { DateTimeFormat, toLocaleString: method("both"), toLocaleDateString: method("date"), toLocaleTimeString: method("time") };
+module.exports = {
+  DateTimeFormat,
+  toLocaleString: method("both"),
+  toLocaleDateString: method("date"),
+  toLocaleTimeString: method("time"),
+};

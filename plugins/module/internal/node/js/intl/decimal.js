@@ -1,6 +1,16 @@
 // A number as its decimal digits, which is how Intl rounds it.
 
-const roundingModes = ["ceil", "floor", "expand", "trunc", "halfCeil", "halfFloor", "halfExpand", "halfTrunc", "halfEven"];
+const roundingModes = [
+  "ceil",
+  "floor",
+  "expand",
+  "trunc",
+  "halfCeil",
+  "halfFloor",
+  "halfExpand",
+  "halfTrunc",
+  "halfEven",
+];
 
 class Decimal {
   /**
@@ -17,7 +27,11 @@ class Decimal {
   static of(value) {
     const [, sign, whole, fraction = "", exponent = 0] = /^([+-]?)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i.exec(`${value}`);
     const digits = (whole + fraction).replace(/^0+/, "");
-    return new Decimal(sign === "-" || Object.is(value, -0), digits, digits.length - fraction.length + Number(exponent));
+    return new Decimal(
+      sign === "-" || Object.is(value, -0),
+      digits,
+      digits.length - fraction.length + Number(exponent),
+    );
   }
 
   times10(power) {
@@ -29,7 +43,13 @@ class Decimal {
     const { negative, digits, point } = this;
     if (keep >= digits.length || !digits) return this;
     const [kept, rest] = keep < 0 ? ["", `0${digits}`] : [digits.slice(0, keep), digits.slice(keep)];
-    const away = { ceil: !negative, floor: negative, expand: true, trunc: false, even: Number(kept.at(-1) ?? 0) % 2 === 1 };
+    const away = {
+      ceil: !negative,
+      floor: negative,
+      expand: true,
+      trunc: false,
+      even: Number(kept.at(-1) ?? 0) % 2 === 1,
+    };
     const up = mode.startsWith("half") && rest !== "5" ? rest > "5" : away[mode.replace("half", "").toLowerCase()];
     const raised = up ? `${BigInt(kept) + 1n}` : kept;
     return new Decimal(negative, raised, point - keep + raised.length);

@@ -27,7 +27,8 @@ function toTimeString(date) {
   return `${toUTCString.call(wallClock(date)).slice(-12, -4)} ${offset} (${zones.local.nameAt(time, "long")})`;
 }
 
-const toString = (date) => (Number.isNaN(getTime.call(date)) ? "Invalid Date" : `${date.toDateString()} ${toTimeString(date)}`);
+const toString = (date) =>
+  Number.isNaN(getTime.call(date)) ? "Invalid Date" : `${date.toDateString()} ${toTimeString(date)}`;
 
 function parse(text) {
   const hasZone = /^[+-]?\d{4,6}(-\d\d){0,2}$|\d:\d\d.*[+-]\d\d|\dZ|\b(Z|UTC?|GMT|[ECMP][SD]T)\b/i.test(text);

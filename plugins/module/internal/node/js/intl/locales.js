@@ -1,7 +1,8 @@
 // Which locale a call means. Only English has data here, and any other is refused rather than shown as English.
 
 function canonical(tag) {
-  if (!/^[a-z]{2,8}(-[a-z\d]{1,8})*$/i.test((tag = `${tag}`))) throw new RangeError("Incorrect locale information provided");
+  if (!/^[a-z]{2,8}(-[a-z\d]{1,8})*$/i.test((tag = `${tag}`)))
+    throw new RangeError("Incorrect locale information provided");
   return tag.toLowerCase().replace(/-([a-z]{2}|[a-z]{4})(?=-|$)/g, (part, name, index, whole) => {
     if (/-[a-z\d]-/.test(whole.slice(0, index + 1))) return part;
     return `-${name.length === 2 ? name.toUpperCase() : name[0].toUpperCase() + name.slice(1)}`;
@@ -9,7 +10,9 @@ function canonical(tag) {
 }
 
 /** @returns {string[]} */
-const listOf = (locales) => [...new Set((typeof locales === "string" ? [locales] : Array.from(locales ?? [])).map(canonical))];
+const listOf = (locales) => [
+  ...new Set((typeof locales === "string" ? [locales] : Array.from(locales ?? [])).map(canonical)),
+];
 
 const english = ["en-US", "en", "en-GB", "en-CA"];
 

@@ -13,24 +13,33 @@ function count(options, name, least, most, fallback) {
 }
 
 function resolveDigits(options, style, currency, notation) {
-  const given = (kind) => options[`minimum${kind}Digits`] !== undefined || options[`maximum${kind}Digits`] !== undefined;
+  const given = (kind) =>
+    options[`minimum${kind}Digits`] !== undefined || options[`maximum${kind}Digits`] !== undefined;
   if (given("Significant")) {
     const least = count(options, "minimumSignificantDigits", 1, 21, 1);
-    return { minimumSignificantDigits: least, maximumSignificantDigits: count(options, "maximumSignificantDigits", least, 21, 21) };
+    return {
+      minimumSignificantDigits: least,
+      maximumSignificantDigits: count(options, "maximumSignificantDigits", least, 21, 21),
+    };
   }
   if (notation === "compact" && !given("Fraction")) return {};
   const usual = currency ? names().currencyDigits(currency) : 0;
   const most = count(options, "maximumFractionDigits", 0, 100);
   const least = count(options, "minimumFractionDigits", 0, 100, Math.min(usual, most ?? usual));
   if (least > most) throw new RangeError("maximumFractionDigits value is out of range.");
-  return { minimumFractionDigits: least, maximumFractionDigits: most ?? Math.max(least, currency || style === "percent" ? usual : 3) };
+  return {
+    minimumFractionDigits: least,
+    maximumFractionDigits: most ?? Math.max(least, currency || style === "percent" ? usual : 3),
+  };
 }
 
 function resolve(locales, options = {}) {
   const style = option(options, "style", ["decimal", "percent", "currency", "unit"], "decimal");
   const notation = option(options, "notation", ["standard", "scientific", "engineering", "compact"], "standard");
   const resolved = {
-    locale: choose(locales, notation === "compact" ? english : [...english, "en-IN"]), numberingSystem: "latn", style,
+    locale: choose(locales, notation === "compact" ? english : [...english, "en-IN"]),
+    numberingSystem: "latn",
+    style,
   };
   if (style === "currency") {
     if (options.currency === undefined) throw new TypeError("Currency code is required with currency style.");
@@ -65,12 +74,18 @@ function resolve(locales, options = {}) {
 function scaled(number, o) {
   const powerFor = ({ point }) => {
     const thousands = Math.floor((point - 1) / 3) * 3;
-    return { standard: 0, scientific: point - 1, engineering: thousands, compact: Math.min(Math.max(thousands, 0), 12) }[o.notation];
+    return {
+      standard: 0,
+      scientific: point - 1,
+      engineering: thousands,
+      compact: Math.min(Math.max(thousands, 0), 12),
+    }[o.notation];
   };
   const roundAt = (power) => {
     const value = number.times10(-power);
     // Left to itself, compact notation shows whole numbers, but at least two digits.
-    const byFraction = o.maximumFractionDigits === undefined ? Math.max(value.point, 2) : value.point + o.maximumFractionDigits;
+    const byFraction =
+      o.maximumFractionDigits === undefined ? Math.max(value.point, 2) : value.point + o.maximumFractionDigits;
     return value.round(o.maximumSignificantDigits ?? byFraction, o.roundingMode);
   };
   const first = powerFor(number);
@@ -100,7 +115,11 @@ function digitParts(value, o) {
 function powerParts(power, o) {
   if (o.notation === "standard" || (o.notation === "compact" && power === 0)) return [];
   if (o.notation !== "compact") {
-    return [part("exponentSeparator", "E"), ...(power < 0 ? [part("exponentMinusSign", "-")] : []), part("exponentInteger", `${Math.abs(power)}`)];
+    return [
+      part("exponentSeparator", "E"),
+      ...(power < 0 ? [part("exponentMinusSign", "-")] : []),
+      part("exponentInteger", `${Math.abs(power)}`),
+    ];
   }
   if (o.compactDisplay === "short") return [part("compact", " KMBT"[power / 3])];
   return [part("literal", " "), part("compact", ["thousand", "million", "billion", "trillion"][power / 3 - 1])];
@@ -108,25 +127,39 @@ function powerParts(power, o) {
 
 function withStyle(parts, o) {
   const isOne = parts.length === 1 && parts[0].value === "1";
-  const suffixed = (type, suffix) => [...parts, ...(suffix[0] === " " ? [part("literal", " ")] : []), part(type, suffix.trim())];
+  const suffixed = (type, suffix) => [
+    ...parts,
+    ...(suffix[0] === " " ? [part("literal", " ")] : []),
+    part(type, suffix.trim()),
+  ];
   if (o.style === "percent") return suffixed("percentSign", "%");
   if (o.style === "unit") return suffixed("unit", names().unitSuffix(o.unit, o.unitDisplay, isOne));
   if (o.style !== "currency") return parts;
   const currency = names().currencyNamed(o.currency, o.locale);
   if (o.currencyDisplay === "name") return suffixed("currency", ` ${isOne ? currency.one : currency.several}`);
   const symbol = currency[o.currencyDisplay];
-  return [part("currency", symbol), ...(/[A-Za-zł]$/.test(symbol) && parts[0].type === "integer" ? [part("literal", "\xa0")] : []), ...parts];
+  return [
+    part("currency", symbol),
+    ...(/[A-Za-zł]$/.test(symbol) && parts[0].type === "integer" ? [part("literal", "\xa0")] : []),
+    ...parts,
+  ];
 }
 
 function withSign(parts, negative, zero, o) {
-  const shown = { auto: negative, always: true, exceptZero: !zero, negative: negative && !zero, never: false }[o.signDisplay];
+  const shown = { auto: negative, always: true, exceptZero: !zero, negative: negative && !zero, never: false }[
+    o.signDisplay
+  ];
   if (!shown) return parts;
-  if (negative && o.currencySign === "accounting" && o.currencyDisplay !== "name") return [part("literal", "("), ...parts, part("literal", ")")];
+  if (negative && o.currencySign === "accounting" && o.currencyDisplay !== "name")
+    return [part("literal", "("), ...parts, part("literal", ")")];
   return [negative ? part("minusSign", "-") : part("plusSign", "+"), ...parts];
 }
 
 function partsOf(input, o) {
-  const exact = typeof input === "bigint" || (typeof input === "string" && /^[+-]?\d+(\.\d+)?$/.test(input)) ? input : Number(input);
+  const exact =
+    typeof input === "bigint" || (typeof input === "string" && /^[+-]?\d+(\.\d+)?$/.test(input))
+      ? input
+      : Number(input);
   if (typeof exact === "number" && !Number.isFinite(exact)) {
     const parts = [Number.isNaN(exact) ? part("nan", "NaN") : part("infinity", "∞")];
     return withSign(withStyle(parts, o), exact < 0, Number.isNaN(exact), o);
@@ -158,4 +191,7 @@ class NumberFormat {
 
 const formatWith = remembering((locales, options) => new NumberFormat(locales, options).format);
 
-module.exports = { NumberFormat, toLocaleString: (value, locales, options) => formatWith(locales, options)(value.valueOf()) };
+module.exports = {
+  NumberFormat,
+  toLocaleString: (value, locales, options) => formatWith(locales, options)(value.valueOf()),
+};

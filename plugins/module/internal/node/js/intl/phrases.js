@@ -51,29 +51,47 @@ class ListFormat extends Phrasing {
 /** Each unit's short form for one and for several, and its narrow form. */
 const timeUnits = {
   __proto__: null,
-  year: "yr.|yr.|y", quarter: "qtr.|qtrs.|q", month: "mo.|mo.|mo", week: "wk.|wk.|w", day: "day|days|d", hour: "hr.|hr.|h",
-  minute: "min.|min.|m", second: "sec.|sec.|s",
+  year: "yr.|yr.|y",
+  quarter: "qtr.|qtrs.|q",
+  month: "mo.|mo.|mo",
+  week: "wk.|wk.|w",
+  day: "day|days|d",
+  hour: "hr.|hr.|h",
+  minute: "min.|min.|m",
+  second: "sec.|sec.|s",
 };
 
 class RelativeTimeFormat extends Phrasing {
   #format = new NumberFormat().format;
 
   constructor(locales, options) {
-    super(locales, { style: option(options, "style", widths, "long"), numeric: option(options, "numeric", ["always", "auto"], "always") });
+    super(locales, {
+      style: option(options, "style", widths, "long"),
+      numeric: option(options, "numeric", ["always", "auto"], "always"),
+    });
   }
 
   format(value, given) {
     const unit = `${given}`.replace(/s$/, "");
-    if (!(unit in timeUnits)) throw new RangeError(`Invalid unit argument for Intl.RelativeTimeFormat.prototype.format() '${given}'`);
-    if (!Number.isFinite((value = Number(value)))) throw new RangeError("Value need to be finite number for Intl.RelativeTimeFormat.prototype.format()");
+    if (!(unit in timeUnits))
+      throw new RangeError(`Invalid unit argument for Intl.RelativeTimeFormat.prototype.format() '${given}'`);
+    if (!Number.isFinite((value = Number(value))))
+      throw new RangeError("Value need to be finite number for Intl.RelativeTimeFormat.prototype.format()");
     const { style, numeric } = this.resolvedOptions();
     const [short, shorts, narrow] = timeUnits[unit].split("|");
     const noun = style === "long" ? unit : short;
-    const named = { day: ["yesterday", "today", "tomorrow"], hour: { 1: "this hour" }, minute: { 1: "this minute" }, second: { 1: "now" } };
+    const named = {
+      day: ["yesterday", "today", "tomorrow"],
+      hour: { 1: "this hour" },
+      minute: { 1: "this minute" },
+      second: { 1: "now" },
+    };
     const idiom = (named[unit] ?? [`last ${noun}`, `this ${noun}`, `next ${noun}`])[value + 1];
     if (numeric === "auto" && idiom) return idiom;
     const count = this.#format(Math.abs(value));
-    const amount = count + { long: ` ${unit}${count === "1" ? "" : "s"}`, short: ` ${count === "1" ? short : shorts}`, narrow }[style];
+    const amount =
+      count +
+      { long: ` ${unit}${count === "1" ? "" : "s"}`, short: ` ${count === "1" ? short : shorts}`, narrow }[style];
     return value < 0 || Object.is(value, -0) ? `${amount} ago` : `in ${amount}`;
   }
 }

@@ -8,7 +8,13 @@ const deep = (a, b, strict) => require("../core/equal.js")(a, b, strict);
 /** Throws the guest's own error or message if there is one, and otherwise ours. */
 function raise(operator, actual, expected, message, ours) {
   if (message instanceof Error) throw message;
-  throw new (assertion().AssertionError)({ operator, actual, expected, message: message ?? ours, generated: message == null });
+  throw new (assertion().AssertionError)({
+    operator,
+    actual,
+    expected,
+    message: message ?? ours,
+    generated: message == null,
+  });
 }
 
 function ok(value, message) {
@@ -23,27 +29,38 @@ const comparing = (operator, holds) => (actual, expected, message) => {
 
 const matching = (operator, wanted, ours) => (text, pattern, message) => {
   if (!(pattern instanceof RegExp)) throw wrongType("regexp", "an instance of RegExp", pattern);
-  if (typeof text !== "string") raise(operator, text, pattern, message, wrongType("string", "of type string", text).message);
-  if (pattern.test(text) !== wanted) raise(operator, text, pattern, message, `${ours} ${pattern}. Input:\n\n${inspect(text)}\n`);
+  if (typeof text !== "string")
+    raise(operator, text, pattern, message, wrongType("string", "of type string", text).message);
+  if (pattern.test(text) !== wanted)
+    raise(operator, text, pattern, message, `${ours} ${pattern}. Input:\n\n${inspect(text)}\n`);
 };
 
 /** Returns why an error is not the one expected, or "". */
 function mismatch(error, expected) {
   if (expected instanceof RegExp) {
-    return expected.test(String(error)) ? "" : `The input did not match the regular expression ${expected}. Input:\n\n${inspect(String(error))}\n`;
+    return expected.test(String(error))
+      ? ""
+      : `The input did not match the regular expression ${expected}. Input:\n\n${inspect(String(error))}\n`;
   }
   if (typeof expected === "function") {
     if (expected.prototype && error instanceof expected) return "";
     if (expected === Error || expected.prototype instanceof Error) {
-      const got = error instanceof Error ? `"${error.constructor.name}"\n\nError message:\n\n${error.message}` : `"${inspect(error)}"`;
+      const got =
+        error instanceof Error
+          ? `"${error.constructor.name}"\n\nError message:\n\n${error.message}`
+          : `"${inspect(error)}"`;
       return `The error is expected to be an instance of "${expected.name}". Received ${got}`;
     }
     const verdict = expected(error);
-    return verdict === true ? "" : `The validation function is expected to return "true". Received ${inspect(verdict)}\n\nCaught error:\n\n${error}`;
+    return verdict === true
+      ? ""
+      : `The validation function is expected to return "true". Received ${inspect(verdict)}\n\nCaught error:\n\n${error}`;
   }
   const keys = [...Object.keys(expected), ...(expected instanceof Error ? ["name", "message"] : [])];
   const fits = (key) =>
-    expected[key] instanceof RegExp && typeof error[key] === "string" ? expected[key].test(error[key]) : deep(error[key], expected[key], true);
+    expected[key] instanceof RegExp && typeof error[key] === "string"
+      ? expected[key].test(error[key])
+      : deep(error[key], expected[key], true);
   if (Object(error) === error && keys.every((key) => key in error && fits(key))) return "";
   const picked = (from) => Object.fromEntries(keys.map((key) => [key, from?.[key]]));
   return assertion().describe("deepStrictEqual", picked(error), picked(expected));
@@ -64,7 +81,12 @@ function expectSuccess(operator, noun, thrown, expected, message) {
   if (thrown.length === 0) return;
   if (typeof expected === "string") [expected, message] = [undefined, expected];
   if (expected && mismatch(thrown[0], expected)) throw thrown[0];
-  raise(operator, thrown[0], expected, `Got unwanted ${noun}${message ? `: ${message}` : "."}\nActual message: "${thrown[0]?.message}"`);
+  raise(
+    operator,
+    thrown[0],
+    expected,
+    `Got unwanted ${noun}${message ? `: ${message}` : "."}\nActual message: "${thrown[0]?.message}"`,
+  );
 }
 
 function exceptionOf(action) {
@@ -79,8 +101,12 @@ function exceptionOf(action) {
 
 async function rejectionOf(action) {
   const promise = typeof action === "function" ? action() : action;
-  if (typeof promise?.then !== "function") throw wrongType("promiseFn", "of type function or an instance of Promise", action);
-  return promise.then(() => [], (error) => [error]);
+  if (typeof promise?.then !== "function")
+    throw wrongType("promiseFn", "of type function or an instance of Promise", action);
+  return promise.then(
+    () => [],
+    (error) => [error],
+  );
 }
 
 // eslint-disable-next-line eqeqeq
@@ -99,12 +125,16 @@ const methods = {
   match: matching("match", true, "The input did not match the regular expression"),
   doesNotMatch: matching("doesNotMatch", false, "The input was expected to not match the regular expression"),
   throws: (action, expected, message) => expectFailure("throws", "exception", exceptionOf(action), expected, message),
-  doesNotThrow: (action, expected, message) => expectSuccess("doesNotThrow", "exception", exceptionOf(action), expected, message),
-  rejects: async (action, expected, message) => expectFailure("rejects", "rejection", await rejectionOf(action), expected, message),
-  doesNotReject: async (action, expected, message) => expectSuccess("doesNotReject", "rejection", await rejectionOf(action), expected, message),
+  doesNotThrow: (action, expected, message) =>
+    expectSuccess("doesNotThrow", "exception", exceptionOf(action), expected, message),
+  rejects: async (action, expected, message) =>
+    expectFailure("rejects", "rejection", await rejectionOf(action), expected, message),
+  doesNotReject: async (action, expected, message) =>
+    expectSuccess("doesNotReject", "rejection", await rejectionOf(action), expected, message),
   fail: (message) => raise("fail", undefined, undefined, message, "Failed"),
   ifError(value) {
-    if (value != null) raise("ifError", value, null, `ifError got unwanted exception: ${value.message || inspect(value)}`);
+    if (value != null)
+      raise("ifError", value, null, `ifError got unwanted exception: ${value.message || inspect(value)}`);
   },
 };
 
@@ -115,9 +145,8 @@ const strict = Object.assign((value, message) => ok(value, message), methods, {
   notDeepEqual: methods.notDeepStrictEqual,
 });
 
-for (const assert of [Object.assign(ok, methods), strict]) {
-  Object.assign(assert, { strict });
+for (const assert of [Object.assign(ok, methods), Object.assign(strict, { strict })]) {
   lazily(assert, { AssertionError: () => assertion().AssertionError });
 }
 
-module.exports = ok;
+module.exports = Object.assign(ok, { strict });

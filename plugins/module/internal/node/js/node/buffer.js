@@ -12,7 +12,8 @@ function checkBytes(name, value) {
 }
 
 const encode = (text, encoding) => new Bytes(host.encode(text, encodingNamed(encoding)));
-const clamp = (value, fallback, most) => (value === undefined ? fallback : Math.min(Math.max(Math.trunc(value) || 0, 0), most));
+const clamp = (value, fallback, most) =>
+  value === undefined ? fallback : Math.min(Math.max(Math.trunc(value) || 0, 0), most);
 
 function search(buffer, needle, from, encoding, forwards) {
   if (typeof from === "string") [from, encoding] = [undefined, from];
@@ -47,11 +48,12 @@ class Bytes extends Uint8Array {
     if (typeof offset === "string") [offset, encoding] = [0, offset];
     if (typeof length === "string") [length, encoding] = [undefined, length];
     offset = checkInteger("offset", offset ?? 0, 0, this.length);
+    /** @type {Uint8Array} */
     let bytes = encode(text, encoding);
     const room = Math.min(length ?? Infinity, this.length - offset);
     if (bytes.length > room) {
-      bytes = bytes.subarray(0, room);
-      const partial = { utf8: unfinishedUtf8(bytes), utf16le: room % 2 }[encodingNamed(encoding)] ?? 0;
+      const partial =
+        { utf8: unfinishedUtf8(bytes.subarray(0, room)), utf16le: room % 2 }[encodingNamed(encoding)] ?? 0;
       bytes = bytes.subarray(0, room - partial);
     }
     this.set(bytes, offset);
@@ -61,7 +63,8 @@ class Bytes extends Uint8Array {
   fill(value, start, end, encoding) {
     if (typeof start === "string") [start, encoding] = [0, start];
     if (typeof end === "string") [end, encoding] = [undefined, end];
-    if (value === "" || (typeof value !== "string" && !ArrayBuffer.isView(value))) return fill.call(this, value & 255, start, end);
+    if (value === "" || (typeof value !== "string" && !ArrayBuffer.isView(value)))
+      return fill.call(this, value & 255, start, end);
     const pattern = typeof value === "string" ? encode(value, encoding) : bytesOf(value);
     if (pattern.length === 0) throw wrongValue("value", value);
     const part = this.subarray(start, end);
@@ -73,7 +76,10 @@ class Bytes extends Uint8Array {
   copy(target, targetStart = 0, start = 0, end = this.length) {
     const room = checkBytes("target", target).length - checkInteger("targetStart", Math.trunc(targetStart));
     if (room <= 0) return 0;
-    const part = this.subarray(checkInteger("sourceStart", Math.trunc(start), 0, this.length), Math.min(end, start + room));
+    const part = this.subarray(
+      checkInteger("sourceStart", Math.trunc(start), 0, this.length),
+      Math.min(end, start + room),
+    );
     target.set(part, targetStart);
     return part.length;
   }
@@ -141,7 +147,10 @@ Buffer.alloc = function alloc(size, value, encoding) {
 
 Buffer.concat = function concat(list, length) {
   if (!Array.isArray(list)) throw wrongType("list", "an instance of Array", list);
-  const total = list.reduce((sum, piece, i) => sum + (piece instanceof Uint8Array ? piece : checkBytes(`list[${i}]`, piece)).length, 0);
+  const total = list.reduce(
+    (sum, piece, i) => sum + (piece instanceof Uint8Array ? piece : checkBytes(`list[${i}]`, piece)).length,
+    0,
+  );
   const all = Buffer.alloc(length ?? total);
   for (let i = 0, offset = 0; i < list.length && offset < all.length; offset += list[i++].length) {
     all.set(total > all.length ? list[i].subarray(0, all.length - offset) : list[i], offset);
@@ -151,7 +160,8 @@ Buffer.concat = function concat(list, length) {
 
 Buffer.byteLength = function byteLength(value, encoding) {
   if (isBinary(value)) return value.byteLength;
-  if (typeof value !== "string") throw wrongType("string", "of type string or an instance of Buffer or ArrayBuffer", value);
+  if (typeof value !== "string")
+    throw wrongType("string", "of type string or an instance of Buffer or ArrayBuffer", value);
   const name = findEncoding(encoding) ?? "utf8";
   return name === "utf8" ? host.utf8Length(value) : host.encode(value, name).byteLength;
 };
@@ -161,7 +171,8 @@ Buffer.isEncoding = (name) => typeof name === "string" && findEncoding(name) !==
 Buffer.compare = (a, b) => host.compare(checkBytes("buf1", a), checkBytes("buf2", b));
 Buffer.of = (...bytes) => new Bytes(bytes);
 Buffer.allocUnsafe = Buffer.allocUnsafeSlow = (size) => Buffer.alloc(size);
-Buffer.copyBytesFrom = (view, offset = 0, length = Infinity) => new Bytes(bytesOf(view.subarray(offset, offset + length)));
+Buffer.copyBytesFrom = (view, offset = 0, length = Infinity) =>
+  new Bytes(bytesOf(view.subarray(offset, offset + length)));
 Buffer.poolSize = 8192;
 
 const invalidCharacter = (message) => new (require("../web/exception.js"))(message, "InvalidCharacterError");
@@ -187,11 +198,13 @@ function transcode(source, from, to) {
 }
 
 exports.Buffer = Buffer;
+exports.kMaxLength = maxLength;
 exports.INSPECT_MAX_BYTES = 50;
 Object.assign(exports, {
-  atob, btoa, transcode,
+  atob,
+  btoa,
+  transcode,
   SlowBuffer: Buffer.allocUnsafe,
-  kMaxLength: maxLength,
   kStringMaxLength: maxStringLength,
   constants: { MAX_LENGTH: maxLength, MAX_STRING_LENGTH: maxStringLength },
   isUtf8: (bytes) => host.isUtf8(bytes),

@@ -18,7 +18,8 @@ function methods({ stdout, stderr = stdout, inspectOptions, groupIndentation = 2
   const timers = new Map();
   let indent = "";
 
-  const print = (output, line) => void output.write(indent ? `${indent}${line.replaceAll("\n", `\n${indent}`)}\n` : `${line}\n`);
+  const print = (output, line) =>
+    void output.write(indent ? `${indent}${line.replaceAll("\n", `\n${indent}`)}\n` : `${line}\n`);
   const warnOf = (message) => require("./process.js").emitWarning(message);
 
   function elapsed(method, label, data) {
@@ -34,7 +35,10 @@ function methods({ stdout, stderr = stdout, inspectOptions, groupIndentation = 2
     error: (...args) => print(stderr, format(args, inspectOptions)),
     dirxml: (...args) => self.log(...args),
     dir(value, options) {
-      print(stdout, require("../inspect/inspect.js").inspect(value, { customInspect: false, ...inspectOptions, ...options }));
+      print(
+        stdout,
+        require("../inspect/inspect.js").inspect(value, { customInspect: false, ...inspectOptions, ...options }),
+      );
     },
     table(data, columns) {
       if (Object(data) !== data) self.log(data);

@@ -8,7 +8,9 @@ const toBuffer = (bytes) => require("./buffer.js").Buffer.from(bytes);
 const web = () => require("../web/crypto.js");
 const bytesFrom = (value, name) => (value instanceof ArrayBuffer ? value : dataOf(value, undefined, name));
 
-const hashes = "md5 sha1 sha224 sha256 sha384 sha512 sha512-224 sha512-256 sha3-224 sha3-256 sha3-384 sha3-512".split(" ");
+const hashes = "md5 sha1 sha224 sha256 sha384 sha512 sha512-224 sha512-256 sha3-224 sha3-256 sha3-384 sha3-512".split(
+  " ",
+);
 
 function hashNamed(algorithm) {
   checkString("algorithm", algorithm);
@@ -68,14 +70,19 @@ class Hmac extends Hash {}
 const createHash = (algorithm) => new Hash(host.newHash(hashNamed(algorithm)));
 
 function createHmac(algorithm, key, options) {
-  if (!hashes.includes(hashNamed(algorithm))) throw coded(Error, "ERR_CRYPTO_INVALID_DIGEST", `Invalid digest: ${algorithm}`);
-  return new Hmac(host.newHash(hashNamed(algorithm), options?.encoding ? dataOf(key, options.encoding) : bytesFrom(key, "key")));
+  if (!hashes.includes(hashNamed(algorithm)))
+    throw coded(Error, "ERR_CRYPTO_INVALID_DIGEST", `Invalid digest: ${algorithm}`);
+  return new Hmac(
+    host.newHash(hashNamed(algorithm), options?.encoding ? dataOf(key, options.encoding) : bytesFrom(key, "key")),
+  );
 }
 
 function pbkdf2Sync(password, salt, iterations, length, digest) {
   checkInteger("iterations", iterations, 1, 2 ** 31 - 1);
   checkInteger("keylen", length, 0, 2 ** 31 - 1);
-  return toBuffer(host.pbkdf2(bytesFrom(password, "password"), bytesFrom(salt, "salt"), iterations, length, hashNamed(digest)));
+  return toBuffer(
+    host.pbkdf2(bytesFrom(password, "password"), bytesFrom(salt, "salt"), iterations, length, hashNamed(digest)),
+  );
 }
 
 function randomFillSync(buffer, offset = 0, size = Infinity) {
@@ -106,16 +113,26 @@ function timingSafeEqual(a, b) {
   return host.equalInConstantTime(bytesOf(a), bytesOf(b));
 }
 
-const withOptionalCallback = (operation) => (...args) =>
-  typeof args.at(-1) === "function" ? withRequiredCallback(operation)(...args) : operation(...args);
+const withOptionalCallback =
+  (operation) =>
+  (...args) =>
+    typeof args.at(-1) === "function" ? withRequiredCallback(operation)(...args) : operation(...args);
 
-const withRequiredCallback = (operation) => (...args) => {
-  checkFunction("callback", args.at(-1));
-  withCallback(() => operation(...args.slice(0, -1)), args.at(-1));
-};
+const withRequiredCallback =
+  (operation) =>
+  (...args) => {
+    checkFunction("callback", args.at(-1));
+    withCallback(() => operation(...args.slice(0, -1)), args.at(-1));
+  };
 
-Object.assign(exports, {
-  Hash, Hmac, createHash, createHmac, pbkdf2Sync, randomFillSync, timingSafeEqual,
+module.exports = {
+  Hash,
+  Hmac,
+  createHash,
+  createHmac,
+  pbkdf2Sync,
+  randomFillSync,
+  timingSafeEqual,
   hash: (algorithm, data, encoding = "hex") => createHash(algorithm).update(data).digest(encoding),
   getHashes: () => [...hashes],
   pbkdf2: withRequiredCallback(pbkdf2Sync),
@@ -124,5 +141,5 @@ Object.assign(exports, {
   randomFill: withRequiredCallback(randomFillSync),
   randomUUID: () => web().randomUUID(),
   getRandomValues: (array) => web().getRandomValues(array),
-});
-lazily(exports, { webcrypto: web, subtle: () => web().subtle });
+};
+lazily(module.exports, { webcrypto: web, subtle: () => web().subtle });

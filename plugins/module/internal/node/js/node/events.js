@@ -4,7 +4,10 @@ const { checkFunction, coded, onAbort } = require("../core/errors.js");
 const errorMonitor = Symbol("events.errorMonitor");
 const captures = Symbol("kCapture");
 
-/** It is a function, so that older code can call it on an object of its own. */
+/**
+ * It is a function, so that older code can call it on an object of its own.
+ * @this {any}
+ */
 function EventEmitter(options) {
   if (!Object.hasOwn(this, "_events")) {
     this._events = Object.create(null);
@@ -120,12 +123,14 @@ mixIn(EventEmitter.prototype, { addListener: EventEmitter.prototype.on, off: Eve
 
 EventEmitter.defaultMaxListeners = 10;
 Object.assign(EventEmitter, {
-  EventEmitter, errorMonitor,
+  EventEmitter,
+  errorMonitor,
   once: (source, type, options) => require("../core/await-events.js").once(source, type, options),
   on: (source, type, options) => require("../core/await-events.js").on(source, type, options),
   captureRejectionSymbol: Symbol.for("nodejs.rejection"),
   listenerCount: (emitter, type) => emitter.listenerCount(type),
-  getEventListeners: (source, type) => source.listeners?.(type) ?? require("../web/events.js").listenersOf(source, type),
+  getEventListeners: (source, type) =>
+    source.listeners?.(type) ?? require("../web/events.js").listenersOf(source, type),
   getMaxListeners: (emitter) => emitter.getMaxListeners?.() ?? EventEmitter.defaultMaxListeners,
   setMaxListeners(count, ...emitters) {
     if (emitters.length === 0) EventEmitter.defaultMaxListeners = count;
@@ -134,4 +139,4 @@ Object.assign(EventEmitter, {
   addAbortListener: (signal, listener) => ({ [Symbol.dispose]: onAbort(signal, listener) }),
 });
 
-module.exports = EventEmitter;
+module.exports = /** @type {Assembled} */ (EventEmitter);

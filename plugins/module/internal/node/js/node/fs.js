@@ -36,7 +36,10 @@ for (const [name, count] of Object.entries(transfers)) {
   };
   fs[name][customPromisify] = (fd, ...args) => {
     args = normalize(args);
-    return withPromise(() => ({ [count]: content[name](fd, ...args), [name.endsWith("v") ? "buffers" : "buffer"]: args[0] }));
+    return withPromise(() => ({
+      [count]: content[name](fd, ...args),
+      [name.endsWith("v") ? "buffers" : "buffer"]: args[0],
+    }));
   };
 }
 
@@ -53,18 +56,31 @@ function rethrow(error) {
 }
 
 Object.assign(fs, {
-  constants, Stats, Dirent, Dir, existsSync,
-  F_OK: constants.F_OK, R_OK: constants.R_OK, W_OK: constants.W_OK, X_OK: constants.X_OK,
+  constants,
+  Stats,
+  Dirent,
+  Dir,
+  existsSync,
+  F_OK: constants.F_OK,
+  R_OK: constants.R_OK,
+  W_OK: constants.W_OK,
+  X_OK: constants.X_OK,
   exists: (path, callback) => complete(callback, existsSync(path)),
   close: (fd, callback = rethrow) => withCallback(() => content.close(fd), callback),
   cpSync: (from, to, options) => require("../files/copy.js").cpSync(from, to, options),
   cp(from, to, ...rest) {
     const callback = takeCallback(rest);
-    require("../files/copy.js").cp(from, to, rest[0]).then(() => complete(callback, null), (error) => complete(callback, error));
+    require("../files/copy.js")
+      .cp(from, to, rest[0])
+      .then(
+        () => complete(callback, null),
+        (error) => complete(callback, error),
+      );
   },
   createReadStream: (path, options) => new (streams().ReadStream)(path, options),
   createWriteStream: (path, options) => new (streams().WriteStream)(path, options),
-  openAsBlob: (path, options) => withPromise(() => new (require("../web/blob.js").Blob)([content.readFile(path)], options)),
+  openAsBlob: (path, options) =>
+    withPromise(() => new (require("../web/blob.js").Blob)([content.readFile(path)], options)),
 });
 fs.exists[customPromisify] = (path) => withPromise(() => existsSync(path));
 fs.realpath.native = fs.realpath;

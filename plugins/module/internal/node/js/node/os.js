@@ -8,7 +8,10 @@ const totalmem = () => host.memoryLimit() || 2 ** 32;
 module.exports = {
   EOL: "\n",
   devNull: "/dev/null",
-  constants: { signals: { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGABRT: 6, SIGKILL: 9, SIGPIPE: 13, SIGTERM: 15 }, errno: {} },
+  constants: {
+    signals: { SIGHUP: 1, SIGINT: 2, SIGQUIT: 3, SIGABRT: 6, SIGKILL: 9, SIGPIPE: 13, SIGTERM: 15 },
+    errno: {},
+  },
   platform: () => process.platform,
   type: () => "Linux",
   release: () => "0.0.0",
@@ -19,7 +22,13 @@ module.exports = {
   hostname: () => "bulkhead",
   homedir,
   tmpdir: () => (process.env.TMPDIR || "/tmp").replace(/(?<=.)\/$/, ""),
-  userInfo: () => ({ uid: process.getuid(), gid: process.getgid(), username: "guest", homedir: homedir(), shell: null }),
+  userInfo: () => ({
+    uid: process.getuid(),
+    gid: process.getgid(),
+    username: "guest",
+    homedir: homedir(),
+    shell: null,
+  }),
   availableParallelism: () => 1,
   cpus: () => [{ model: "virtual", speed: 0, times: { user: 0, nice: 0, sys: 0, idle: 0, irq: 0 } }],
   loadavg: () => [0, 0, 0],

@@ -78,7 +78,13 @@ function extname(path) {
 function parse(path) {
   const [start] = lastName(path);
   const [root, base, ext] = [path[0] === "/" ? "/" : "", basename(path), extname(path)];
-  return { root, dir: start > 1 ? path.slice(0, start - 1) : root, base, ext, name: base.slice(0, base.length - ext.length) };
+  return {
+    root,
+    dir: start > 1 ? path.slice(0, start - 1) : root,
+    base,
+    ext,
+    name: base.slice(0, base.length - ext.length),
+  };
 }
 
 function format(parts) {
@@ -90,7 +96,18 @@ function format(parts) {
 }
 
 module.exports = {
-  sep: "/", delimiter: ":", resolve, normalize, isAbsolute, join, relative, dirname, basename, extname, parse, format,
+  sep: "/",
+  delimiter: ":",
+  resolve,
+  normalize,
+  isAbsolute,
+  join,
+  relative,
+  dirname,
+  basename,
+  extname,
+  parse,
+  format,
   toNamespacedPath: (path) => path,
 };
 Object.assign(module.exports, { posix: module.exports });

@@ -29,7 +29,8 @@ function record(entry) {
 function timeOf(mark) {
   if (typeof mark !== "string") return mark;
   const found = entries.findLast((entry) => entry.entryType === "mark" && entry.name === mark);
-  if (!found) throw new (require("../web/exception.js"))(`The "${mark}" performance mark has not been set`, "SyntaxError");
+  if (!found)
+    throw new (require("../web/exception.js"))(`The "${mark}" performance mark has not been set`, "SyntaxError");
   return found.startTime;
 }
 

@@ -1,4 +1,4 @@
-const { lazily, mixIn } = require("../core/define.js");
+const { lazily, mixIn, plain } = require("../core/define.js");
 const { checkInteger, checkString } = require("../core/errors.js");
 const loop = require("../core/loop.js");
 const EventEmitter = require("./events.js");
@@ -11,9 +11,7 @@ function environment() {
   const variables = {};
   for (const entry of host.env()) {
     const split = entry.indexOf("=");
-    Object.defineProperty(variables, entry.slice(0, split), {
-      value: entry.slice(split + 1), writable: true, enumerable: true, configurable: true,
-    });
+    Object.defineProperty(variables, entry.slice(0, split), plain(entry.slice(split + 1), true));
   }
   return new Proxy(variables, {
     set(_, name, value) {
@@ -44,9 +42,13 @@ memoryUsage.rss = host.heapUsed;
 
 function emitWarning(warning, type, code) {
   if (typeof type === "object") ({ type, code } = type);
-  if (typeof warning === "string") warning = Object.assign(new Error(warning), { name: type ?? "Warning" }, code && { code });
+  if (typeof warning === "string")
+    warning = Object.assign(new Error(warning), { name: type ?? "Warning" }, code && { code });
   loop.nextTick(() => {
-    host.write(2, `(node:${process.pid}) ${warning.code ? `[${warning.code}] ` : ""}${warning.name}: ${warning.message}\n`);
+    host.write(
+      2,
+      `(node:${process.pid}) ${warning.code ? `[${warning.code}] ` : ""}${warning.name}: ${warning.message}\n`,
+    );
     process.emit("warning", warning);
   });
 }

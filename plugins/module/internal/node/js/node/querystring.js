@@ -1,11 +1,14 @@
 const percent = require("../web/percent.js");
 
-const asText = (value) => (["string", "bigint", "boolean"].includes(typeof value) || Number.isFinite(value) ? `${value}` : "");
+const asText = (value) =>
+  ["string", "bigint", "boolean"].includes(typeof value) || Number.isFinite(value) ? `${value}` : "";
 
 function stringify(object, separator, assigner, options) {
   const encode = options?.encodeURIComponent ?? encodeURIComponent;
   const pairs = Object.entries(typeof object === "object" ? (object ?? {}) : {}).flatMap(([name, values]) =>
-    (Array.isArray(values) ? values : [values]).map((value) => encode(name) + (assigner || "=") + encode(asText(value))),
+    (Array.isArray(values) ? values : [values]).map(
+      (value) => encode(name) + (assigner || "=") + encode(asText(value)),
+    ),
   );
   return pairs.join(separator || "&");
 }
@@ -23,4 +26,11 @@ function parse(text, separator, assigner, options) {
   return result;
 }
 
-module.exports = { parse, stringify, decode: parse, encode: stringify, escape: encodeURIComponent, unescape: percent.decode };
+module.exports = {
+  parse,
+  stringify,
+  decode: parse,
+  encode: stringify,
+  escape: encodeURIComponent,
+  unescape: percent.decode,
+};

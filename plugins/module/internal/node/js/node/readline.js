@@ -117,18 +117,20 @@ question[customPromisify] = function (query, options = {}) {
 };
 
 /** Makes a function that writes a terminal's control sequence. */
-const control = (sequence) => (stream, ...args) => {
-  const callback = typeof args.at(-1) === "function" ? args.pop() : undefined;
-  return stream?.write(sequence(...args), callback) ?? true;
-};
+const control =
+  (sequence) =>
+  (stream, ...args) => {
+    const callback = typeof args.at(-1) === "function" ? args.pop() : undefined;
+    return stream?.write(sequence(...args), callback) ?? true;
+  };
 const move = (by, forwards, back) => (by ? `\x1b[${Math.abs(by)}${by > 0 ? forwards : back}` : "");
 
-Object.assign(exports, {
+module.exports = {
   Interface,
   createInterface: (input, output) => new Interface(input, output),
   clearLine: control((side) => `\x1b[${side < 0 ? 1 : side > 0 ? 0 : 2}K`),
   clearScreenDown: control(() => "\x1b[0J"),
   cursorTo: control((x, y) => (y === undefined ? `\x1b[${x + 1}G` : `\x1b[${y + 1};${x + 1}H`)),
   moveCursor: control((dx, dy) => move(dx, "C", "D") + move(dy, "B", "A")),
-});
-lazily(exports, { promises: () => require("./readline/promises.js") });
+};
+lazily(module.exports, { promises: () => require("./readline/promises.js") });

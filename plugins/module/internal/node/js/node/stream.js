@@ -21,9 +21,20 @@ Stream.prototype.pipe = function pipe(target, options) {
 };
 
 module.exports = Object.assign(Stream, {
-  Stream, Readable, Writable, Duplex, Transform, PassThrough, finished, pipeline, compose,
+  Stream,
+  Readable,
+  Writable,
+  Duplex,
+  Transform,
+  PassThrough,
+  finished,
+  pipeline,
+  compose,
   addAbortSignal(signal, stream) {
-    finished(stream, onAbort(signal, (error) => stream.destroy(error)));
+    finished(
+      stream,
+      onAbort(signal, (error) => stream.destroy(error)),
+    );
     return stream;
   },
   isReadable: (stream) => Boolean(stream?.readable),

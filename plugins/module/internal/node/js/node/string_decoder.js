@@ -2,7 +2,12 @@ const { encodingNamed, unfinishedUtf8, unfinishedUtf16, bytesOf, joinBytes } = r
 const { wrongType } = require("../core/errors.js");
 
 const unfinishedBase64 = (bytes) => bytes.length % 3;
-const unfinished = { utf8: unfinishedUtf8, utf16le: unfinishedUtf16, base64: unfinishedBase64, base64url: unfinishedBase64 };
+const unfinished = {
+  utf8: unfinishedUtf8,
+  utf16le: unfinishedUtf16,
+  base64: unfinishedBase64,
+  base64url: unfinishedBase64,
+};
 const nothing = new Uint8Array(0);
 
 /** It is a function, so that older code can call it on an object of its own. */

@@ -7,8 +7,10 @@ function fileURLToPath(url) {
   if (typeof url === "string") url = new URL(url);
   if (!url?.href) throw wrongType("path", "of type string or an instance of URL", url);
   if (url.protocol !== "file:") throw coded(TypeError, "ERR_INVALID_URL_SCHEME", "The URL must be of scheme file");
-  if (url.hostname) throw coded(TypeError, "ERR_INVALID_FILE_URL_HOST", 'File URL host must be "localhost" or empty on linux');
-  if (/%2f/i.test(url.pathname)) throw coded(TypeError, "ERR_INVALID_FILE_URL_PATH", "File URL path must not include encoded / characters");
+  if (url.hostname)
+    throw coded(TypeError, "ERR_INVALID_FILE_URL_HOST", 'File URL host must be "localhost" or empty on linux');
+  if (/%2f/i.test(url.pathname))
+    throw coded(TypeError, "ERR_INVALID_FILE_URL_PATH", "File URL path must not include encoded / characters");
   return decodeURIComponent(url.pathname);
 }
 
@@ -22,8 +24,11 @@ function pathToFileURL(path) {
 /** The parser from before the standard, which takes relative URLs too. */
 class Url {
   constructor(text, parseQuery) {
-    const pattern = /^([a-z][a-z\d+.-]*:)?(?:(?<=:)(\/\/)(?:([^/?#]*)@)?(\[[^\]]*\]|[^:/?#]*)(?::(\d*))?)?([^?#]*)(\?[^#]*)?(#.*)?$/is;
-    const [, protocol, slashes, auth, hostname, port, pathname, search, hash] = pattern.exec(text.trim().replace(/[ "<>`{}|^']/g, escape));
+    const pattern =
+      /^([a-z][a-z\d+.-]*:)?(?:(?<=:)(\/\/)(?:([^/?#]*)@)?(\[[^\]]*\]|[^:/?#]*)(?::(\d*))?)?([^?#]*)(\?[^#]*)?(#.*)?$/is;
+    const [, protocol, slashes, auth, hostname, port, pathname, search, hash] = pattern.exec(
+      text.trim().replace(/[ "<>`{}|^']/g, escape),
+    );
     this.protocol = protocol?.toLowerCase() ?? null;
     this.slashes = slashes ? true : null;
     this.auth = auth ? percent.decode(auth) : null;
@@ -67,10 +72,15 @@ function resolve(from, to) {
   return href.replace(from.startsWith("/") || to.startsWith("/") ? /^resolve:\/\// : /^resolve:\/\/\/?/, "");
 }
 
-Object.assign(exports, {
-  URL, Url, fileURLToPath, pathToFileURL, format, resolve,
+module.exports = {
+  URL,
+  Url,
+  fileURLToPath,
+  pathToFileURL,
+  format,
+  resolve,
   parse: (text, parseQuery) => new Url(text, parseQuery),
   domainToASCII: (name) => require("../web/hosts.js")(`${name}`, true) ?? "",
   domainToUnicode: (name) => host.domainToUnicode(`${name}`),
-});
-lazily(exports, { URLSearchParams: () => require("../web/search-params.js").URLSearchParams });
+};
+lazily(module.exports, { URLSearchParams: () => require("../web/search-params.js").URLSearchParams });

@@ -24,7 +24,8 @@ function callbackify(original) {
   return function callbackified(...args) {
     const callback = args.pop();
     checkFunction("last argument", callback);
-    const falsy = (reason) => coded(Error, "ERR_FALSY_VALUE_REJECTION", "Promise was rejected with falsy value", { reason });
+    const falsy = (reason) =>
+      coded(Error, "ERR_FALSY_VALUE_REJECTION", "Promise was rejected with falsy value", { reason });
     original.apply(this, args).then(
       (value) => nextTick(callback.bind(this), null, value),
       (error) => nextTick(callback.bind(this), error || falsy(error)),
@@ -71,13 +72,20 @@ function styleText(styles, content, options) {
 function parseEnv(content) {
   const line = /^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|`([^`]*)`|([^#\r\n]*))/gm;
   const entries = [...content.matchAll(line)].map(([, name, double, single, back, bare]) => [
-    name, double?.replaceAll("\\n", "\n") ?? single ?? back ?? bare.trim(),
+    name,
+    double?.replaceAll("\\n", "\n") ?? single ?? back ?? bare.trim(),
   ]);
   return Object.fromEntries(entries);
 }
 
-Object.assign(exports, {
-  promisify, callbackify, inherits, deprecate, debuglog, styleText, parseEnv,
+module.exports = {
+  promisify,
+  callbackify,
+  inherits,
+  deprecate,
+  debuglog,
+  styleText,
+  parseEnv,
   debug: debuglog,
   format: (...args) => format(args),
   formatWithOptions: (options, ...args) => format(args, options),
@@ -103,9 +111,9 @@ Object.assign(exports, {
   isString: (value) => typeof value === "string",
   isSymbol: (value) => typeof value === "symbol",
   isUndefined: (value) => value === undefined,
-});
+};
 
-lazily(exports, {
+lazily(module.exports, {
   inspect: () => require("../inspect/inspect.js").inspect,
   types: () => require("./util/types.js"),
   parseArgs: () => require("../core/parse-args.js"),

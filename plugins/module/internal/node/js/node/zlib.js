@@ -5,11 +5,29 @@ const { withCallback } = require("../files/later.js");
 const { Buffer, kMaxLength } = require("./buffer.js");
 
 const constants = Object.freeze({
-  Z_NO_FLUSH: 0, Z_PARTIAL_FLUSH: 1, Z_SYNC_FLUSH: 2, Z_FULL_FLUSH: 3, Z_FINISH: 4,
-  Z_OK: 0, Z_STREAM_END: 1, Z_DATA_ERROR: -3, Z_BUF_ERROR: -5,
-  Z_NO_COMPRESSION: 0, Z_BEST_SPEED: 1, Z_BEST_COMPRESSION: 9, Z_DEFAULT_COMPRESSION: -1, Z_DEFAULT_STRATEGY: 0,
-  BROTLI_PARAM_MODE: 0, BROTLI_PARAM_QUALITY: 1, BROTLI_PARAM_LGWIN: 2, BROTLI_PARAM_SIZE_HINT: 5,
-  BROTLI_MODE_GENERIC: 0, BROTLI_MODE_TEXT: 1, BROTLI_MIN_QUALITY: 0, BROTLI_MAX_QUALITY: 11, BROTLI_DEFAULT_QUALITY: 11,
+  Z_NO_FLUSH: 0,
+  Z_PARTIAL_FLUSH: 1,
+  Z_SYNC_FLUSH: 2,
+  Z_FULL_FLUSH: 3,
+  Z_FINISH: 4,
+  Z_OK: 0,
+  Z_STREAM_END: 1,
+  Z_DATA_ERROR: -3,
+  Z_BUF_ERROR: -5,
+  Z_NO_COMPRESSION: 0,
+  Z_BEST_SPEED: 1,
+  Z_BEST_COMPRESSION: 9,
+  Z_DEFAULT_COMPRESSION: -1,
+  Z_DEFAULT_STRATEGY: 0,
+  BROTLI_PARAM_MODE: 0,
+  BROTLI_PARAM_QUALITY: 1,
+  BROTLI_PARAM_LGWIN: 2,
+  BROTLI_PARAM_SIZE_HINT: 5,
+  BROTLI_MODE_GENERIC: 0,
+  BROTLI_MODE_TEXT: 1,
+  BROTLI_MIN_QUALITY: 0,
+  BROTLI_MAX_QUALITY: 11,
+  BROTLI_DEFAULT_QUALITY: 11,
 });
 
 const nothing = new Uint8Array(0);
@@ -22,7 +40,8 @@ function newCompressor(format, options) {
   return host.newCompressor(format, level < 0 ? 6 : level);
 }
 
-const compress = (format, data, options) => Buffer.from(host.compress(newCompressor(format, options), bytesFrom(data), "end"));
+const compress = (format, data, options) =>
+  Buffer.from(host.compress(newCompressor(format, options), bytesFrom(data), "end"));
 
 function decompress(format, data, options) {
   const most = options?.maxOutputLength ?? kMaxLength;
@@ -34,7 +53,7 @@ function decompress(format, data, options) {
 const emit = (stream, output) => output.byteLength === 0 || stream.push(Buffer.from(output));
 
 function compressing(format) {
-  return class extends require("./stream.js").Transform {
+  return class extends require("../streams/duplex.js").Transform {
     bytesWritten = 0;
     #id;
 
@@ -65,7 +84,7 @@ function compressing(format) {
 }
 
 function decompressing(format) {
-  return class extends require("./stream.js").Transform {
+  return class extends require("../streams/duplex.js").Transform {
     bytesWritten = 0;
     #id = host.newDecompressor(format);
     /** Set while a chunk has more output than the reader has room for. */
@@ -122,7 +141,12 @@ function offer(name, format, whole, streaming) {
   lazily(exports, { [type]: () => Object.defineProperty(streaming(format), "name", { value: type }) });
 }
 
-for (const [name, format] of Object.entries({ gzip: "gzip", deflate: "zlib", deflateRaw: "raw", brotliCompress: "brotli" })) {
+for (const [name, format] of Object.entries({
+  gzip: "gzip",
+  deflate: "zlib",
+  deflateRaw: "raw",
+  brotliCompress: "brotli",
+})) {
   offer(name, format, compress, compressing);
 }
 const decoders = { gunzip: "gzip", inflate: "zlib", inflateRaw: "raw", unzip: "either", brotliDecompress: "brotli" };

@@ -155,7 +155,8 @@ function addLifecycle(type) {
 function toBuffer(chunk, encoding) {
   const { Buffer } = require("../node/buffer.js");
   if (typeof chunk === "string") return Buffer.from(chunk, encoding);
-  if (!ArrayBuffer.isView(chunk)) throw wrongType("chunk", "of type string or an instance of Buffer, TypedArray, or DataView", chunk);
+  if (!ArrayBuffer.isView(chunk))
+    throw wrongType("chunk", "of type string or an instance of Buffer, TypedArray, or DataView", chunk);
   return Buffer.isBuffer(chunk) ? chunk : Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
 }
 
@@ -175,6 +176,17 @@ function exposeState(prototype, side, fields) {
 }
 
 module.exports = {
-  Stream, Side, highWaterMarks, adopt, setUp, callHook, fail, destroyIfDone, addLifecycle, exposeState, toBuffer,
-  notImplemented, nullChunk,
+  Stream,
+  Side,
+  highWaterMarks,
+  adopt,
+  setUp,
+  callHook,
+  fail,
+  destroyIfDone,
+  addLifecycle,
+  exposeState,
+  toBuffer,
+  notImplemented,
+  nullChunk,
 };

@@ -11,14 +11,17 @@ function Duplex(options) {
   this.allowHalfOpen = options?.allowHalfOpen !== false;
   base.adopt(this, options, ["write", "writev", "final"]);
   Readable.call(this, options);
-  if (options?.readable === false) Object.assign(this._readableState, { readable: false, ended: true, endEmitted: true });
-  if (options?.writable === false) Object.assign(this._writableState, { writable: false, ending: true, finalCalled: true, finished: true });
+  if (options?.readable === false)
+    Object.assign(/** @type {any} */ (this)._readableState, { readable: false, ended: true, endEmitted: true });
+  if (options?.writable === false)
+    Object.assign(this._writableState, { writable: false, ending: true, finalCalled: true, finished: true });
 }
 inherit(Duplex, Readable);
 mixIn(Duplex.prototype, members);
 
 /** Makes one stream of a writable and a readable one. */
 function pair(writable, readable) {
+  /** @type {any} */
   const duplex = new Duplex({
     writableObjectMode: writable.writableObjectMode,
     readableObjectMode: readable.readableObjectMode,
@@ -30,7 +33,10 @@ function pair(writable, readable) {
       callback(error);
     },
   });
-  readable.pause().on("data", (chunk) => duplex.push(chunk) || readable.pause()).on("end", () => duplex.push(null));
+  readable
+    .pause()
+    .on("data", (chunk) => duplex.push(chunk) || readable.pause())
+    .on("end", () => duplex.push(null));
   for (const side of [writable, readable]) side.on("error", (error) => duplex.destroy(error));
   return duplex;
 }
@@ -42,9 +48,19 @@ Duplex.from = function from(body) {
   if (typeof body !== "function") return Readable.from(body);
   const input = new PassThrough({ objectMode: true });
   const output = body(input);
-  return pair(input, Readable.from(output?.then ? (async function* () { yield* [await output].filter((value) => value != null); })() : output));
+  return pair(
+    input,
+    Readable.from(
+      output?.then
+        ? (async function* () {
+            yield* [await output].filter((value) => value != null);
+          })()
+        : output,
+    ),
+  );
 };
-Duplex.fromWeb = ({ writable, readable }, options) => pair(Writable.fromWeb(writable, options), Readable.fromWeb(readable, options));
+Duplex.fromWeb = ({ writable, readable }, options) =>
+  pair(Writable.fromWeb(writable, options), Readable.fromWeb(readable, options));
 Duplex.toWeb = (duplex) => ({ readable: Readable.toWeb(duplex), writable: Writable.toWeb(duplex) });
 
 /** Holds a write's callback while the readable side is full. */
@@ -55,8 +71,9 @@ function Transform(options) {
   Duplex.call(this, options);
   base.adopt(this, options, ["transform", "flush"]);
   // An implementer's own _final must not take the place of the flush.
-  const final = this._final;
-  this._final = (callback) => (final ? final.call(this, (error) => (error ? callback(error) : flush(this, callback))) : flush(this, callback));
+  const final = /** @type {any} */ (this)._final;
+  this._final = (callback) =>
+    final ? final.call(this, (error) => (error ? callback(error) : flush(this, callback))) : flush(this, callback);
 }
 inherit(Transform, Duplex);
 
@@ -100,4 +117,4 @@ function PassThrough(options) {
 inherit(PassThrough, Transform);
 PassThrough.prototype._transform = (chunk, _, callback) => callback(null, chunk);
 
-module.exports = { Duplex, Transform, PassThrough, pair };
+module.exports = /** @type {Record<"Duplex" | "Transform" | "PassThrough" | "pair", Assembled>} */ ({ Duplex, Transform, PassThrough, pair });

@@ -11,7 +11,11 @@ module.exports = function finished(stream, options, callback) {
   let writing = (options?.writable ?? Boolean(output ?? stream.writable)) && !output?.finished;
   const state = input ?? output;
   // A stream that is about to close is waited for, since closing can still fail.
-  const willClose = state?.autoDestroy && state.emitClose && (!input || options?.readable !== false) && (!output || options?.writable !== false);
+  const willClose =
+    state?.autoDestroy &&
+    state.emitClose &&
+    (!input || options?.readable !== false) &&
+    (!output || options?.writable !== false);
 
   let called = false;
   const done = (error) => {
@@ -24,7 +28,11 @@ module.exports = function finished(stream, options, callback) {
     end: () => ((reading = false), check()),
     finish: () => ((writing = false), check()),
     error: done,
-    close: () => done(state?.errored ?? (reading || writing ? coded(Error, "ERR_STREAM_PREMATURE_CLOSE", "Premature close") : undefined)),
+    close: () =>
+      done(
+        state?.errored ??
+          (reading || writing ? coded(Error, "ERR_STREAM_PREMATURE_CLOSE", "Premature close") : undefined),
+      ),
   };
   for (const [type, listener] of Object.entries(listeners)) stream.on(type, listener);
   nextTick(state?.closeEmitted || state?.errorEmitted ? listeners.close : check);

@@ -14,8 +14,12 @@ async function* mapped(stream, transform, options) {
   for (const result of running) yield await result;
 }
 
-const streaming = (generate) => (...args) => Readable.from(generate(...args));
-const judged = (stream, test, options) => mapped(stream, async (chunk, context) => [chunk, await test(chunk, context)], options);
+const streaming =
+  (generate) =>
+  (...args) =>
+    Readable.from(generate(...args));
+const judged = (stream, test, options) =>
+  mapped(stream, async (chunk, context) => [chunk, await test(chunk, context)], options);
 
 async function firstWhere(stream, test, options, wanted) {
   for await (const [chunk, verdict] of judged(stream, test, options)) {

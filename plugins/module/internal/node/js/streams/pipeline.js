@@ -18,7 +18,8 @@ function asStream(stage) {
  * Joins streams, iterables and functions, and calls back with the first error or with what a last function returned.
  * @param {{signal?: any, end?: boolean}} options
  */
-function run(stages, { signal, end = true }, callback) {
+function run(stages, options, callback) {
+  const { signal, end = true } = options;
   if (stages.length < 2) throw coded(TypeError, "ERR_MISSING_ARGS", 'The "streams" argument must be specified');
   const controller = new (require("../web/abort.js").AbortController)();
   const streams = [];
@@ -52,7 +53,10 @@ function run(stages, { signal, end = true }, callback) {
       source = output;
       if (!last) return;
       waiting++;
-      Promise.resolve(output?.then ? output : Readable.from(output).forEach(() => {})).then((value) => ((result = value), settle()), settle);
+      Promise.resolve(output?.then ? output : Readable.from(output).forEach(() => {})).then(
+        (value) => ((result = value), settle()),
+        settle,
+      );
     } else if (first) {
       source = isStream(stage) ? watch(stage, { writable: false }) : stage;
     } else {

@@ -32,7 +32,11 @@ module.exports = class ReadableState extends base.Side {
 
   add(chunk, encoding, atFront) {
     if (chunk === null) return this.end();
-    if (!this.objectMode && chunk !== undefined && !(typeof chunk === "string" && this.encoding === (encoding ?? "utf8"))) {
+    if (
+      !this.objectMode &&
+      chunk !== undefined &&
+      !(typeof chunk === "string" && this.encoding === (encoding ?? "utf8"))
+    ) {
       try {
         chunk = base.toBuffer(chunk, encoding ?? this.defaultEncoding);
       } catch (error) {
@@ -101,7 +105,8 @@ module.exports = class ReadableState extends base.Side {
     if (this.filling || !this.constructed) return;
     this.filling = true;
     nextTick(() => {
-      const hungry = () => !this.ended && !this.reading && (this.length < this.highWaterMark || (this.flowing && this.length === 0));
+      const hungry = () =>
+        !this.ended && !this.reading && (this.length < this.highWaterMark || (this.flowing && this.length === 0));
       for (let before = -1; hungry() && before !== this.length; this.stream.read(0)) before = this.length;
       this.filling = false;
     });

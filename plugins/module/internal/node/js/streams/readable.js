@@ -12,7 +12,7 @@ function Readable(options) {
   if (!(this instanceof Readable)) return new Readable(options);
   this._readableState = new ReadableState(this, options);
   base.setUp(this, options, ["read"]);
-  if (options?.encoding) this.setEncoding(options.encoding);
+  if (options?.encoding) /** @type {any} */ (this).setEncoding(options.encoding);
 }
 base.addLifecycle(Readable);
 
@@ -25,10 +25,14 @@ function connect(source, target, ends) {
     [target, "drain", () => state.blockedBy.delete(target) && state.blockedBy.size === 0 && source.resume()],
     [target, "close", unpipe],
     [target, "finish", unpipe],
-    [target, "error", (error) => {
-      unpipe();
-      if (target.listenerCount("error") === 0) throw error;
-    }],
+    [
+      target,
+      "error",
+      (error) => {
+        unpipe();
+        if (target.listenerCount("error") === 0) throw error;
+      },
+    ],
     [source, "end", () => (ends ? target.end() : unpipe())],
     [source, "data", (chunk) => target.write(chunk) === false && state.blockedBy.add(target) && source.pause()],
   ];
@@ -168,8 +172,13 @@ mixIn(Readable.prototype, {
 mixIn(Readable.prototype, { addListener: Readable.prototype.on, off: Readable.prototype.removeListener });
 
 base.exposeState(Readable.prototype, "readable", {
-  Ended: "endEmitted", Flowing: "flowing", Length: "length", HighWaterMark: "highWaterMark", ObjectMode: "objectMode",
-  Encoding: "encoding", DidRead: "dataEmitted",
+  Ended: "endEmitted",
+  Flowing: "flowing",
+  Length: "length",
+  HighWaterMark: "highWaterMark",
+  ObjectMode: "objectMode",
+  Encoding: "encoding",
+  DidRead: "dataEmitted",
 });
 
 for (const name of "map filter flatMap drop take forEach toArray reduce some every find compose".split(" ")) {
@@ -187,7 +196,7 @@ Readable.from = function from(source, options) {
   let wanted = false;
 
   async function pump(stream) {
-    for (pumping = true; wanted; ) {
+    for (pumping = true; wanted;) {
       const step = source[Symbol.asyncIterator] ? await iterator.next() : iterator.next();
       const value = step.value?.then ? await step.value : step.value;
       if (!step.done && value === null) throw base.nullChunk();
@@ -207,11 +216,15 @@ Readable.from = function from(source, options) {
     },
     destroy(error, callback) {
       wanted = false;
-      (async () => iterator.return?.())().then(() => nextTick(callback, error), (second) => nextTick(callback, error ?? second));
+      (async () => iterator.return?.())().then(
+        () => nextTick(callback, error),
+        (second) => nextTick(callback, error ?? second),
+      );
     },
   });
 };
-Readable.fromWeb = (stream, options) => Readable.from(stream, { objectMode: false, highWaterMark: undefined, ...options });
+Readable.fromWeb = (stream, options) =>
+  Readable.from(stream, { objectMode: false, highWaterMark: undefined, ...options });
 Readable.toWeb = (stream) => require("../web/readable.js").ReadableStream.from(stream);
 
-module.exports = Readable;
+module.exports = /** @type {Assembled} */ (Readable);

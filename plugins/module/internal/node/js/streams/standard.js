@@ -10,7 +10,14 @@ exports.output = function output(fd) {
     fd,
     // Plain text needs none of a stream's bookkeeping: the write is over when the host returns.
     write(chunk, encoding, callback) {
-      if (typeof chunk !== "string" || encoding || callback || !stream.writable || stream.writableLength > 0 || stream.writableCorked) {
+      if (
+        typeof chunk !== "string" ||
+        encoding ||
+        callback ||
+        !stream.writable ||
+        stream.writableLength > 0 ||
+        stream.writableCorked
+      ) {
         return write.call(stream, chunk, encoding, callback);
       }
       host.write(fd, chunk);
@@ -23,7 +30,8 @@ exports.input = function input() {
   const Readable = require("./readable.js");
   let task;
   // A read that nobody is waiting for must not keep the exec from ending.
-  const hold = () => loop.holdTask(task, !stream.destroyed && (stream.readableFlowing || stream.listenerCount("readable") > 0));
+  const hold = () =>
+    loop.holdTask(task, !stream.destroyed && (stream.readableFlowing || stream.listenerCount("readable") > 0));
   const stream = new Readable({
     highWaterMark: 64 * 1024,
     read() {

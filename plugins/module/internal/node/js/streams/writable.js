@@ -5,7 +5,8 @@ const { coded } = require("../core/errors.js");
 const { nextTick } = require("../core/loop.js");
 const base = require("./base.js");
 
-const destroyedError = (call) => coded(Error, "ERR_STREAM_DESTROYED", `Cannot call ${call} after a stream was destroyed`);
+const destroyedError = (call) =>
+  coded(Error, "ERR_STREAM_DESTROYED", `Cannot call ${call} after a stream was destroyed`);
 
 class WritableState extends base.Side {
   /** @type {{chunk: any, encoding: string, callback?: Function}[]} */
@@ -34,9 +35,18 @@ class WritableState extends base.Side {
     if (this.advancing) return;
     this.advancing = true;
     try {
-      while (this.started < this.buffered.length && !this.writing && !this.corked && !this.errored && this.constructed && !this.destroyed) {
+      while (
+        this.started < this.buffered.length &&
+        !this.writing &&
+        !this.corked &&
+        !this.errored &&
+        this.constructed &&
+        !this.destroyed
+      ) {
         const together = this.stream._writev && this.buffered.length - this.started > 1;
-        this.start(this.buffered.slice(this.started, (this.started = together ? this.buffered.length : this.started + 1)));
+        this.start(
+          this.buffered.slice(this.started, (this.started = together ? this.buffered.length : this.started + 1)),
+        );
       }
     } finally {
       this.advancing = false;
@@ -49,7 +59,8 @@ class WritableState extends base.Side {
     let synchronous = true;
     let called = false;
     const done = (error) => {
-      if (called) return base.fail(this.stream, coded(Error, "ERR_MULTIPLE_CALLBACK", "Callback called multiple times"));
+      if (called)
+        return base.fail(this.stream, coded(Error, "ERR_MULTIPLE_CALLBACK", "Callback called multiple times"));
       called = true;
       this.writing = false;
       for (const { chunk } of writes) this.length -= this.sizeOf(chunk);
@@ -76,7 +87,8 @@ class WritableState extends base.Side {
   }
 
   finishIfDone() {
-    if (!this.ending || this.pending > 0 || this.finalCalled || !this.constructed || this.destroyed || this.errored) return;
+    if (!this.ending || this.pending > 0 || this.finalCalled || !this.constructed || this.destroyed || this.errored)
+      return;
     this.finalCalled = true;
     const finish = () => {
       if (this.destroyed) return;
@@ -125,7 +137,9 @@ const members = {
       encoding = "buffer";
     }
     if (state.ending || state.destroyed) {
-      const error = state.ending ? coded(Error, "ERR_STREAM_WRITE_AFTER_END", "write after end") : destroyedError("write");
+      const error = state.ending
+        ? coded(Error, "ERR_STREAM_WRITE_AFTER_END", "write after end")
+        : destroyedError("write");
       if (callback) nextTick(callback, error);
       base.fail(this, error);
       return false;
@@ -179,21 +193,33 @@ const members = {
 };
 
 base.exposeState(members, "writable", {
-  Ended: "ending", Finished: "finished", Length: "length", HighWaterMark: "highWaterMark", ObjectMode: "objectMode",
-  Corked: "corked", NeedDrain: "needDrain",
+  Ended: "ending",
+  Finished: "finished",
+  Length: "length",
+  HighWaterMark: "highWaterMark",
+  ObjectMode: "objectMode",
+  Corked: "corked",
+  NeedDrain: "needDrain",
 });
 mixIn(Writable.prototype, members);
 
 // A Duplex inherits from Readable, and is a Writable all the same.
 Object.defineProperty(Writable, Symbol.hasInstance, {
   value(object) {
-    return Object.prototype.isPrototypeOf.call(this.prototype, object) || (this === Writable && object?._writableState instanceof WritableState);
+    return (
+      Object.prototype.isPrototypeOf.call(this.prototype, object) ||
+      (this === Writable && object?._writableState instanceof WritableState)
+    );
   },
 });
 
 Writable.fromWeb = function fromWeb(stream, options) {
   const writer = stream.getWriter();
-  const then = (promise, callback) => void promise.then(() => nextTick(callback), (error) => nextTick(callback, error));
+  const then = (promise, callback) =>
+    void promise.then(
+      () => nextTick(callback),
+      (error) => nextTick(callback, error),
+    );
   return new Writable({
     ...options,
     write: (chunk, _, callback) => then(writer.write(chunk), callback),
@@ -203,7 +229,8 @@ Writable.fromWeb = function fromWeb(stream, options) {
 };
 
 Writable.toWeb = function toWeb(stream) {
-  const call = (start) => new Promise((resolve, reject) => start((error) => (error ? reject(error) : resolve(undefined))));
+  const call = (start) =>
+    new Promise((resolve, reject) => start((error) => (error ? reject(error) : resolve(undefined))));
   return new (require("../web/writable.js").WritableStream)({
     start: (controller) => void stream.on("error", (error) => controller.error(error)),
     write: (chunk) => call((callback) => stream.write(chunk, callback)),
@@ -212,4 +239,4 @@ Writable.toWeb = function toWeb(stream) {
   });
 };
 
-module.exports = { Writable, WritableState, members };
+module.exports = { Writable: /** @type {Assembled} */ (Writable), WritableState, members };

@@ -10,7 +10,8 @@ class Blob {
 
   constructor(parts = [], options = undefined) {
     if (typeof parts !== "object" || !parts?.[Symbol.iterator]) throw wrongType("sources", "a sequence", parts);
-    const toBytes = (part) => (part instanceof Blob ? part.#bytes : bytesOf(isBinary(part) ? part : host.encode(`${part}`, "utf8")));
+    const toBytes = (part) =>
+      part instanceof Blob ? part.#bytes : bytesOf(isBinary(part) ? part : host.encode(`${part}`, "utf8"));
     this.#bytes = joinBytes(Array.from(parts, toBytes));
     this.#type = /[^ -~]/.test(options?.type ?? "") ? "" : `${options?.type ?? ""}`.toLowerCase();
   }

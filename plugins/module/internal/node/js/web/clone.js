@@ -1,5 +1,7 @@
 // structuredClone.
 
+const { plain, hide } = require("../core/define.js");
+
 const errorTypes = { EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError };
 
 function refuse(value) {
@@ -10,17 +12,22 @@ function refuse(value) {
 /** Returns a copy of an object that lacks its properties and entries. */
 function shell(value, kind, copies) {
   switch (kind) {
-    case "Object": case "Arguments":
+    case "Object":
+    case "Arguments":
       return {};
     case "Array":
       return new Array(value.length);
-    case "Map": case "Set":
+    case "Map":
+    case "Set":
       return new globalThis[kind]();
     case "Date":
       return new Date(value.getTime());
     case "RegExp":
       return new RegExp(value.source, value.flags);
-    case "Number": case "String": case "Boolean": case "BigInt":
+    case "Number":
+    case "String":
+    case "Boolean":
+    case "BigInt":
       return Object(value.valueOf());
     case "ArrayBuffer":
       return value.slice(0);
@@ -48,11 +55,11 @@ function clone(value, copies) {
   copies.set(value, (copy = shell(value, kind, copies)));
   if (kind === "Map") value.forEach((item, key) => copy.set(clone(key, copies), clone(item, copies)));
   if (kind === "Set") value.forEach((item) => copy.add(clone(item, copies)));
-  if (kind === "Error" && Object.hasOwn(value, "cause")) require("../core/define.js").hide(copy, "cause", clone(value.cause, copies));
+  if (kind === "Error" && Object.hasOwn(value, "cause")) hide(copy, "cause", clone(value.cause, copies));
   if (kind !== "Object" && kind !== "Array" && kind !== "Arguments") return copy;
   for (const key of Object.keys(value)) {
     const item = clone(value[key], copies);
-    if (key === "__proto__") Object.defineProperty(copy, key, { value: item, writable: true, enumerable: true, configurable: true });
+    if (key === "__proto__") Object.defineProperty(copy, key, plain(item, true));
     else copy[key] = item;
   }
   return copy;

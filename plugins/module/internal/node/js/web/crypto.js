@@ -9,7 +9,8 @@ const failure = (message, name) => new (require("./exception.js"))(message, name
 const nameOf = (algorithm) => `${algorithm?.name ?? algorithm}`.toUpperCase();
 
 function hashNamed(algorithm) {
-  if (!/^SHA-(1|256|384|512)$/.test(nameOf(algorithm))) throw failure("Unrecognized algorithm name", "NotSupportedError");
+  if (!/^SHA-(1|256|384|512)$/.test(nameOf(algorithm)))
+    throw failure("Unrecognized algorithm name", "NotSupportedError");
   return nameOf(algorithm).replace("SHA-", "sha");
 }
 
@@ -53,7 +54,10 @@ class SubtleCrypto {
     if (format !== "raw" || (name !== "HMAC" && name !== "PBKDF2")) {
       throw failure("Only raw HMAC and PBKDF2 keys are supported", "NotSupportedError");
     }
-    const details = name === "HMAC" && { hash: { name: nameOf(algorithm.hash) }, length: 8 * checkData(data).byteLength };
+    const details = name === "HMAC" && {
+      hash: { name: nameOf(algorithm.hash) },
+      length: 8 * checkData(data).byteLength,
+    };
     const key = new CryptoKey({ name, ...details }, extractable, [...usages]);
     secrets.set(key, bytesOf(checkData(data)).slice());
     return key;
@@ -69,12 +73,16 @@ class SubtleCrypto {
   }
 
   verify(algorithm, key, signature, data) {
-    return withPromise(() => host.equalInConstantTime(signature, digest(key.algorithm.hash, data, secretOf(key, algorithm, "verify"))));
+    return withPromise(() =>
+      host.equalInConstantTime(signature, digest(key.algorithm.hash, data, secretOf(key, algorithm, "verify"))),
+    );
   }
 
   deriveBits(algorithm, key, bits) {
     const { salt, iterations, hash } = algorithm;
-    return withPromise(() => host.pbkdf2(secretOf(key, algorithm, "deriveBits"), salt, iterations, bits / 8, hashNamed(hash)));
+    return withPromise(() =>
+      host.pbkdf2(secretOf(key, algorithm, "deriveBits"), salt, iterations, bits / 8, hashNamed(hash)),
+    );
   }
 }
 

@@ -27,7 +27,9 @@ function ipv6(text) {
   const groups = [...head, ...Array(gap).fill("0"), ...(tail ?? [])];
   if (!groups.every((group) => /^[\da-f]{1,4}$/i.test(group))) return null;
   const full = groups.map((group) => parseInt(group, 16).toString(16)).join(":");
-  const [zeros] = [...full.matchAll(/(?:^|:)0(?::0)+(?::|$)/g)].sort((a, b) => b[0].split("0").length - a[0].split("0").length);
+  const [zeros] = [...full.matchAll(/(?:^|:)0(?::0)+(?::|$)/g)].sort(
+    (a, b) => b[0].split("0").length - a[0].split("0").length,
+  );
   return `[${zeros ? `${full.slice(0, zeros.index)}::${full.slice(zeros.index + zeros[0].length)}` : full}]`;
 }
 

@@ -16,6 +16,7 @@ const escapeBytes = (text) => host.decode(host.encode(text, "utf8"), "hex").toUp
 const encode = (text, set) => text.replace(set, escapeBytes);
 
 /** Decodes what it can, and leaves a stray percent sign as it is. */
-const decode = (text) => text.replace(/(?:%[\da-f]{2})+/gi, (run) => host.decode(host.encode(run.replaceAll("%", ""), "hex"), "utf8"));
+const decode = (text) =>
+  text.replace(/(?:%[\da-f]{2})+/gi, (run) => host.decode(host.encode(run.replaceAll("%", ""), "hex"), "utf8"));
 
 module.exports = { sets, encode, decode };

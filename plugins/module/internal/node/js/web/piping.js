@@ -1,7 +1,8 @@
 // A readable web stream's pipeTo and tee.
 
 /** @param {{preventClose?: boolean, preventAbort?: boolean, preventCancel?: boolean, signal?: any}} options */
-exports.pipe = async function pipe(source, target, { preventClose, preventAbort, preventCancel, signal }) {
+exports.pipe = async function pipe(source, target, options) {
+  const { preventClose, preventAbort, preventCancel, signal } = options;
   const [reader, writer] = [source.getReader(), target.getWriter()];
   const ignore = () => {};
   let stopped = false;

@@ -23,10 +23,13 @@ class Channel {
   constructor(source, strategy) {
     this.source = source;
     this.queue = new Queue(strategy, source.type === "bytes" ? 0 : 1);
-    Promise.resolve(source.start?.(this.controller)).then(() => {
-      this.started = true;
-      this.pull();
-    }, (error) => this.fail(error));
+    Promise.resolve(source.start?.(this.controller)).then(
+      () => {
+        this.started = true;
+        this.pull();
+      },
+      (error) => this.fail(error),
+    );
   }
 
   get open() {
@@ -38,10 +41,13 @@ class Channel {
     this.pullAgain = this.pulling;
     if (this.pulling) return;
     this.pulling = true;
-    attempt(this.source, "pull", this.controller).then(() => {
-      this.pulling = false;
-      if (this.pullAgain) this.pull();
-    }, (error) => this.fail(error));
+    attempt(this.source, "pull", this.controller).then(
+      () => {
+        this.pulling = false;
+        if (this.pullAgain) this.pull();
+      },
+      (error) => this.fail(error),
+    );
   }
 
   enqueue(value) {
@@ -67,7 +73,8 @@ class Channel {
   }
 
   read() {
-    if (this.state !== "readable") return this.state === "closed" ? Promise.resolve(done()) : Promise.reject(this.error);
+    if (this.state !== "readable")
+      return this.state === "closed" ? Promise.resolve(done()) : Promise.reject(this.error);
     const read = Promise.withResolvers();
     if (this.queue.length > 0) read.resolve({ value: this.queue.shift(), done: false });
     else this.reads.push(read);
@@ -123,7 +130,9 @@ class ReadableStreamDefaultReader {
   }
 
   #use(action) {
-    return this.#channel ? action(this.#channel) : Promise.reject(invalidState("The reader is not attached to a stream"));
+    return this.#channel
+      ? action(this.#channel)
+      : Promise.reject(invalidState("The reader is not attached to a stream"));
   }
 
   get closed() {
@@ -194,7 +203,7 @@ class ReadableStream {
   async *values(options) {
     const reader = this.getReader();
     try {
-      for (let step; !(step = await reader.read()).done; ) yield step.value;
+      for (let step; !(step = await reader.read()).done;) yield step.value;
     } finally {
       if (!options?.preventCancel && channels.get(this).state === "readable") await reader.cancel();
       reader.releaseLock();

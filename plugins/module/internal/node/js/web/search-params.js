@@ -10,15 +10,19 @@ const decode = (text) => percent.decode(text.replaceAll("+", " "));
 
 /** @returns {string[][]} */
 function parse(query) {
-  return query.split("&").filter(Boolean).map((pair) => {
-    const split = pair.includes("=") ? pair.indexOf("=") : pair.length;
-    return [decode(pair.slice(0, split)), decode(pair.slice(split + 1))];
-  });
+  return query
+    .split("&")
+    .filter(Boolean)
+    .map((pair) => {
+      const split = pair.includes("=") ? pair.indexOf("=") : pair.length;
+      return [decode(pair.slice(0, split)), decode(pair.slice(split + 1))];
+    });
 }
 
 function pairOf(entry) {
   const pair = typeof entry === "object" ? Array.from(entry ?? [], asText) : [];
-  if (pair.length !== 2) throw coded(TypeError, "ERR_INVALID_TUPLE", "Each query pair must be an iterable [name, value] tuple");
+  if (pair.length !== 2)
+    throw coded(TypeError, "ERR_INVALID_TUPLE", "Each query pair must be an iterable [name, value] tuple");
   return pair;
 }
 

@@ -56,14 +56,21 @@ class TextDecoder {
   }
 
   decode(input = nothing, options = undefined) {
-    if (!isBinary(input)) throw wrongType("input", "an instance of SharedArrayBuffer, ArrayBuffer or ArrayBufferView", input);
+    if (!isBinary(input))
+      throw wrongType("input", "an instance of SharedArrayBuffer, ArrayBuffer or ArrayBufferView", input);
     if (!this.#encoding.startsWith("utf-")) return host.decodeLegacy(input, this.#encoding);
     const bytes = this.#held.length > 0 ? joinBytes([this.#held, bytesOf(input)]) : bytesOf(input);
-    const [text, valid, held] = this.#encoding === "utf-8" ? this.#utf8(bytes, options?.stream) : this.#utf16(bytes, options?.stream);
+    const [text, valid, held] =
+      this.#encoding === "utf-8" ? this.#utf8(bytes, options?.stream) : this.#utf16(bytes, options?.stream);
     const atStart = !this.#started;
     this.#held = held > 0 ? bytes.slice(-held) : nothing;
     this.#started = Boolean(options?.stream) && (this.#started || text !== "");
-    if (!valid) throw coded(TypeError, "ERR_ENCODING_INVALID_ENCODED_DATA", `The encoded data was not valid for encoding ${this.#encoding}`);
+    if (!valid)
+      throw coded(
+        TypeError,
+        "ERR_ENCODING_INVALID_ENCODED_DATA",
+        `The encoded data was not valid for encoding ${this.#encoding}`,
+      );
     return atStart && text[0] === "\ufeff" && !this.ignoreBOM ? text.slice(1) : text;
   }
 
@@ -78,7 +85,8 @@ class TextDecoder {
   #utf16(bytes, stream) {
     const little = this.#encoding === "utf-16le" ? bytes : bytes.map((_, i) => bytes[i ^ 1]);
     const held = stream ? unfinishedUtf16(little) : 0;
-    const text = host.decode(little.subarray(0, bytes.length - held), "utf16le") + ((bytes.length - held) % 2 ? "\ud800" : "");
+    const text =
+      host.decode(little.subarray(0, bytes.length - held), "utf16le") + ((bytes.length - held) % 2 ? "\ud800" : "");
     return [text.toWellFormed(), !this.fatal || text.isWellFormed(), held];
   }
 }

@@ -85,7 +85,10 @@ class TransformStream {
 /** Returns a transformer that passes on whatever two functions return, unless it is empty. */
 function converting(convert, finish) {
   const pass = (controller, result) => result.length > 0 && controller.enqueue(result);
-  return { transform: (chunk, controller) => pass(controller, convert(chunk)), flush: (controller) => pass(controller, finish()) };
+  return {
+    transform: (chunk, controller) => pass(controller, convert(chunk)),
+    flush: (controller) => pass(controller, finish()),
+  };
 }
 
 class TextEncoderStream extends TransformStream {
@@ -106,7 +109,12 @@ class TextEncoderStream extends TransformStream {
 class TextDecoderStream extends TransformStream {
   constructor(label, options) {
     const decoder = new (require("./text.js").TextDecoder)(label, options);
-    super(converting((chunk) => decoder.decode(chunk, { stream: true }), () => decoder.decode()));
+    super(
+      converting(
+        (chunk) => decoder.decode(chunk, { stream: true }),
+        () => decoder.decode(),
+      ),
+    );
     this.encoding = decoder.encoding;
   }
 }
@@ -120,7 +128,12 @@ function formatNamed(name) {
 class CompressionStream extends TransformStream {
   constructor(format) {
     const id = host.newCompressor(formatNamed(format), 6);
-    super(converting((chunk) => new Uint8Array(host.compress(id, chunk, "")), () => new Uint8Array(host.compress(id, "", "end"))));
+    super(
+      converting(
+        (chunk) => new Uint8Array(host.compress(id, chunk, "")),
+        () => new Uint8Array(host.compress(id, "", "end")),
+      ),
+    );
   }
 }
 
@@ -128,12 +141,21 @@ class DecompressionStream extends TransformStream {
   constructor(format) {
     const id = host.newDecompressor(formatNamed(format));
     const feed = (chunk, last) => new Uint8Array(host.decompress(id, chunk, last, Infinity)[0]);
-    super(converting((chunk) => feed(chunk, false), () => feed("", true)));
+    super(
+      converting(
+        (chunk) => feed(chunk, false),
+        () => feed("", true),
+      ),
+    );
   }
 }
 
 module.exports = {
-  TransformStream, TransformStreamDefaultController, TextEncoderStream, TextDecoderStream, CompressionStream,
+  TransformStream,
+  TransformStreamDefaultController,
+  TextEncoderStream,
+  TextDecoderStream,
+  CompressionStream,
   DecompressionStream,
 };
 Object.values(module.exports).forEach((type) => tag(type));

@@ -87,12 +87,25 @@ function setLocation(url, text, base) {
  * @returns {Parts | null}
  */
 function parse(input, base) {
-  const [beforeFragment, fragment] = cut(input.toWellFormed().replace(/^[\0- ]+|(?<![\0- ])[\0- ]+$|[\t\n\r]/g, ""), "#");
+  const [beforeFragment, fragment] = cut(
+    input.toWellFormed().replace(/^[\0- ]+|(?<![\0- ])[\0- ]+$|[\t\n\r]/g, ""),
+    "#",
+  );
   const [beforeQuery, query] = cut(beforeFragment, "?");
   const scheme = /^[a-z][a-z\d+.-]*(?=:)/i.exec(beforeQuery)?.[0].toLowerCase();
-  if (!scheme && (!base || (typeof base.path === "string" && (beforeFragment !== "" || fragment === null)))) return null;
+  if (!scheme && (!base || (typeof base.path === "string" && (beforeFragment !== "" || fragment === null))))
+    return null;
 
-  const url = { scheme: scheme ?? base.scheme, username: "", password: "", host: null, port: "", path: [], query, fragment };
+  const url = {
+    scheme: scheme ?? base.scheme,
+    username: "",
+    password: "",
+    host: null,
+    port: "",
+    path: [],
+    query,
+    fragment,
+  };
   setQuery(url, query);
   setFragment(url, fragment);
   const relative = !scheme || (scheme === base?.scheme && isSpecial(url));

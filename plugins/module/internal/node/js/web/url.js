@@ -15,7 +15,10 @@ function tryParse(input, base) {
 function mustParse(input, base) {
   const parts = tryParse(input, base);
   if (parts) return parts;
-  throw coded(TypeError, "ERR_INVALID_URL", "Invalid URL", { input: `${input}`, ...(base !== undefined && { base: `${base}` }) });
+  throw coded(TypeError, "ERR_INVALID_URL", "Invalid URL", {
+    input: `${input}`,
+    ...(base !== undefined && { base: `${base}` }),
+  });
 }
 
 class URL {
@@ -45,7 +48,9 @@ class URL {
 
   #attach(params) {
     this.#paramsChanged = false;
-    this.#params = params && require("./search-params.js").attach(params, this.#stored.query ?? "", () => (this.#paramsChanged = true));
+    this.#params =
+      params &&
+      require("./search-params.js").attach(params, this.#stored.query ?? "", () => (this.#paramsChanged = true));
   }
 
   get #hasServer() {
@@ -57,7 +62,13 @@ class URL {
     const credentials = username || password ? `${username}${password && `:${password}`}@` : "";
     const guard = Array.isArray(path) && path.length > 1 && path[0] === "" ? "/." : ""; // Or the path would read as a host.
     const authority = host === null ? guard : `//${credentials}${this.host}`;
-    return this.protocol + authority + this.pathname + (query === null ? "" : `?${query}`) + (fragment === null ? "" : `#${fragment}`);
+    return (
+      this.protocol +
+      authority +
+      this.pathname +
+      (query === null ? "" : `?${query}`) +
+      (fragment === null ? "" : `#${fragment}`)
+    );
   }
 
   set href(value) {
@@ -102,7 +113,13 @@ class URL {
   }
 
   set host(value) {
-    if (Array.isArray(this.#parts.path)) parser.setHost(this.#parts, cleaned(value).split(/[/?#\\]/)[0].replace(/:$/, ""));
+    if (Array.isArray(this.#parts.path))
+      parser.setHost(
+        this.#parts,
+        cleaned(value)
+          .split(/[/?#\\]/)[0]
+          .replace(/:$/, ""),
+      );
   }
 
   get hostname() {
@@ -163,8 +180,12 @@ class URL {
   }
 
   [customInspect](depth, options, inspect) {
-    const names = "href origin protocol username password host hostname port pathname search searchParams hash".split(" ");
-    return depth < 0 ? this.href : `URL ${inspect(Object.fromEntries(names.map((name) => [name, this[name]])), options)}`;
+    const names = "href origin protocol username password host hostname port pathname search searchParams hash".split(
+      " ",
+    );
+    return depth < 0
+      ? this.href
+      : `URL ${inspect(Object.fromEntries(names.map((name) => [name, this[name]])), options)}`;
   }
 }
 tag(URL);

@@ -27,11 +27,14 @@ class Channel {
 
   await(work, then) {
     this.busy = true;
-    this.current = work.then(() => {
-      this.busy = false;
-      then();
-      this.advance();
-    }, (error) => this.fail(error));
+    this.current = work.then(
+      () => {
+        this.busy = false;
+        then();
+        this.advance();
+      },
+      (error) => this.fail(error),
+    );
   }
 
   advance() {
@@ -41,7 +44,9 @@ class Channel {
     if (this.busy) return;
     if (this.queue.length > 0) {
       const { chunk, resolve } = this.queue.peek();
-      this.await(attempt(this.sink, "write", chunk, this.controller), () => resolve(void (this.queue.length > 0 && this.queue.shift())));
+      this.await(attempt(this.sink, "write", chunk, this.controller), () =>
+        resolve(void (this.queue.length > 0 && this.queue.shift())),
+      );
     } else if (this.closing) {
       this.await(attempt(this.sink, "close"), () => this.closed.resolve(void (this.state = "closed")));
     }

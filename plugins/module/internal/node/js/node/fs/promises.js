@@ -8,7 +8,8 @@ const handles = () => require("../../files/handle.js");
 const { readFile, copyFile, truncate } = content;
 for (const [name, operation] of Object.entries({ ...names, readFile, copyFile, truncate })) {
   // What takes a descriptor is a method of FileHandle instead.
-  if (!name.startsWith("f")) exports[name] = (first, second, third) => withPromise(() => operation(first, second, third));
+  if (!name.startsWith("f"))
+    exports[name] = (first, second, third) => withPromise(() => operation(first, second, third));
 }
 
 Object.assign(exports, {

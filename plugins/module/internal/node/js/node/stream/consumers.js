@@ -6,7 +6,9 @@ const arrayBuffer = async (stream) => (await blob(stream)).arrayBuffer();
 const text = async (stream) => (await blob(stream)).text();
 
 module.exports = {
-  blob, arrayBuffer, text,
+  blob,
+  arrayBuffer,
+  text,
   buffer: async (stream) => Buffer.from(await arrayBuffer(stream)),
   json: async (stream) => JSON.parse(await text(stream)),
 };

@@ -5,7 +5,8 @@ const { aborted, onAbort } = require("../../core/errors.js");
  * @param {(callback: () => void) => any} schedule
  * @param {{signal?: any, ref?: boolean}} [options]
  */
-function after(schedule, value, { signal, ref = true } = {}) {
+function after(schedule, value, options) {
+  const { signal, ref = true } = options ?? {};
   return new Promise((resolve, reject) => {
     const timer = schedule(() => {
       stopListening();
@@ -23,7 +24,8 @@ const setTimeout = (delay, value, options) => after((done) => timers.setTimeout(
 const setImmediate = (value, options) => after(timers.setImmediate, value, options);
 
 /** @param {{signal?: any, ref?: boolean}} [options] */
-async function* setInterval(delay, value, { signal, ref = true } = {}) {
+async function* setInterval(delay, value, options) {
+  const { signal, ref = true } = options ?? {};
   let owed = 0;
   let wake = () => {};
   const timer = timers.setInterval(() => {

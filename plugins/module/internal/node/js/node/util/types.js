@@ -1,4 +1,7 @@
-const oneOf = (...classes) => (value) => classes.includes(host.classOf(value));
+const oneOf =
+  (...classes) =>
+  (value) =>
+    classes.includes(host.classOf(value));
 
 const plain = "Date RegExp Map Set WeakMap WeakSet Promise Proxy ArrayBuffer SharedArrayBuffer DataView TypedArray";
 for (const name of [...plain.split(" "), "MapIterator", "SetIterator"]) exports[`is${name}`] = oneOf(name);
@@ -6,8 +9,11 @@ for (const name of [...plain.split(" "), "MapIterator", "SetIterator"]) exports[
 const boxes = ["Number", "String", "Boolean", "Symbol", "BigInt"];
 for (const name of boxes) exports[`is${name}Object`] = oneOf(name);
 
-for (const element of "Int8 Uint8 Uint8Clamped Int16 Uint16 Int32 Uint32 Float32 Float64 BigInt64 BigUint64".split(" ")) {
-  exports[`is${element}Array`] = (value) => host.classOf(value) === "TypedArray" && value[Symbol.toStringTag] === `${element}Array`;
+for (const element of "Int8 Uint8 Uint8Clamped Int16 Uint16 Int32 Uint32 Float32 Float64 BigInt64 BigUint64".split(
+  " ",
+)) {
+  exports[`is${element}Array`] = (value) =>
+    host.classOf(value) === "TypedArray" && value[Symbol.toStringTag] === `${element}Array`;
 }
 
 Object.assign(exports, {

@@ -1,0 +1,3 @@
+import { readFileSync } from "node:fs";
+
+export default () => readFileSync("data.txt").toString("hex").length;
