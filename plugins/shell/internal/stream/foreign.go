@@ -5,6 +5,7 @@ import (
 	"io"
 	"sync"
 	"syscall"
+	"time"
 )
 
 // shareable is a handle that a command passes back.
@@ -66,6 +67,18 @@ func (s *source) ready() bool {
 	}
 	s.request()
 	return false
+}
+
+// Unfed reports whether the file is a stream from outside the shell that is empty, or stays silent for a moment. Such a
+// stream is most likely one that nobody meant to give, like a terminal.
+func (h *handle) Unfed() bool {
+	s, outside := h.file.device.(*source)
+	if !outside {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(h.ctx, 100*time.Millisecond)
+	defer cancel()
+	return s.take(ctx, func([]byte) int { return 0 }) != nil
 }
 
 func (*source) write(context.Context, []byte) (int, error) { return 0, syscall.EBADF }

@@ -190,12 +190,12 @@ func quoteName(name string) string {
 }
 
 func (l *layout) printHeader(docs [2]document) {
-	marks, timeLayout := [2]string{"--- ", "+++ "}, dates.Full
+	marks := [2]string{"--- ", "+++ "}
 	if l.style == copied {
-		marks, timeLayout = [2]string{"*** ", "--- "}, time.ANSIC
+		marks = [2]string{"*** ", "--- "}
 	}
 	for i, doc := range docs {
-		title := quoteName(doc.name) + "\t" + doc.modified.In(l.zone).Format(timeLayout)
+		title := quoteName(doc.name) + "\t" + doc.modified.In(l.zone).Format(dates.Full)
 		if i < len(l.labels) {
 			title = l.labels[i]
 		}

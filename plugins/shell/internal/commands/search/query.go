@@ -122,6 +122,9 @@ func (q *query) takePatterns(ctx context.Context, call *command.Call, operands [
 	}
 	q.pattern = strings.Join(q.patterns, "\n")
 	if len(q.patterns) == 0 {
+		if !q.invert && q.report != reportIfUnmatched {
+			return nil, command.Exit(1)
+		}
 		q.invert, q.options.Word, q.options.Whole = !q.invert, false, false // Nothing is the opposite of "".
 	}
 	q.options.List, q.options.Lines = true, q.delimiter == '\n' && !q.spansLines

@@ -165,10 +165,10 @@ func hasCapital(pattern string) bool {
 	return false
 }
 
-// isPiped reports whether the script connected something to standard input.
+// isPiped reports whether standard input is a file or a pipe that is meant to be searched.
 func isPiped(call *command.Call) bool {
 	file, ok := call.Streams.Stdin.(command.File)
-	if !ok {
+	if outer, can := file.(interface{ Unfed() bool }); !ok || can && outer.Unfed() {
 		return false
 	}
 	info, err := file.Stat()

@@ -299,7 +299,7 @@ func (e *editor) changeSpaces(in *instruction) {
 	case 'g', 'h':
 		*to = space{append(to.text[:0], from.text...), from.unterminated}
 	case 'G', 'H':
-		to.text = append(append(to.text, e.delimiter), from.text...)
+		*to = space{append(append(to.text, e.delimiter), from.text...), from.unterminated}
 	case 'x':
 		*from, *to = *to, *from
 	case 'y':

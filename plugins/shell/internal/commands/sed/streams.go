@@ -67,7 +67,7 @@ func (e *editor) hasMore() bool {
 			return true
 		}
 		if err := in.reader.Err(); errors.Is(err, syscall.EISDIR) {
-			e.call.Warnf("couldn't read %s: Is a directory", in.file.Name)
+			e.call.Warnf("read error on %s: Is a directory", in.file.Name)
 			e.status = statusFileError
 		} else {
 			e.err = err
