@@ -48,7 +48,8 @@ func NewGauge(w *worker.Worker, d *sdk.Descriptor, limits sdk.Limits, writable [
 // Check takes a sample, and returns the limit that the exec has gone over, if any. Output is how much it has printed.
 func (g *Gauge) Check(output int64) sdk.Limit {
 	if g.forks {
-		if id := proc.LastID(); id == 0 || id != g.lastID {
+		// A process can move to another group without forking, so while there is any, look again.
+		if id := proc.LastID(); id == 0 || id != g.lastID || len(g.worker.Guests(g.tree)) > 0 {
 			g.lastID, g.tree = id, g.worker.Descendants()
 		}
 	}

@@ -1,0 +1,1 @@
+wc -l < orders.csv > total.txt
