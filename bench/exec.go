@@ -19,8 +19,8 @@ const justBash = "just-bash@3.6.0"
 
 // benchExec times what every exec pays, whatever it runs.
 func benchExec(scratch string) error {
-	binary := filepath.Join(scratch, "bulkhead")
-	if _, err := peers.Output("", "go", "build", "-o", binary, "github.com/bulkhead-run/bulkhead/cmd/bulkhead"); err != nil {
+	binary, err := buildCommand(scratch)
+	if err != nil {
 		return err
 	}
 	h, err := bulkhead.Open(host.Options{DataDir: filepath.Join(scratch, "warm"), Executable: binary})
@@ -34,6 +34,13 @@ func benchExec(scratch string) error {
 		}
 	}
 	return benchOneShot(binary, filepath.Join(scratch, "one-shot"))
+}
+
+// buildCommand builds bulkhead as the README does.
+func buildCommand(dir string) (string, error) {
+	binary := filepath.Join(dir, "bulkhead")
+	_, err := peers.Output("", "go", "build", "-o", binary, "github.com/bulkhead-run/bulkhead/cmd/bulkhead")
+	return binary, err
 }
 
 func benchWarm(h *host.Host) error {

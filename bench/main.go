@@ -25,6 +25,7 @@ type suite struct {
 var suites = []suite{
 	{"exec", benchExec},
 	{"module", benchModule},
+	{"workspace", benchWorkspace},
 }
 
 func main() {
