@@ -13,6 +13,8 @@ import (
 
 // conditional returns the status of [[ ... ]].
 func (sh *shell) conditional(t *syntax.Test) (status int) {
+	sh.descend()
+	defer func() { sh.depth-- }()
 	switch t.Op {
 	case "&&", "||", "(":
 		for _, term := range t.Terms {

@@ -33,9 +33,10 @@ func (sh *shell) run(stmt *syntax.Stmt) {
 	if len(sh.substitutions) > substitutions {
 		sh.closeSubstitutions(substitutions)
 	}
-	if sh.depth--; sh.process.pending.Load() != 0 {
+	if sh.process.pending.Load() != 0 {
 		sh.checkSignals()
 	}
+	sh.depth--
 }
 
 // checked runs a command that has a status of its own, between the DEBUG trap and the check for failure.

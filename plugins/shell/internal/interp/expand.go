@@ -129,6 +129,7 @@ func loneParameter(word *syntax.Word) (parameter *syntax.Parameter, quoted bool)
 // parts adds parts of a word. In the operand of ${name:-...}, literal text is split as the result of an expansion is.
 func (b *builder) parts(parts []syntax.Part, quoted, operand bool) {
 	sh := b.sh
+	sh.descend()
 	for _, part := range parts {
 		switch part := part.(type) {
 		case *syntax.Literal:
@@ -157,10 +158,14 @@ func (b *builder) parts(parts []syntax.Part, quoted, operand bool) {
 			sh.abortf("%s", part.Message)
 		}
 	}
+	sh.depth--
 }
 
 func (sh *shell) expandArithmetic(part *syntax.Arithmetic) string {
-	return strconv.FormatInt(sh.evaluate(sh.expandAs(asArithmetic, part.Expression)), 10)
+	sh.descend()
+	value := sh.evaluate(sh.expandAs(asArithmetic, part.Expression))
+	sh.depth--
+	return strconv.FormatInt(value, 10)
 }
 
 func (sh *shell) tilde(user string) string {

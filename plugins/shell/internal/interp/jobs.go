@@ -172,6 +172,7 @@ func builtinWait(sh *shell, argv []string) (status int) {
 			if ended, status = sh.awaitAny(j); ended == nil {
 				return status
 			}
+			sh.reportSignal(ended)
 			sh.unlist(ended)
 		}
 	}
@@ -244,7 +245,7 @@ func builtinJobs(sh *shell, argv []string) (status int) {
 				pid = fmt.Sprintf("%5d ", j.pid)
 			}
 			if finished {
-				state, suffix = describeEnd(j.status), ""
+				state, suffix = describeEnd(j.process), ""
 				sh.unlist(j)
 			}
 			mark := "+- "[min(len(all)-1-slices.Index(all, j), 2)]
@@ -265,16 +266,21 @@ func (sh *shell) namedJobs(builtin string, specs []string) (jobs []*job, status 
 	return jobs, status
 }
 
-func describeEnd(status int) string {
-	switch status {
-	case 0:
-		return "Done"
-	case signals.Term.Status():
-		return "Terminated"
-	case signals.Kill.Status():
-		return "Killed"
+func describeEnd(p *process) string {
+	switch {
+	case p.killedBy != 0:
+		return p.killedBy.Description()
+	case p.status != 0:
+		return "Exit " + strconv.Itoa(p.status)
 	}
-	return "Exit " + strconv.Itoa(status)
+	return "Done"
+}
+
+// reportSignal says that a job was killed, unless by one of the signals that are a usual way to end.
+func (sh *shell) reportSignal(j *job) {
+	if s := j.killedBy; j.number > 0 && s != 0 && s != signals.Int && s != signals.Term && s != signals.Pipe {
+		sh.errorf("%5d %-24s%s", j.pid, s.Description(), j.command)
+	}
 }
 
 func builtinDisown(sh *shell, argv []string) (status int) {

@@ -53,11 +53,12 @@ type process struct {
 	// news wakes `wait` for a signal or for the end of a child.
 	news chan struct{}
 
-	// The rest is for a process that runs beside its parent. The status may be read once done is closed.
-	kind    detachment
-	command *syntax.Stmt
-	done    chan struct{}
-	status  int
+	// The rest is for a process that runs beside its parent. How it ended may be read once done is closed.
+	kind     detachment
+	command  *syntax.Stmt
+	done     chan struct{}
+	status   int
+	killedBy signals.Signal
 }
 
 // detachment says what becomes of a process that is still running when the script ends.

@@ -91,10 +91,7 @@ func (sh *shell) expandPrompt(prompt string) string {
 		sh.errorf("%v", err)
 		return decoded.String()
 	}
-	sh.descend()
-	text := sh.expandString(word)
-	sh.depth--
-	return text
+	return sh.expandString(word)
 }
 
 // promptEscape decodes what follows a backslash, and returns how much of it that took.

@@ -27,13 +27,13 @@ const (
 	flowReturn
 )
 
-// maxDepth bounds the commands in progress at once, which keeps endless recursion far from the end of Go's stack.
+// maxDepth bounds the commands and expansions in progress at once, which keeps endless recursion far from the end of Go's stack.
 const maxDepth = 20000
 
 // descend counts one more level of what may recur. The caller takes it off again.
 func (sh *shell) descend() {
 	if sh.depth++; sh.depth > maxDepth {
-		sh.exit(sh.failf(1, "maximum nesting level exceeded (%d commands in progress)", maxDepth))
+		sh.exit(sh.failf(1, "maximum nesting level exceeded (%d levels)", maxDepth))
 	}
 }
 
@@ -94,14 +94,14 @@ func (sh *shell) live(body func()) int {
 		body()
 		sh.checkSignals()
 	})
-	var cause signals.Signal
-	if errors.As(context.Cause(sh.ctx), &cause) {
+	if cause, ok := errors.AsType[signals.Signal](context.Cause(sh.ctx)); ok {
+		sh.process.killedBy = cause
 		if sh.status = cause.Status(); cause != signals.Kill {
 			sh.ctx = signals.Aftermath(sh.process.parent)
 		}
 	}
 	if action, ok := sh.traps[signals.Exit]; ok && sh.ctx.Err() == nil {
-		sh.flow, sh.depth, sh.line = flowOn, 0, 1
+		sh.flow, sh.line = flowOn, 1
 		sh.contain(func() { sh.runTrap(action) })
 	}
 	sh.fds.Close()
@@ -111,8 +111,9 @@ func (sh *shell) live(body func()) int {
 
 // contain stops everything that body throws. A bug of ours fails this one process.
 func (sh *shell) contain(body func()) {
+	depth := sh.depth
 	defer func() {
-		sh.aborting, sh.exiting = false, false
+		sh.depth, sh.aborting, sh.exiting = depth, false, false
 		switch thrown := recover().(type) {
 		case nil, exited, aborted:
 		case killed:

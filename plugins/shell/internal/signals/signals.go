@@ -3,6 +3,7 @@
 package signals
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -56,6 +57,15 @@ func (s Signal) Error() string {
 		return "SIG" + s.Name()
 	}
 	return s.Name()
+}
+
+// Description is how a shell says that the signal ended a job.
+func (s Signal) Description() string {
+	return cmp.Or(map[string]string{
+		"HUP": "Hangup", "INT": "Interrupt", "QUIT": "Quit", "ABRT": "Aborted", "KILL": "Killed", "PIPE": "Broken pipe",
+		"USR1": "User defined signal 1", "USR2": "User defined signal 2", "SEGV": "Segmentation fault",
+		"ALRM": "Alarm clock", "TERM": "Terminated",
+	}[s.Name()], s.Error())
 }
 
 // Real reports whether s is a signal and not an event.
