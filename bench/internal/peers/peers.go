@@ -34,8 +34,10 @@ func NPM(packages ...string) (string, error) {
 		return dir, nil
 	}
 	fmt.Fprintln(os.Stderr, "installing", packages)
-	if _, err := Output(root, "npm", slices.Concat([]string{"install", "--no-audit", "--no-fund", "--prefix", dir}, packages)...); err != nil {
-		return "", err
+	// Not through Command, since npm may need the extra certificates to reach its registry.
+	install := exec.Command("npm", slices.Concat([]string{"install", "--no-audit", "--no-fund", "--prefix", dir}, packages)...)
+	if output, err := install.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("npm: %w: %.2000s", err, output)
 	}
 	return dir, os.WriteFile(marker, nil, 0o644)
 }
