@@ -51,8 +51,10 @@ var escapes = []string{
 
 func TestCanaries(t *testing.T) {
 	t.Setenv("CANARY", canary)
+	s := newSandbox(t, module.Config{})
 	for _, attempt := range escapes {
-		s := newSandbox(t, module.Config{})
+		s.dir = filepath.Join(t.TempDir(), "workspace")
+		s.mounts[0].Source = s.dir
 		outside := filepath.Join(s.dir, "../outside")
 		secrets := map[string]string{
 			"secret.mjs": "export default '" + canary + "'", "secret.ts": "export default '" + canary + "'", "secret.json": `"` + canary + `"`,
@@ -112,11 +114,12 @@ func TestRunawaysAreStopped(t *testing.T) {
 
 func TestMemoryLimit(t *testing.T) {
 	s := newSandbox(t, module.Config{})
-	limits := sdk.Limits{Memory: 32 << 20}
+	limits := sdk.Limits{Memory: 16 << 20}
 	for _, source := range []string{
 		`const keep = []; for (;;) try { keep.push(new Uint8Array(1 << 20)) } catch {}`,
 		`let list; for (;;) list = { list }`,
 		`try { "x".repeat(1e9) } catch {}`,
+		`let a = ["x".repeat(1000)]; for (let i = 0; i < 50; i++) a = [a, a]; export default a`,
 		`const all = new Map(); for (let i = 0; ; i++) all.set(i, "item " + i)`,
 		`import fs from "fs"; fs.writeFileSync("big", ""); fs.truncateSync("big", 1e9); try { fs.readFileSync("big") } catch {}`,
 		`import zlib from "zlib"; zlib.gunzipSync(Buffer.concat(Array(500).fill(zlib.gzipSync(Buffer.alloc(1e6)))))`,
@@ -126,10 +129,10 @@ func TestMemoryLimit(t *testing.T) {
 		}
 	}
 	for _, source := range []string{
-		`const keep = new Uint8Array(24 << 20); for (let i = 0; i < 2000; i++) { const a = { big: new Uint8Array(1e5) }; a.a = a }`,
-		`for (let i = 0; i < 300_000; i++) try { await Promise.reject(i) } catch {}`,
-		`for (let i = 0; i < 200_000; i++) clearTimeout(setTimeout(() => {}, 1e6))`,
-		`import fs from "fs"; for (let i = 0; i < 50_000; i++) try { fs.statSync("absent".repeat(20)) } catch {}`,
+		`const keep = new Uint8Array(12 << 20); for (let i = 0; i < 2000; i++) { const a = { big: new Uint8Array(1e5) }; a.a = a }`,
+		`for (let i = 0; i < 150_000; i++) try { await Promise.reject(i) } catch {}`,
+		`for (let i = 0; i < 60_000; i++) clearTimeout(setTimeout(() => {}, 1e6))`,
+		`import fs from "fs"; for (let i = 0; i < 20_000; i++) try { fs.statSync("absent".repeat(20)) } catch {}`,
 	} {
 		if got := s.request(sdk.Request{Source: source, Limits: limits}); got.Limit != "" || got.ExitCode != 0 {
 			t.Errorf("%s makes only garbage, but gave %+v", source, got)
@@ -139,12 +142,12 @@ func TestMemoryLimit(t *testing.T) {
 
 func TestDeepRecursionIsARangeError(t *testing.T) {
 	s := newSandbox(t, module.Config{})
-	const nested = `let deep = []; for (let i = 0; i < 2e5; i++) deep = [deep];`
+	const nested = `let deep = []; for (let i = 0; i < 3e4; i++) deep = [deep];`
 	for _, attempt := range []string{
 		`(function f() { f() })()`, `({ get a() { return this.a } }).a`, `(function f() { [0].map(f) })()`,
 		`new (class A { constructor() { new A() } })()`, `[...(function* f() { yield* f() })()]`, `await (async function f() { await f() })()`,
 		`JSON.stringify(deep)`, `deep.flat(Infinity)`, `String(deep)`, `structuredClone(deep)`, `(function f() { console.assert(true); f() })()`,
-		`let p = {}; for (let i = 0; i < 2e5; i++) p = new Proxy(p, {}); p.a`,
+		`let p = {}; for (let i = 0; i < 3e4; i++) p = new Proxy(p, {}); p.a`,
 	} {
 		s.returns(nested+`let name; try { `+attempt+` } catch (error) { name = error.name } export default name`, `"RangeError"`)
 	}

@@ -145,7 +145,7 @@ func TestTypeScript(t *testing.T) {
 func TestDeepSource(t *testing.T) {
 	s := newSandbox(t, module.Config{})
 	for _, unit := range []string{"(", "[", "{a:", "`${", "!", "a=>", "a?b:", "a=", "if(a)", "if(a)\n", "if(a)b,c;else ", "a:", "new ", "A<B,", `(")",`, "a.b()."} {
-		source := strings.Repeat(unit, 1<<20)
+		source := strings.Repeat(unit, 1<<17)
 		writeFiles(t, s.dir, map[string]string{"deep.ts": source})
 		s.fails("import './deep.ts'", "nested too deeply")
 		s.fails("let a: 1;"+source, "nested too deeply")

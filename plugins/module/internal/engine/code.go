@@ -83,11 +83,9 @@ func (vm *VM) Bytecode(code Code) ([]byte, error) {
 
 // Load reads bytecode, which the engine trusts: it must never come from where a guest can write.
 func (vm *VM) Load(bytecode []byte) (Code, error) {
-	// Outside the heap, where a large block would keep the state from being a snapshot.
-	data := vm.tls.Alloc(len(bytecode))
-	copy(sliceAt[byte](data, len(bytecode)), bytecode)
+	data := cString(vm, bytecode)
 	result := lib.XJS_ReadObject(vm.tls, vm.ctx, data, lib.Tsize_t(len(bytecode)), lib.MJS_READ_OBJ_BYTECODE)
-	vm.tls.Free(len(bytecode))
+	vm.heap.free(data)
 	v, err := vm.check(result)
 	if err == nil && result.Ftag == lib.EJS_TAG_MODULE {
 		vm.deferImports(v)

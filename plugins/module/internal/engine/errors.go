@@ -143,8 +143,3 @@ func (vm *VM) inErrorConstructor() bool {
 	function := Value{at[lib.TJSStackFrame](frame).Fcur_func}
 	return function.class() == lib.EJS_CLASS_C_FUNCTION && nativeCode(function) == nativeCode(vm.errorClass)
 }
-
-// nativeCode identifies a built-in function's code, which the constructors of all errors share.
-func nativeCode(function Value) uintptr {
-	return at[struct{ realm, code uintptr }](function.pointer() + unsafe.Offsetof(lib.TJSObject{}.Fu)).code
-}

@@ -13,9 +13,6 @@ func (v Value) class() int {
 	return int(at[lib.TJSObject](v.pointer()).Fclass_id)
 }
 
-// internals returns the record that holds a built-in object's hidden state.
-func internals(object uintptr) uintptr { return at[lib.TJSObject](object).Fu.Fopaque }
-
 // Class names what an object really is, whatever its prototype or tag claim. It is "" for a primitive.
 func (v Value) Class() string {
 	class := v.class()
@@ -100,16 +97,11 @@ func (vm *VM) Internals(v Value) []any {
 
 // NamedKeys returns an array's own string keys that are not indexes, in time that does not grow with its length.
 func (vm *VM) NamedKeys(array Value, hiddenToo bool) (keys []string) {
-	const indexFlag = 1 << 31
 	if !array.isObject() {
 		return nil
 	}
-	shape := at[lib.TJSObject](array.pointer()).Fshape
-	header := at[lib.TJSShape](shape)
-	table := shape + unsafe.Sizeof(*header) + uintptr(header.Fprop_hash_mask+1)*4
-	for _, property := range sliceAt[struct{ bits, key uint32 }](table, int(header.Fprop_count)) {
-		enumerable := property.bits>>26&lib.MJS_PROP_ENUMERABLE != 0
-		if property.key == 0 || property.key&indexFlag != 0 || !(enumerable || hiddenToo) {
+	for _, property := range properties(array.pointer()) {
+		if property.key == 0 || property.key&indexFlag != 0 || (!property.enumerable() && !hiddenToo) {
 			continue
 		}
 		key := Value{lib.XJS_AtomToValue(vm.tls, vm.ctx, property.key)}

@@ -74,3 +74,18 @@ func cString[T string | []byte](vm *VM, text T) uintptr {
 	bytes[copy(bytes, text)] = 0
 	return block
 }
+
+// discardSparePages empties the pages that the C library's allocator, which holds the engine's call frames, keeps for
+// reuse after deep recursion. It offers no way to ask, so they are allocated, discarded and freed again.
+func discardSparePages(tls *libc.TLS) {
+	const page = 64<<10 - 64
+	var blocks [64]uintptr
+	for i := range blocks {
+		if blocks[i] = libc.Xmalloc(tls, page); blocks[i] != 0 {
+			discard(blocks[i], page)
+		}
+	}
+	for _, block := range blocks {
+		libc.Xfree(tls, block)
+	}
+}

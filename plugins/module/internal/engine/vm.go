@@ -141,6 +141,7 @@ func (vm *VM) Trim() {
 	vm.heap.trim()
 	vm.tls.Close()
 	vm.tls = libc.NewTLS()
+	discardSparePages(vm.tls)
 }
 
 // Close frees the VM.

@@ -131,6 +131,12 @@ func (r *Runtime) functions() map[string]engine.Func {
 			}
 			return vm.ParseJSON(r.exec.req.Input, "input")
 		},
+		"plainJSON": func(a engine.Args) (any, error) {
+			if text, ok := vm.PlainJSON(a.Value(0), a.String(1)); ok {
+				return vm.DecodeUTF8(text), nil
+			}
+			return nil, nil
+		},
 		"setValue": func(a engine.Args) (any, error) {
 			r.exec.value = bytes.Clone(a.Bytes(0))
 			return nil, nil

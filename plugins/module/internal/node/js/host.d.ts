@@ -28,6 +28,7 @@ declare const host: {
   stack(error: object, above?: string): string;
   callerText(): string;
   frameLimit(limit: number): void;
+  plainJSON(value: unknown, indent?: string): string | undefined;
   heapUsed(): number;
   architecture(): string;
 

@@ -51,6 +51,13 @@ for (const name of ["dispose", "asyncDispose"]) {
   if (!(name in Symbol)) Object.defineProperty(Symbol, name, { value: Symbol.for(`Symbol.${name}`) });
 }
 
+const { stringify: stringifyAnything } = JSON;
+hide(JSON, "stringify", function stringify(value, replacer, space) {
+  const indent = typeof space === "number" ? "          ".slice(0, space > 0 ? space : 0) : (space ?? "");
+  const simple = typeof value === "object" && replacer == null && typeof indent === "string" && indent.length <= 10;
+  return (simple && host.plainJSON(value, indent)) || stringifyAnything(value, replacer, space);
+});
+
 hide(Error, "captureStackTrace", function captureStackTrace(target, above) {
   hide(target, "stack", host.stack(target, above?.name));
 });
@@ -66,9 +73,10 @@ Object.defineProperty(Error, "stackTraceLimit", {
 
 /** Replaces a built-in method with one whose code is loaded when it is first called. */
 function defer(object, name, load) {
+  let loaded;
   const { [name]: method } = {
     [name](first, second, third) {
-      return load()(this, first, second, third);
+      return (loaded ??= load())(this, first, second, third);
     },
   };
   hide(object, name, method);

@@ -1,7 +1,6 @@
 // One exec: run the source, call its default export with the input, and hand back the value.
 
 const loop = require("./loop.js");
-const serialize = require("./value.js");
 
 const { apply } = Reflect;
 const { then } = Promise.prototype;
@@ -19,7 +18,7 @@ async function deliver(exported) {
   try {
     const value = await (typeof exported === "function" ? exported(host.input()) : exported);
     awaited = "";
-    if (value !== undefined) host.setValue(serialize(value));
+    if (value !== undefined) host.setValue(host.plainJSON(value) ?? require("./value.js")(value));
   } catch (error) {
     fail(error);
   }

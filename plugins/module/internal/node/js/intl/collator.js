@@ -35,7 +35,10 @@ class Collator {
       if (sensitivity === "case") text = text.normalize("NFD").replace(/\p{M}/gu, "");
       return caseFirst === "upper" ? swapCase(text) : text;
     };
-    this.#compare = (a, b) => host.collate(handle, prepare(`${a}`), prepare(`${b}`));
+    this.#compare =
+      ignorePunctuation || sensitivity === "case" || caseFirst === "upper"
+        ? (a, b) => host.collate(handle, prepare(`${a}`), prepare(`${b}`))
+        : (a, b) => host.collate(handle, `${a}`, `${b}`);
   }
 
   get compare() {
@@ -49,7 +52,12 @@ class Collator {
 
 const compareWith = remembering((locales, options) => new Collator(locales, options).compare);
 
-module.exports = {
-  Collator,
-  localeCompare: (text, other, locales, options) => compareWith(locales, options)(text, other),
-};
+let plainest;
+
+function localeCompare(text, other, locales, options) {
+  const compare =
+    locales === undefined && options === undefined ? (plainest ??= compareWith()) : compareWith(locales, options);
+  return compare(text, other);
+}
+
+module.exports = { Collator, localeCompare };

@@ -117,4 +117,9 @@ function PassThrough(options) {
 inherit(PassThrough, Transform);
 PassThrough.prototype._transform = (chunk, _, callback) => callback(null, chunk);
 
-module.exports = /** @type {Record<"Duplex" | "Transform" | "PassThrough" | "pair", Assembled>} */ ({ Duplex, Transform, PassThrough, pair });
+module.exports = /** @type {Record<"Duplex" | "Transform" | "PassThrough" | "pair", Assembled>} */ ({
+  Duplex,
+  Transform,
+  PassThrough,
+  pair,
+});

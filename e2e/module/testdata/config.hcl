@@ -1,0 +1,7 @@
+backend "js" {
+  plugin = "module"
+  config {
+    modules       = { shout = "shout.ts", kit = "kit" }
+    allow_imports = ["node:path"]
+  }
+}
