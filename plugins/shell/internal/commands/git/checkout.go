@@ -44,8 +44,9 @@ func (g *git) obstacles(changes []change) (changed, untracked []string) {
 	return changed, untracked
 }
 
-// requireClear refuses changes that would lose anything. The action is "checkout" or "merge".
-func (g *git) requireClear(changes []change, action string, status int) {
+// isClear reports whether changes can be made without losing anything, and says so if not.
+// The action is "checkout" or "merge".
+func (g *git) isClear(changes []change, action string) bool {
 	changed, untracked := g.obstacles(changes)
 	doing := choose(action == "checkout", "switch branches", action)
 	if len(changed) > 0 {
@@ -58,8 +59,8 @@ func (g *git) requireClear(changes []change, action string, status int) {
 	}
 	if len(changed)+len(untracked) > 0 {
 		g.tell("Aborting")
-		exit(status)
 	}
+	return len(changed)+len(untracked) == 0
 }
 
 // transition takes the index and the worktree from one tree to another, and keeps the local changes.
@@ -67,8 +68,19 @@ func (g *git) transition(from, to store.ID, action string) {
 	changes := slices.DeleteFunc(g.compareTrees(from, to, pathspec{}), func(c change) bool {
 		return g.stagedVersion(c.new.Path) == c.new.Version
 	})
-	g.requireClear(changes, action, 1)
+	if !g.isClear(changes, action) {
+		exit(1)
+	}
 	g.stage(g.checkOut(targets(changes)))
+}
+
+// listConflicts names the files in conflict, and reports whether there are any.
+func (g *git) listConflicts() bool {
+	names := g.conflicted(pathspec{})
+	for _, name := range names {
+		g.println(name + ": needs merge")
+	}
+	return len(names) > 0
 }
 
 // resetIndex makes the selected part of the index hold a tree, and leaves the entries that already do.
@@ -163,6 +175,9 @@ func (g *git) switchCommand() {
 	} else if s.create == "" && !s.detach {
 		die("missing branch or commit argument")
 	}
+	if operation := g.operation(); operation != "" {
+		die("cannot switch branch while a %s is in progress", operation)
+	}
 	g.switchTo(s, true)
 }
 
@@ -199,7 +214,7 @@ func (g *git) switchTo(s switching, strict bool) {
 	branch, to := g.destination(&s, strict)
 	if s.force {
 		g.resetAll(g.treeOf(to), pathspec{})
-	} else if len(g.conflicted(pathspec{})) > 0 {
+	} else if g.listConflicts() {
 		g.refuse("you need to resolve your current index first")
 	} else {
 		g.transition(g.treeOf(from), g.treeOf(to), "checkout")

@@ -45,26 +45,40 @@ func (gr *graph) connect(h *history, entries iter.Seq[entry]) iter.Seq[entry] {
 }
 
 // advance returns the rows that a commit takes, and the row that continues the lines after them.
-func (gr *graph) advance(c *store.Commit) (rows []string, rest string) {
+func (gr *graph) advance(c *store.Commit) (rows [][]byte, rest []byte) {
 	at, parents := slices.Index(gr.columns, c.ID), gr.parents[c.ID]
 	if at < 0 {
 		at, gr.columns = len(gr.columns), append(gr.columns, c.ID)
 	}
+	// A merge whose first parent is the column to its left joins that at once, and keeps its own for the second.
+	joins := len(parents) > 1 && at > 0 && gr.columns[at-1] == parents[0]
+	if joins {
+		parents = parents[1:]
+	}
 	spread := slices.Concat(gr.columns[:at], parents, gr.columns[at+1:])
 	width := 2 * max(len(gr.columns), len(spread))
-	row := func(count int, mark func(column int) (position int, symbol byte)) string {
+	row := func(count int, mark func(column int) (position int, symbol byte)) []byte {
 		cells := bytes.Repeat([]byte{' '}, width)
 		for i := range count {
 			position, symbol := mark(i)
 			cells[position] = symbol
 		}
-		return string(cells)
+		return cells
 	}
-	rows = append(rows, row(len(gr.columns), func(i int) (int, byte) { return 2 * i, choose[byte](i == at, '*', '|') }))
-	if len(parents) > 1 {
-		rows = append(rows, row(len(spread), func(i int) (int, byte) {
-			return choose(i > at, 2*i-1, 2*i), choose[byte](i > at, '\\', '|')
-		}))
+	own := row(len(gr.columns), func(i int) (int, byte) { return 2 * i, choose[byte](i == at, '*', '|') })
+	if len(parents) > 2 && at == len(gr.columns)-1 {
+		copy(own[2*at+1:], strings.Repeat("-", 2*len(parents)-5)+".")
+	}
+	if rows = append(rows, own); len(parents) > 1 || joins {
+		fork := row(len(spread), func(i int) (int, byte) {
+			if i > at && len(parents) > 1 {
+				return 2*i - 1, '\\'
+			}
+			return 2 * i, '|'
+		})
+		if rows = append(rows, fork); joins {
+			fork[2*at-1] = '/'
+		}
 	}
 	gr.columns = gr.columns[:0]
 	places, targets := make([]int, len(spread)), make([]int, len(spread))
@@ -96,12 +110,12 @@ func (gr *graph) draw(out *bufio.Writer, c *store.Commit, gap bool, text string)
 		out.WriteString(before + strings.Repeat(" ", max(len(rest)-len(before), 0)) + "\n")
 	}
 	for line := range strings.Lines(text) {
-		out.WriteString(itemOr(rows, 0, rest) + line)
+		out.WriteString(string(itemOr(rows, 0, rest)) + line)
 		rows = rows[min(len(rows), 1):]
 	}
 	terminated := text == "" || strings.HasSuffix(text, "\n")
 	for _, row := range rows {
-		out.WriteString(choose(terminated, row+"\n", "\n"+row))
+		out.WriteString(choose(terminated, string(row)+"\n", "\n"+string(row)))
 	}
 	gr.midLine = !terminated
 }

@@ -319,6 +319,11 @@ Untracked files:
 Dropped refs/stash@{0} (bc1bced8559d519b8fdf67ec47fc33bd738741b9)
 `,
 		},
+		{
+			Name:   "stash keeps a file that is no longer tracked",
+			Script: repo + `git rm -q --cached README; echo mine > README; git stash -q; cat README; git stash pop -q; cat README`,
+			Stdout: "hello\nmine\n",
+		},
 	})
 }
 
@@ -398,6 +403,15 @@ UD src/n.txt
 7c674f7 32829b8
 `,
 			Stderr: "Updated 1 path from the index\n",
+		},
+		{
+			Name: "conflicts are as small as can be",
+			Script: repo + `git switch -qc one; seq 20 | sed 's/$/t/; 3,9s/t/s/' > src/n.txt; save One; git switch -q main; seq 20 | sed 's/$/o/; 3,9s/o/s/' > src/n.txt; save Main
+git merge one; head -n 16 src/n.txt | tr '\n<=>' ' {:}'`,
+			Stdout: `Auto-merging src/n.txt
+CONFLICT (content): Merge conflict in src/n.txt
+Automatic merge failed; fix conflicts and then commit the result.
+{{{{{{{ HEAD 1o 2o ::::::: 1t 2t }}}}}}} one 3s 4s 5s 6s 7s 8s 9s {{{{{{{ HEAD 10o `,
 		},
 		{
 			Name: "cherry-pick and revert",

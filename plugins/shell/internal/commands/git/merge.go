@@ -92,11 +92,11 @@ func (g *git) startMerge(word, message string, o merging) {
 	g.lockIndex()
 	g.refuseConflicts("Merging")
 	ours, theirs := g.head(), g.lookupCommit(word)
-	if theirs.IsZero() {
+	if g.operation() != "" {
+		die("You have not concluded your %s (%s exists).", g.operation(), headOf(g.operation()))
+	} else if theirs.IsZero() {
 		g.tell("merge: %s - not something we can merge", word)
 		exit(1)
-	} else if g.operation() != "" {
-		die("You have not concluded your %s (%s exists).", g.operation(), headOf(g.operation()))
 	}
 	switch bases := g.mergeBases(theirs, ours); {
 	case slices.Contains(bases, theirs):
@@ -177,7 +177,10 @@ func (g *git) mergeCommits(word, message string, base, theirs store.ID, o mergin
 	ours, m := g.head(), merger{git: g, ourLabel: "HEAD", theirLabel: word, favor: o.favor}
 	g.requireNothingStaged("merge", statusRefused)
 	m.run(base, g.treeOf(ours), g.treeOf(theirs))
-	clean := m.finish(statusRefused)
+	if !g.isClear(m.changes, "merge") {
+		exit(statusRefused)
+	}
+	clean := m.finish()
 	if g.saveIndex(); clean && !o.squash && !o.stopShort {
 		id := g.commitIndex(&store.Commit{Parents: []store.ID{ours, theirs}, Author: g.identity("AUTHOR"),
 			Message: message})

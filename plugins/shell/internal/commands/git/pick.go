@@ -97,7 +97,10 @@ func (p *picking) pick(c *store.Commit) bool {
 		made.Message += fmt.Sprintf("\n(cherry picked from commit %s)\n", c.ID)
 	}
 	m.run(from, must(p.repo.WriteTree(p.staged(pathspec{}))), to)
-	clean := m.finish(statusFatal)
+	if !p.isClear(m.changes, "merge") {
+		die("%s failed", p.name)
+	}
+	clean := m.finish()
 	if p.saveIndex(); clean && !p.stopShort && len(m.changes) > 0 {
 		p.moveHead(p.head(), p.commitIndex(made), p.name+": "+subject(made.Message))
 		p.printSummary(made, false, true)
@@ -107,6 +110,7 @@ func (p *picking) pick(c *store.Commit) bool {
 		return clean
 	}
 	if p.setState(headOf(p.name), c.ID.String()+"\n"); clean {
+		p.newReport(pathspec{}, "normal", false).printLong("No commits yet")
 		p.tell("The %s of %s changes nothing. Use 'git %[1]s --skip' or 'git commit --allow-empty'.", p.name,
 			p.abbreviate(c.ID))
 	} else {

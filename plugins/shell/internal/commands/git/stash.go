@@ -40,7 +40,11 @@ func (g *git) stash() {
 		d.print(d.refine(g.compareTrees(g.treeOf(firstParent(c)), c.Tree, pathspec{})))
 	case "apply", "pop", "drop":
 		n, c := g.chosenStash(words)
-		if action != "drop" && !g.applyStash(c, quiet) {
+		applied := action == "drop" || g.applyStash(c, quiet)
+		if action != "drop" && !quiet {
+			g.newReport(pathspec{}, "normal", false).printLong("No commits yet")
+		}
+		if !applied {
 			g.printf("%s", choose(action == "pop", "The stash entry is kept in case you need it again.\n", ""))
 			exit(1)
 		}
@@ -92,11 +96,13 @@ func (g *git) pushStash(operandsAreMessage bool) {
 	}
 	g.lockIndex()
 	spec, head := g.pathspec(paths), g.head()
-	if g.refuseConflicts("Stashing"); head.IsZero() {
+	if g.listConflicts() {
+		exit(1)
+	} else if head.IsZero() {
 		g.tell("You do not have the initial commit yet")
 		exit(1)
 	}
-	updates, others := g.trackedUpdates(spec, true), []store.Staged(nil)
+	updates, others := g.workToStash(g.treeOf(head), spec), []store.Staged(nil)
 	if untracked {
 		others = g.newEntries(slices.DeleteFunc(survey{git: g, spec: spec}.run().others, isFolderName), true)
 	}
@@ -126,20 +132,41 @@ func (g *git) pushStash(operandsAreMessage bool) {
 	}
 }
 
+// workToStash returns how the worktree differs from the index, in all the files that a reset to the tree would touch.
+func (g *git) workToStash(tree store.ID, spec pathspec) []store.Staged {
+	files := g.filesOf(tree, spec)
+	committed := versionsOf(files)
+	updates := slices.DeleteFunc(g.trackedUpdates(spec, true), func(s store.Staged) bool {
+		return s.Mode == 0 && committed[s.Path].Mode == 0
+	})
+	for _, e := range files {
+		if len(g.stagesOf(e.Path)) == 0 {
+			updates = append(updates, g.onDisk(&store.Staged{Entry: e}, true))
+		}
+	}
+	return updates
+}
+
 func isFolderName(name string) bool { return strings.HasSuffix(name, "/") }
 
 // applyStash reports whether the changes went in without a conflict.
 func (g *git) applyStash(c *store.Commit, quiet bool) bool {
 	g.lockIndex()
-	g.refuseConflicts("Applying a stash")
+	if g.listConflicts() {
+		return false
+	}
 	var untracked []change
 	if len(c.Parents) > 2 {
 		untracked = g.compareTrees(store.ID{}, g.treeOf(c.Parents[2]), pathspec{})
 	}
 	m := merger{git: g, ourLabel: "Updated upstream", theirLabel: "Stashed changes"}
 	m.run(g.treeOf(firstParent(c)), g.treeWith(g.staged(pathspec{}), nil), c.Tree)
-	g.requireClear(untracked, "merge", 1)
-	clean := m.finish(1)
+	if !g.isClear(slices.Concat(m.changes, untracked), "merge") {
+		return false
+	} else if c.Tree == g.treeOf(firstParent(c)) && !quiet {
+		g.println("Already up to date.")
+	}
+	clean := m.finish()
 	if g.checkOut(targets(untracked)); clean { // Only new files stay staged.
 		var earlier []store.Entry
 		for _, change := range m.changes {
@@ -149,8 +176,6 @@ func (g *git) applyStash(c *store.Commit, quiet bool) bool {
 		}
 		g.stage(asStaged(earlier))
 	}
-	if g.saveIndex(); !quiet {
-		g.newReport(pathspec{}, "normal", false).printLong("No commits yet")
-	}
+	g.saveIndex()
 	return clean
 }

@@ -36,6 +36,10 @@ func (d *differ) printCounts(changes []change) {
 	var tallies []tally
 	for _, c := range changes {
 		t := tally{name: d.changeName(c)}
+		if c.unmerged && c.old.Version == c.new.Version {
+			d.out.WriteString(choose(d.stat, " "+t.name+" | Unmerged\n", ""))
+			continue
+		}
 		if before, after := d.read(c.old), d.read(c.new); isBinary(before, after) && !d.asText {
 			if t.binary = true; c.old.ID != c.new.ID {
 				t.added, t.removed = len(after), len(before)
@@ -64,7 +68,9 @@ func (d *differ) printTallies(tallies []tally) {
 	if d.stat {
 		d.printChart(tallies)
 	}
-	if d.stat || d.shortstat {
+	if (d.stat || d.shortstat) && len(tallies) == 0 {
+		d.out.WriteString(" 0 files changed\n")
+	} else if d.stat || d.shortstat {
 		fmt.Fprintf(d.out, " %s changed%s%s\n", plural(len(tallies), "file"),
 			choose(added > 0 || removed == 0, ", "+plural(added, "insertion")+"(+)", ""),
 			choose(removed > 0 || added == 0, ", "+plural(removed, "deletion")+"(-)", ""))

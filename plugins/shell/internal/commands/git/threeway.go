@@ -165,25 +165,30 @@ func nextOverlap(changes [2]diff.Text) (start, end int, counts [2]int) {
 	return start, end, counts
 }
 
+// markers sets the parts in which two versions differ between markers. Parts that are close together share them.
 func (m *merger) markers(ours, theirs []string) string {
-	head, tail, most := 0, 0, min(len(ours), len(theirs))
-	for head < most && ours[head] == theirs[head] {
-		head++
-	}
-	for head+tail < most && ours[len(ours)-1-tail] == theirs[len(theirs)-1-tail] {
-		tail++
-	}
-	middle := func(lines []string) string {
-		text := strings.Join(lines[head:len(lines)-tail], "")
+	const closeLines = 3
+	var out strings.Builder
+	side := func(lines []string) string {
+		text := strings.Join(lines, "")
 		return text + choose(text == "" || strings.HasSuffix(text, "\n"), "", "\n")
 	}
-	return strings.Join(ours[:head], "") + "<<<<<<< " + m.ourLabel + "\n" + middle(ours) + "=======\n" + middle(theirs) +
-		">>>>>>> " + m.theirLabel + "\n" + strings.Join(ours[len(ours)-tail:], "")
+	edits, at := m.compareText([]byte(strings.Join(ours, "")), []byte(strings.Join(theirs, "")), diff.ExactSpace).Edits, 0
+	for len(edits) > 0 {
+		first, last := edits[0], edits[0]
+		for edits = edits[1:]; len(edits) > 0 && edits[0].OldStart-last.OldEnd <= closeLines; edits = edits[1:] {
+			last = edits[0]
+		}
+		fmt.Fprintf(&out, "%s<<<<<<< %s\n%s=======\n%s>>>>>>> %s\n", strings.Join(ours[at:first.OldStart], ""), m.ourLabel,
+			side(ours[first.OldStart:last.OldEnd]), side(theirs[first.NewStart:last.NewEnd]), m.theirLabel)
+		at = last.OldEnd
+	}
+	return out.String() + strings.Join(ours[at:], "")
 }
 
-// finish puts the result in the worktree and the index, and reports whether it is free of conflicts.
-func (m *merger) finish(failureStatus int) bool {
-	m.requireClear(m.changes, "merge", failureStatus)
+// finish puts the result in the worktree and the index, and reports whether it is free of conflicts. The caller must
+// have seen that the way is clear for its changes.
+func (m *merger) finish() bool {
 	m.stage(m.checkOut(targets(m.changes)))
 	m.stage(m.conflicts)
 	for _, message := range m.messages {
