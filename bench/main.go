@@ -26,6 +26,7 @@ var suites = []suite{
 	{"exec", benchExec},
 	{"module", benchModule},
 	{"workspace", benchWorkspace},
+	{"container", benchContainer},
 }
 
 func main() {
