@@ -32,7 +32,15 @@ backend "js" { plugin = "module" }
 backend "container" {
   plugin = "container"
   config {
-    %s
+    %[1]s
+  }
+}
+backend "narrow" {
+  plugin      = "container"
+  read_paths  = ["src", "README.md"]
+  write_paths = ["notes"]
+  config {
+    %[1]s
   }
 }`
 
@@ -137,6 +145,15 @@ func TestAdoptedRepositorysGitStaysUnchanged(t *testing.T) {
 		if after := run(t, dir, "sh", "-c", fingerprint); after != before {
 			t.Errorf(".git was\n%s\nand is\n%s", before, after)
 		}
+	})
+}
+
+func TestNarrowedBackendSeesOnlyItsPaths(t *testing.T) {
+	eachDriver(t, func(t *testing.T, h *hosttest.Host) {
+		h.Output(inContainer(`mkdir src; echo 1 >src/f; echo 2 >README.md; echo 3 >secret`))
+		expect(t, h, host.Request{Backend: "narrow", Source: `echo *; cat src/f README.md >notes/n
+			for f in src/f README.md new; do echo x 2>/dev/null >$f && echo wrote $f; done; true`}, "README.md notes src\n")
+		expect(t, h, inContainer(`cat notes/n`), "1\n2\n")
 	})
 }
 

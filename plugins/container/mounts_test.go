@@ -84,6 +84,24 @@ func TestMountsNest(t *testing.T) {
 	})
 }
 
+func TestPartsOfAWorkspaceAreNeverReachedThroughALink(t *testing.T) {
+	eachDriver(t, func(t *testing.T, d driver) {
+		w := newWorker(t, d)
+		w.config.Lifecycle, w.mounts[0].Writable = "exec", false
+		w.write("file", "")
+		w.write("a/b/f", "")
+		for _, part := range []string{"/file", "/a/b"} {
+			w.mounts = append(w.mounts,
+				confined.Mount{Path: sdk.WorkspaceDir + part, Source: w.workspace + part, Writable: true, NoFollow: true})
+		}
+		w.open().expect(`echo 1 >file; echo 2 >a/b/new; cat file a/b/new; touch a/new 2>/dev/null || echo no`, "1\n2\nno\n")
+
+		must(t, os.Rename(w.workspace+"/a", w.data+"/a"))
+		must(t, os.Symlink(w.data+"/a", w.workspace+"/a"))
+		w.refused(`true`, sdk.CodeStartFailed, "symbolic link")
+	})
+}
+
 func TestDataDirectoryDoesNotShowThroughAToolchain(t *testing.T) {
 	eachDriver(t, func(t *testing.T, d driver) {
 		w := newWorker(t, d)
@@ -104,10 +122,10 @@ func TestRootsGuestsWriteAsTheFoldersOwner(t *testing.T) {
 		for _, owner := range []int{0, 4242} {
 			w := newWorker(t, d)
 			w.write("old", "")
-			for _, name := range []string{w.workspace + "/old", w.mounts[0].Source, w.mounts[1].Source, w.mounts[2].Source} {
+			for _, name := range []string{w.workspace + "/old", w.workspace} {
 				must(t, os.Chown(name, owner, owner))
 			}
-			w.open().expect(`echo x >>old; mkdir -m 700 d; echo x >d/new; test -O . -a -O d/new`, "")
+			w.open().expect(`echo x >>old; mkdir -m 700 d; echo x >d/new >/tmp/new >~/new; test -O . -a -O d/new`, "")
 			info, err := os.Stat(filepath.Join(w.workspace, "d/new"))
 			must(t, err)
 			if stat := info.Sys().(*syscall.Stat_t); int(stat.Uid) != owner || int(stat.Gid) != owner {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/moby/moby/api/types/mount"
@@ -29,10 +30,17 @@ type files struct {
 	owner string
 	// modified is when each of the binding's folders had last changed before the container started.
 	modified map[string]time.Time
+	// trails hold the way to each mount that other guests can reach.
+	trails map[string]trail
 }
 
 func (d *Driver) planFiles(binding *sdk.Binding) (_ *files, err error) {
-	f := &files{modified: map[string]time.Time{}}
+	f := &files{modified: map[string]time.Time{}, trails: map[string]trail{}}
+	for _, m := range binding.Mounts {
+		if m.NoFollow {
+			f.trails[m.Path] = trace(m)
+		}
+	}
 	if f.layout, err = layout.Plan(d.options.Toolchains, d.options.DataDir, binding.Mounts); err != nil {
 		return nil, err
 	}
@@ -43,11 +51,19 @@ func (d *Driver) planFiles(binding *sdk.Binding) (_ *files, err error) {
 			return nil, err
 		}
 		f.modified[m.Path] = info.ModTime()
-		if m.Path == sdk.WorkspaceDir {
+		if m.Path == sdk.WorkspaceDir || m.Writable && strings.HasPrefix(m.Path, sdk.WorkspaceDir+"/") && m.NoFollow {
 			uid, gid = ownerOf(info)
 		}
 	}
 	f.owner = fmt.Sprintf("%d:%d", uid, gid)
+	for _, m := range binding.Mounts {
+		// Root may have adopted another user's directory, and made these two for it.
+		if (m.Path == sdk.TempDir || m.Path == sdk.HomeDir) && os.Geteuid() == 0 && d.options.User == "" {
+			if err := os.Chown(m.Source, uid, gid); err != nil {
+				return nil, err
+			}
+		}
+	}
 
 	made := filepath.Join(binding.CacheDir, fmt.Sprintf("docker-%d-%d", uid, gid))
 	etc := layout.Etc(uid, gid)
@@ -102,6 +118,11 @@ func (f *files) check(m confined.Mount, inside sandbox.MountState) error {
 	info, err := os.Stat(m.Source)
 	if err != nil {
 		return err
+	}
+	if m.NoFollow && f.trails[m.Path].moved(trace(m)) {
+		return &sdk.Refusal{
+			Code: sdk.CodeStartFailed, Retryable: true, Message: m.Source + " may have been moved while the sandbox started",
+		}
 	}
 	// A file-sharing layer may round the time down.
 	if inside.Modified.Before(f.modified[m.Path].Truncate(time.Microsecond)) || inside.Modified.After(info.ModTime()) {

@@ -3,6 +3,7 @@ package layout
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -58,7 +59,7 @@ func Plan(system []string, private string, mounts []confined.Mount) (Layout, err
 	for _, m := range l {
 		// A protected path is its own mount point.
 		if !m.Hidden && (m.Root == "" || m.Root == m.Source) {
-			if err := makeMountPoint(m.Target, mounts); err != nil {
+			if err := makeMountPoint(m, mounts); err != nil {
 				return nil, err
 			}
 		}
@@ -116,6 +117,9 @@ func (l *Layout) addBound(mount confined.Mount) error {
 	if err != nil {
 		return err
 	}
+	if mount.NoFollow && root != filepath.Clean(mount.Source) {
+		return fmt.Errorf("%s is reached through a symbolic link: put the real thing there", mount.Source)
+	}
 	at := func(sub string) Mount {
 		return Mount{Source: filepath.Join(root, sub), Target: path.Join(mount.Path, sub), Root: root}
 	}
@@ -154,11 +158,11 @@ func parts(mount confined.Mount) (subs []string) {
 	return slices.Compact(subs)
 }
 
-// makeMountPoint makes the folder for a mount that lies inside another, which may be read-only in the sandbox.
-func makeMountPoint(target string, mounts []confined.Mount) error {
+// makeMountPoint makes the place for a mount that lies inside another, which may be read-only in the sandbox.
+func makeMountPoint(m Mount, mounts []confined.Mount) error {
 	var outer confined.Mount
 	for _, mount := range mounts {
-		if strings.HasPrefix(target, mount.Path+"/") && len(mount.Path) > len(outer.Path) {
+		if strings.HasPrefix(m.Target, mount.Path+"/") && len(mount.Path) > len(outer.Path) {
 			outer = mount
 		}
 	}
@@ -170,13 +174,20 @@ func makeMountPoint(target string, mounts []confined.Mount) error {
 		return err
 	}
 	defer root.Close()
-	sub, _ := below(target, outer.Path)
-	if err := root.MkdirAll(sub, 0o755); err != nil {
-		return fmt.Errorf("make the mount point %s: %w", target, err)
+	sub, _ := below(m.Target, outer.Path)
+	if _, err = root.Lstat(sub); errors.Is(err, fs.ErrNotExist) {
+		if m.Dir {
+			err = root.MkdirAll(sub, 0o755)
+		} else {
+			err = errors.Join(root.MkdirAll(path.Dir(sub), 0o755), root.WriteFile(sub, nil, 0o644))
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("make the mount point %s: %w", m.Target, err)
 	}
 	for ; sub != "."; sub = path.Dir(sub) {
-		if info, err := root.Lstat(sub); err != nil || !info.IsDir() {
-			return fmt.Errorf("a symbolic link is in the way of the mount point %s", target)
+		if info, err := root.Lstat(sub); err != nil || info.Mode()&fs.ModeSymlink != 0 {
+			return fmt.Errorf("a symbolic link is in the way of the mount point %s", m.Target)
 		}
 	}
 	return nil

@@ -148,9 +148,10 @@ func attach(root int, step mountStep) (err error) {
 	return unix.MoveMount(tree, "", target, "", unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_EMPTY_PATH)
 }
 
-// mountPoint opens a path in the new root, and makes what is missing. No link can lead it out of that root.
+// mountPoint opens a path in the new root, and makes what is missing. It follows no link, since another guest could
+// have made one that leads to /proc.
 func mountPoint(root int, target string, dir bool) (int, error) {
-	how := &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT}
+	how := &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_SYMLINKS}
 	if fd, err := unix.Openat2(root, target, how); err != unix.ENOENT {
 		return fd, err
 	}
