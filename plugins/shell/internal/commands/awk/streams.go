@@ -13,6 +13,8 @@ import (
 	"syscall"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/lines"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/replace"
 )
 
 // maxStreams bounds the files and commands that a program holds open.
@@ -195,7 +197,7 @@ func (m *machine) startEdit(name string) {
 func (m *machine) finishEdit() {
 	if m.edit != nil {
 		check(m.stdout.Flush())
-		check(m.shell.Files().WriteFile(m.edit.name, m.edit.content.Bytes(), 0))
+		check(replace.Output(m.shell, m.edit.name, func(file io.Writer) error { return lines.Copy(file, &m.edit.content) }))
 		m.edit, m.stdout = nil, &output{Writer: m.shell.Stdout}
 	}
 }

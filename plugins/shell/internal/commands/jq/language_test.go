@@ -252,7 +252,7 @@ true
 		},
 		{
 			Name:   "time",
-			Script: `jq -nc '1425599507 | todate, gmtime, (gmtime|mktime), strftime("%A %d %b %Y"), (todate|fromdate), ("05/03/2015"|strptime("%d/%m/%Y")|mktime), (now>1e9)'; TZ=EST5 jq -n '0|strflocaltime("%H")'`,
+			Script: `jq -nc '1425599507 | todate, gmtime, (gmtime|mktime), strftime("%A %d %b %Y"), (todate|fromdate), ("05/03/2015"|strptime("%d/%m/%Y")|mktime), (now>1e9)'; jq -nc '("2023-01-05T10:00:00+02:00"|strptime("%FT%T%z")), ("Thu, 5 january 23 1:02 pm"|strptime("%a, %d %B %y %I:%M %p")|mktime), ("2023-01-05T10:00:00.1Z"|try fromdate catch .)'; TZ=EST5 jq -n '0|strflocaltime("%H")'`,
 			Stdout: `"2015-03-05T23:51:47Z"
 [2015,2,5,23,51,47,4,63]
 1425599507
@@ -260,6 +260,9 @@ true
 1425599507
 1425513600
 true
+[2023,0,5,10,0,0,4,4]
+1672923720
+"date \"2023-01-05T10:00:00.1Z\" does not match format \"%Y-%m-%dT%H:%M:%SZ\""
 "19"
 `,
 		},

@@ -50,6 +50,7 @@ func (j *job) host() filter.Host {
 			"_get/2":       j.getAttribute,
 			"_set/3":       j.setAttribute,
 			"_explode/0":   func(in any, _ []any) (any, error) { j.exploded = true; return in, nil },
+			"split_doc/0":  func(in any, _ []any) (any, error) { j.separates = true; return in, nil },
 			"_recase/1":    recase,
 			"_sort_keys/0": sortKeys,
 			"_variable/1": func(_ any, args []any) (any, error) {

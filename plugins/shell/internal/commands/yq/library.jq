@@ -11,6 +11,7 @@ def all_c(f): all(f);
 def anchor: _get("anchor"; _location);
 def any_c(f): any(f);
 def array_to_map: with_entries(select(.value != null));
+def contains($part): . != null and contains($part);
 def di: document_index;
 def documentIndex: document_index;
 def downcase: _recase(false);
@@ -25,7 +26,8 @@ def from_json: _decode("json");
 def from_tsv: _decode("tsv");
 def from_unix: todate;
 def from_yaml: _decode("yaml");
-def has($key): if type == "array" then ($key | tonumber? // -1) as $i | has($i) else (objects | has($key | tostring)) // false end;
+def has($key):
+  if type == "array" then has($key | first(tonumber?, -1)) else type == "object" and has($key | tostring) end;
 def head_comment: _get("head_comment"; _location);
 def key: _location[-1];
 def keys: keys_unsorted;
@@ -39,7 +41,9 @@ def now: now | todate;
 def omit($keys): delpaths([$keys[] | [.]]);
 def parent: _parent;
 def path: _location;
-def pick($keys): . as $all | [$keys[] as $key | select(has($key)) | $key] | if $all | type == "array" then map($all[.]) else map({(.): $all[.]}) | add // {} end;
+def pick($keys):
+  . as $all | [$keys[] as $key | select(has($key)) | $key]
+  | if $all | type == "array" then map($all[.]) else map({(.): $all[.]}) | add // {} end;
 def sort_keys(f): f |= if type == "object" then _sort_keys end;
 def strenv($name): _variable($name) // "";
 def style: _get("style"; _location);
@@ -49,6 +53,7 @@ def sub($re; $text):
     first([$match, $match.captures[]][$name | tonumber?].string, ($match.captures[] | select(.name == $name).string), "")
     end)]])[];
 def tag: _get("tag"; _location);
+def test($re): . != null and (tostring | test($re));
 def to_csv: _encode("csv"; 0) | rtrimstr("\n");
 def to_json: _encode("json"; 2);
 def to_json($indent): _encode("json"; $indent) | if $indent == 0 then rtrimstr("\n") end;

@@ -200,11 +200,14 @@ func scalarOf(n *yaml.Node) any {
 	case "!!bool":
 		return strings.EqualFold(n.Value, "true")
 	case "!!int", "!!float":
-		if number, ok := value.ParseNumber(n.Value); ok {
-			return number
+		number, ok := value.ParseNumber(n.Value)
+		if decoded := 0.0; !ok && n.Decode(&decoded) == nil {
+			number, ok = decoded, true
 		}
-		var number float64
-		if n.Decode(&number) == nil {
+		if text := scalarText(number); ok && text != n.Value {
+			float, _ := value.Float(number)
+			return &value.Literal{Float: float, Text: text, Spelling: n.Value}
+		} else if ok {
 			return number
 		}
 	}
@@ -214,10 +217,7 @@ func scalarOf(n *yaml.Node) any {
 func isScalar(v any) bool { return value.KindOf(v) < value.ArrayKind }
 
 func scalarText(v any) string {
-	if text, ok := v.(string); ok {
-		return text
-	}
-	text, _ := value.Style{}.Format(v) // A scalar has no limit to pass.
+	text, _ := value.ToText(v) // A scalar has no limit to pass.
 	return text
 }
 

@@ -123,6 +123,7 @@ func (r *renderer) scalar(n *yaml.Node, v any, old *yaml.Node) {
 		n.Value, n.Tag = ".nan", "!!float"
 	} else if math.IsInf(number, 0) {
 		n.Value = strings.TrimPrefix(strconv.FormatFloat(number, 'f', 0, 64)[:1]+".inf", "+")
+		n.Tag = "!!float"
 	}
 	if old == nil {
 		return
@@ -138,10 +139,10 @@ func (r *renderer) scalar(n *yaml.Node, v any, old *yaml.Node) {
 }
 
 func tagOf(v any) string {
-	if value.KindOf(v) == value.NumberKind && !strings.ContainsAny(scalarText(v), ".eEn") {
-		return "!!int"
+	if value.KindOf(v) == value.NumberKind {
+		return (&yaml.Node{Kind: yaml.ScalarNode, Value: scalarText(v)}).ShortTag()
 	}
-	return [...]string{"!!null", "!!bool", "!!float", "!!str", "!!seq", "!!map"}[value.KindOf(v)]
+	return [...]string{"!!null", "!!bool", "", "!!str", "!!seq", "!!map"}[value.KindOf(v)]
 }
 
 func (r *renderer) container(n *yaml.Node, v any, old *yaml.Node, path string) {

@@ -17,6 +17,8 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/jq/filter"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/jq/value"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/lines"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/replace"
 )
 
 // Commands returns yq.
@@ -55,6 +57,7 @@ type job struct {
 	// attributes holds the styles and comments that the expression has set, by path.
 	attributes map[string][]attribute
 	exploded   bool
+	separates  bool // whether each result is a document of its own
 	matched    bool
 }
 
@@ -175,7 +178,7 @@ func (j *job) run() error {
 	case j.exitStatus && !j.matched:
 		return errors.New("no matches found")
 	case j.inPlace:
-		return j.call.Files().WriteFile(j.files[0], edited.Bytes(), 0)
+		return replace.Output(j.call, j.files[0], func(file io.Writer) error { return lines.Copy(file, &edited) })
 	}
 	return nil
 }
@@ -234,7 +237,7 @@ func (j *job) print(result any, place *value.Array) error {
 	if err != nil {
 		return err
 	}
-	if j.outputFormat == "yaml" && j.printed != nil && j.printed != j.current && !j.noSeparators &&
+	if j.outputFormat == "yaml" && j.printed != nil && (j.printed != j.current || j.separates) && !j.noSeparators &&
 		!strings.HasPrefix(text, "---\n") {
 		text = "---\n" + text
 	}

@@ -66,6 +66,17 @@ proxy:2
 `,
 		},
 		{
+			Name:   "absent keys and odd numbers",
+			Script: `printf -- '- {zip: 01234, mask: 0x1E, n: a}\n- {zip: 5}\n' > z.yml; yq '.[].n // "none"' z.yml; yq '.[] | select(.n | test("a")) | "z" + .zip' z.yml; yq '.[1].zip = .[0].zip | .[1].m = .[0].mask | .[] | split_doc' z.yml`,
+			Stdout: `a
+none
+z01234
+{zip: 01234, mask: 0x1E, n: a}
+---
+{zip: 01234, m: 0x1E}
+`,
+		},
+		{
 			Name:   "building",
 			Script: `yq -n '.a.b = "x" | .n = 1 + 2 | .s = "true" | .l = [1, {"k": "two\nlines"}] | .t = "v" + 1'; yq -n '[3, 1, 3] | (unique, sort, (.[] as $i ireduce (0; . + $i)))'`,
 			Stdout: `a:

@@ -37,11 +37,15 @@ func try(m *machine, n *node, env *scope, in item, emit consumer) error {
 func alternative(m *machine, n *node, env *scope, in item, emit consumer) error {
 	found := false
 	err := m.each(n.args[0], env, in, func(out item) error {
-		if !value.IsTrue(out.value) {
-			return nil
+		switch {
+		case value.IsTrue(out.value):
+			found = true
+			return emit(out)
+		case m.Yq: // There each result that is false is replaced.
+			found = true
+			return m.each(n.args[1], env, in, emit)
 		}
-		found = true
-		return emit(out)
+		return nil
 	})
 	if err != nil || found {
 		return err

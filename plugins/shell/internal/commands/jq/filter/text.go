@@ -13,7 +13,7 @@ import (
 func (m *machine) textFunction(signature string) Function {
 	switch signature {
 	case "tostring/0":
-		return func(in any, _ []any) (any, error) { return toText(in) }
+		return func(in any, _ []any) (any, error) { return value.ToText(in) }
 	case "tojson/0":
 		return func(in any, _ []any) (any, error) { return value.Style{}.Format(in) }
 	case "fromjson/0":
@@ -58,7 +58,7 @@ func (m *machine) textFunction(signature string) Function {
 		return join
 	case "format/1":
 		return func(in any, args []any) (any, error) {
-			name, _ := toText(args[0])
+			name, _ := value.ToText(args[0])
 			return applyFormat(name, in)
 		}
 	}
@@ -82,13 +82,6 @@ func onTexts(complaint string, f func(in, argument string) (any, error)) Functio
 		}
 		return nil, &Raised{complaint}
 	}
-}
-
-func toText(v any) (string, error) {
-	if s, ok := v.(string); ok {
-		return s, nil
-	}
-	return value.Style{}.Format(v)
 }
 
 func parse(s string) (any, error) {
@@ -174,7 +167,7 @@ func join(in any, args []any) (any, error) {
 			parts = append(parts, separator)
 		}
 		if kind := value.KindOf(v); kind == value.BoolKind || kind == value.NumberKind {
-			v, _ = toText(v)
+			v, _ = value.ToText(v)
 		}
 		if v != nil {
 			parts = append(parts, v)
@@ -197,7 +190,7 @@ func applyFormat(name string, in any) (any, error) {
 		}
 		return row(in, name, " ", func(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" })
 	}
-	s, err := toText(in)
+	s, err := value.ToText(in)
 	if err != nil {
 		return nil, err
 	}
@@ -263,7 +256,7 @@ func row(in any, format, separator string, quote func(string) string) (any, erro
 		case !isScalar(cell):
 			return nil, Errorf("%s is not valid in a csv row", describe(cell))
 		case cell != nil || format == "sh":
-			text, _ = toText(cell)
+			text, _ = value.ToText(cell)
 			line.WriteString(text)
 		}
 	}

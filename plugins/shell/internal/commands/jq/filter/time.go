@@ -4,8 +4,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/ncruces/go-strftime"
-
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/jq/value"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/timefmt"
 )
@@ -38,8 +36,8 @@ func (m *machine) timeFunction(signature string) Function {
 		return func(in any, args []any) (any, error) { return formatTime(signature, in, args[0], zone()) }
 	case "strptime/1":
 		return onTexts("strptime/1 requires string inputs and arguments", func(text, layout string) (any, error) {
-			when, err := strftime.Parse(layout, text)
-			if err != nil {
+			when, ok := parseTime(layout, text)
+			if !ok {
 				return nil, Errorf(`date "%s" does not match format "%s"`, text, layout)
 			}
 			return breakDown(when, 0), nil

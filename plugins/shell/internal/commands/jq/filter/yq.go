@@ -60,7 +60,7 @@ func yqKey(container, key any) (any, bool) {
 	case nil:
 	case *value.Object:
 		if kind := value.KindOf(key); kind < value.StringKind {
-			key, _ = toText(key)
+			key, _ = value.ToText(key)
 		}
 	case *value.Array:
 		if text, ok := key.(string); ok {
@@ -101,8 +101,8 @@ func yqAdd(m *machine, a, b any) (any, error) {
 	case x == value.ArrayKind && y != value.ArrayKind:
 		b = value.ArrayOf(b)
 	case isScalar(a) && isScalar(b) && (x == value.StringKind || y == value.StringKind):
-		a, _ = toText(a)
-		b, _ = toText(b)
+		a, _ = value.ToText(a)
+		b, _ = value.ToText(b)
 	}
 	return add(m, a, b)
 }
@@ -112,8 +112,8 @@ func (m *machine) looselyEqual(a, b any) bool {
 	if a == nil || b == nil || !isScalar(a) || !isScalar(b) {
 		return m.equal(a, b)
 	}
-	text, _ := toText(a)
-	glob, _ := toText(b)
+	text, _ := value.ToText(a)
+	glob, _ := value.ToText(b)
 	parts := strings.Split(glob, "*")
 	if len(parts) == 1 {
 		return text == glob

@@ -65,6 +65,16 @@ func (s Style) Format(v any) (string, error) {
 	return text.String(), err
 }
 
+// ToText returns a string as it is, a number as its source spelled it, and anything else as JSON.
+func ToText(v any) (string, error) {
+	if s, ok := v.(string); ok {
+		return s, nil
+	} else if n, ok := v.(*Literal); ok && n.Spelling != "" {
+		return n.Spelling, nil
+	}
+	return Style{}.Format(v)
+}
+
 // Abridge returns v as JSON, cut to at most limit bytes.
 func Abridge(v any, limit int) string {
 	text := Text{Limit: limit}

@@ -11,6 +11,8 @@ import (
 type Literal struct {
 	Float float64
 	Text  string
+	// Spelling is how the source wrote it, if that was not JSON, as with 0x1F or 007 in YAML.
+	Spelling string
 }
 
 // Float returns v as a float64, if it is a number.
@@ -36,7 +38,7 @@ func ParseNumber(s string) (any, bool) {
 	case strings.ContainsAny(s, "nN"):
 		return n, true
 	}
-	return &Literal{n, canonical(s)}, true
+	return &Literal{Float: n, Text: canonical(s)}, true
 }
 
 // parsePlain parses a number that will print as it was spelled. Its digits and their scale are both exact in a
