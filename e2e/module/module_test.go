@@ -73,7 +73,7 @@ func TestBudgets(t *testing.T) {
 		returns(t, h, js("export default 1"), "1")
 	}
 	recursing := js(`function f() { f() } try { f() } catch (error) { var name = error.name } export default name`)
-	for _, recursing.Limits.Memory = range []int64{32 << 20, 64 << 20, 256 << 20} {
+	for _, recursing.Limits.Memory = range []int64{256 << 20, 32 << 20, 64 << 20} {
 		returns(t, h, recursing, `"RangeError"`)
 	}
 }

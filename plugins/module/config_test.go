@@ -53,6 +53,10 @@ func TestAllowImports(t *testing.T) {
 	} {
 		s.fails(source, "allow_imports does not list")
 	}
+	// A guest can trick the loader's JavaScript into giving it node:fs, but Go still opens nothing.
+	s.fails(`import m from "module"; const require = m.createRequire("/a"), { slice } = String.prototype;
+		String.prototype.slice = function (...args) { return this == "node:path" ? "fs" : slice.apply(this, args) };
+		require("path").readFileSync("mine.mjs")`, "EACCES")
 	want := []string{"@acme/*", "allowed", "node:module", "node:path", "node:path/posix"}
 	if got := s.backend.Describe().Capabilities.Imports; !slices.Equal(got, want) {
 		t.Errorf("discovery lists %q, want %q", got, want)

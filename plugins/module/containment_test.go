@@ -99,7 +99,7 @@ func TestRunawaysAreStopped(t *testing.T) {
 		`[2, 1].sort(() => { for (;;); })`,
 		`process.on("exit", () => { for (;;); })`,
 		`throw { [Symbol.for("nodejs.util.inspect.custom")]() { for (;;); } }`,
-		`class A extends Error { get name() { for (;;); } } new A()`,
+		`class A extends Error { get name() { for (;;); } } new A().stack`,
 		`setInterval(() => {}, 1e9)`,
 		`import crypto from "crypto"; crypto.pbkdf2Sync("", "", 2e9, 32, "sha256")`,
 	} {
@@ -130,7 +130,7 @@ func TestMemoryLimit(t *testing.T) {
 	}
 	for _, source := range []string{
 		`const keep = new Uint8Array(12 << 20); for (let i = 0; i < 2000; i++) { const a = { big: new Uint8Array(1e5) }; a.a = a }`,
-		`for (let i = 0; i < 150_000; i++) try { await Promise.reject(i) } catch {}`,
+		`for (let i = 0; i < 100_000; i++) await Promise.allSettled([Promise.reject(i), Promise.reject(i)])`,
 		`for (let i = 0; i < 60_000; i++) clearTimeout(setTimeout(() => {}, 1e6))`,
 		`import fs from "fs"; for (let i = 0; i < 20_000; i++) try { fs.statSync("absent".repeat(20)) } catch {}`,
 	} {

@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -26,7 +28,7 @@ type backend struct {
 	catalog   *resolve.Catalog
 	cacheDir  string
 
-	mu      sync.Mutex // Held through an exec.
+	mu      sync.Mutex // Held through an exec, and until the next runtime is ready.
 	runtime *node.Runtime
 	idle    *time.Timer
 }
@@ -88,23 +90,31 @@ func (b *backend) Prepare(_ context.Context, req *sdk.Request) error {
 	return nil
 }
 
+// Exec gives the guest a goroutine of its own, so that a stack which it has made huge ends with it. The next
+// runtime is readied while the result is on its way.
 func (b *backend) Exec(ctx context.Context, req *sdk.Request) (result sdk.Result, err error) {
 	b.mu.Lock()
-	defer b.mu.Unlock()
-	// The guest gets a goroutine of its own, so that a stack which it has made huge ends with it.
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		if b.runtime == nil {
-			if b.runtime, err = node.New(b.catalog, b.cacheDir); err != nil {
-				return
-			}
-			b.idle = time.AfterFunc(idleBeforeTrim, b.trim)
+	if b.runtime == nil {
+		if b.runtime, err = node.New(b.catalog, b.cacheDir); err != nil {
+			b.mu.Unlock()
+			return result, err
 		}
+		b.idle = time.AfterFunc(idleBeforeTrim, b.trim)
+	}
+	wentDeep := make(chan bool, 1)
+	go func() {
 		result, err = b.runtime.Exec(ctx, req)
+		wentDeep <- b.runtime.WentDeep()
+	}()
+	if <-wentDeep {
+		debug.FreeOSMemory() // Or that stack would count against the next guest.
+	}
+	go func() {
+		defer b.mu.Unlock()
+		runtime.Gosched() // The result goes first.
+		b.runtime.Refresh()
 		b.idle.Reset(idleBeforeTrim)
 	}()
-	<-done
 	return result, err
 }
 

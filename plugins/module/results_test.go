@@ -88,6 +88,7 @@ func TestFailuresNameTheirPlace(t *testing.T) {
 		"import './bad.mjs'":                                    {"SyntaxError", "/workspace/bad.mjs:2:9"},
 		"const a: number = ;":                                   {"SyntaxError", entry + ":1:19"},
 		"\nimport net from 'net'":                               {"node:net", entry + ":2:17"},
+		"import net from 'net'; /a<b>(c)/":                      {"node:net"},
 		"import 'https://example.com/a.js'":                     {"'https://example.com/a.js'", "not URLs"},
 		"import fs from 'fs/promises';\nawait fs.readFile('a')": {"ENOENT", entry + ":2:10"},
 		"import assert from 'assert'; assert.ok(1 > 2)":         {"falsy value:\n\n  assert.ok(1 > 2)"},

@@ -12,18 +12,23 @@ func lower(source Source) (record, error) {
 	if measure(source.Text).constructs > maxConstructs {
 		return record{}, tooDeep(source.Name, 1, 1)
 	}
-	loader := api.LoaderTS
-	if source.Language == JavaScript {
-		loader = api.LoaderJS
-	}
-	result := api.Transform(string(source.Text), api.TransformOptions{
-		Loader:         loader,
+	options := api.TransformOptions{
+		Loader:         api.LoaderJS,
 		Charset:        api.CharsetUTF8,
 		Sourcemap:      api.SourceMapExternal,
 		SourcesContent: api.SourcesContentExclude,
 		LogLevel:       api.LogLevelSilent,
 		Supported:      map[string]bool{"using": false, "decorators": false, "import-assertions": false},
-	})
+	}
+	text := string(source.Text)
+	// TypeScript drops the imports that are not used, which must not happen to what may be JavaScript.
+	if source.Language == Either && hasTypeArguments(source.Text) && len(api.Transform(text, options).Errors) == 0 {
+		options.TsconfigRaw = `{"compilerOptions": {"verbatimModuleSyntax": true}}`
+	}
+	if source.Language != JavaScript {
+		options.Loader = api.LoaderTS
+	}
+	result := api.Transform(text, options)
 	if len(result.Errors) == 0 {
 		return record{lowered: result.Code, sourceMap: result.Map}, nil
 	}

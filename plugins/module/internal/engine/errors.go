@@ -2,10 +2,7 @@ package engine
 
 import (
 	"errors"
-	"strings"
-	"unsafe"
 
-	"modernc.org/libc"
 	lib "modernc.org/libquickjs"
 )
 
@@ -79,7 +76,7 @@ func (vm *VM) newError(err error) Value {
 	if described.Place != "" {
 		frames = "    at " + described.Place + "\n" + frames
 	}
-	vm.DefineHidden(v, "stack", vm.hooks.Stack(v, frames, false))
+	vm.SetStack(v, vm.hooks.Stack(v, frames, false))
 	return v
 }
 
@@ -90,56 +87,4 @@ func (vm *VM) bareError(kind Kind) Value {
 	index := [...]int{TypeError: lib.EJS_TYPE_ERROR, RangeError: lib.EJS_RANGE_ERROR, SyntaxError: lib.EJS_SYNTAX_ERROR}
 	prototype := at[lib.TJSContext](vm.ctx).Fnative_error_proto[index[kind]]
 	return Value{lib.XJS_NewObjectProtoClass(vm.tls, vm.ctx, prototype, lib.EJS_CLASS_ERROR)}
-}
-
-// Frames lists the calls under way, as the engine writes them.
-func (vm *VM) Frames() string {
-	was := vm.rawStacks
-	vm.rawStacks = true
-	// The engine offers no other way to ask than making an error.
-	probe := Value{lib.XJS_CallConstructor(vm.tls, vm.ctx, vm.errorClass.raw, 0, 0)}
-	vm.rawStacks = was
-	if !probe.isObject() { // There was no depth left for the call.
-		vm.Discard(vm.caught())
-		return ""
-	}
-	frames := vm.GetString(probe, "stack")
-	vm.Free(probe)
-	return frames
-}
-
-// hookErrors intercepts the engine as it gives an error its stack, by making errors exotic objects.
-func (vm *VM) hookErrors() {
-	methods := vm.alloc(int(unsafe.Sizeof(lib.TJSClassExoticMethods{})))
-	define := func(tls *libc.TLS, ctx uintptr, object lib.TJSValue, key lib.TJSAtom, value, get, set lib.TJSValue,
-		flags int32,
-	) int32 {
-		flags |= lib.MJS_PROP_NO_EXOTIC
-		if key != lib.EJS_ATOM_stack || vm.rawStacks || !vm.isFrameList(Value{value}) {
-			return lib.XJS_DefineProperty(tls, ctx, object, key, value, get, set, flags)
-		}
-		vm.rawStacks = true // The hook may run a getter that throws.
-		stack := vm.newString(vm.hooks.Stack(Value{object}, vm.String(Value{value}), !vm.inErrorConstructor()))
-		vm.rawStacks = false
-		result := lib.XJS_DefineProperty(tls, ctx, object, key, stack.raw, get, set, flags)
-		vm.Free(stack)
-		return result
-	}
-	*at[lib.TJSClassExoticMethods](methods) = lib.TJSClassExoticMethods{Fdefine_own_property: callback(vm, define)}
-	classes := sliceAt[lib.TJSClass](at[lib.TJSRuntime](vm.rt).Fclass_array, lib.EJS_CLASS_INIT_COUNT)
-	classes[lib.EJS_CLASS_ERROR].Fexotic = methods
-}
-
-func (vm *VM) isFrameList(v Value) bool {
-	text := vm.String(v)
-	return v.IsString() && (text == "" || strings.HasPrefix(text, "    at "))
-}
-
-func (vm *VM) inErrorConstructor() bool {
-	frame := at[lib.TJSRuntime](vm.rt).Fcurrent_stack_frame
-	if frame == 0 {
-		return false
-	}
-	function := Value{at[lib.TJSStackFrame](frame).Fcur_func}
-	return function.class() == lib.EJS_CLASS_C_FUNCTION && nativeCode(function) == nativeCode(vm.errorClass)
 }

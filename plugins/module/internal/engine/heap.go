@@ -166,13 +166,10 @@ func (h *heap) snapshot() bool {
 	return true
 }
 
-func (h *heap) restore(limit uintptr) {
+func (h *heap) restore() {
 	h.releaseOverflow()
 	copy(sliceAt[byte](h.core, len(h.saved)), h.saved)
-	h.state, h.limit = h.savedState, limit
-	if limit == 0 {
-		h.limit = math.MaxInt
-	}
+	h.state = h.savedState
 }
 
 func (h *heap) releaseOverflow() {

@@ -11,7 +11,7 @@ import (
 // rejections holds the promises that were rejected with no handler, oldest first.
 type rejections struct {
 	queue   []Value
-	pending map[uintptr]struct{}
+	pending map[uintptr]bool
 }
 
 func (vm *VM) trackRejections() {
@@ -20,9 +20,9 @@ func (vm *VM) trackRejections() {
 		if handled != 0 {
 			delete(r.pending, promise.pointer())
 			// Most rejections are handled at once, and a loop of them must not pile up here.
-			if last := len(r.queue) - 1; last >= 0 && r.queue[last] == promise {
+			for last := len(r.queue) - 1; last >= 0 && !r.pending[r.queue[last].pointer()]; last-- {
+				vm.Free(r.queue[last])
 				r.queue = r.queue[:last]
-				vm.Free(promise)
 			}
 			return
 		}
@@ -30,9 +30,9 @@ func (vm *VM) trackRejections() {
 			return
 		}
 		if r.pending == nil {
-			r.pending = map[uintptr]struct{}{}
+			r.pending = map[uintptr]bool{}
 		}
-		r.pending[promise.pointer()] = struct{}{}
+		r.pending[promise.pointer()] = true
 		r.queue = append(r.queue, vm.Dup(promise))
 	}
 	lib.XJS_SetHostPromiseRejectionTracker(vm.tls, vm.rt, callback(vm, track), 0)
@@ -58,7 +58,7 @@ func (vm *VM) TakeRejection() (promise Value, ok bool) {
 	r := &vm.rejections
 	for len(r.queue) > 0 {
 		promise, r.queue = r.queue[0], r.queue[1:]
-		if _, ok := r.pending[promise.pointer()]; ok {
+		if r.pending[promise.pointer()] {
 			delete(r.pending, promise.pointer())
 			return promise, true
 		}

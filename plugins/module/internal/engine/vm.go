@@ -6,8 +6,10 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"runtime/debug"
 	"sync/atomic"
@@ -23,6 +25,7 @@ var ErrOutOfMemory = errors.New("out of memory")
 const (
 	// maxDepth is about the depth of calls that Node allows.
 	maxDepth = 11_000
+	deep     = 1000
 	// frameCost is what one call takes of Go's stack and the engine's, with room for the stack to be copied as it grows.
 	frameCost = 16 << 10
 	// firstCollection is how much a guest allocates before cycles are first looked for. Most never get there.
@@ -33,7 +36,7 @@ const (
 type Hooks struct {
 	// Import answers a dynamic import with a module whose own imports are all bound.
 	Import func(referrer, specifier string) (Module, error)
-	// Stack is given each new error with the engine's list of its frames, and returns the text of its stack.
+	// Stack is given each new error with the engine's list of its frames, and returns them as they should be shown.
 	// Raised says that the engine made the error, rather than a constructor.
 	Stack func(err Value, frames string, raised bool) string
 }
@@ -48,7 +51,12 @@ type VM struct {
 	callbacks []any
 	stop      atomic.Pointer[error]
 
-	errorClass Value
+	// pristine says that the heap is the snapshot.
+	pristine      bool
+	errorClass    Value
+	stackAccessor uintptr
+	// wentDeep says that the run was seen far down its stack.
+	wentDeep bool
 	// rawStacks keeps the stack hook from running inside itself.
 	rawStacks  bool
 	modules    moduleState
@@ -71,6 +79,7 @@ func New(hooks Hooks) (*VM, error) {
 		vm.hookErrors()
 		vm.ctx = lib.XJS_NewContext(vm.tls, vm.rt)
 		lib.XJS_SetInterruptHandler(vm.tls, vm.rt, callback(vm, func(*libc.TLS, uintptr, uintptr) int32 {
+			vm.noteDepth()
 			vm.Poll()
 			return 0
 		}), 0)
@@ -118,10 +127,19 @@ func (vm *VM) Poll() {
 // Snapshot makes the present state the one that Reset returns to, unless it is too large to be one.
 func (vm *VM) Snapshot() bool { return vm.heap.snapshot() }
 
+// Restore does the costly part of the next Reset ahead of time.
+func (vm *VM) Restore() {
+	if !vm.pristine {
+		vm.heap.restore()
+		vm.pristine = true
+	}
+}
+
 // Reset returns to the snapshot, with a memory limit in bytes, or none if that is zero. Values that were held when the
 // snapshot was taken are valid again, and no others.
 func (vm *VM) Reset(memoryLimit int64) {
-	vm.heap.restore(uintptr(memoryLimit))
+	vm.Restore()
+	vm.pristine, vm.heap.limit = false, uintptr(cmp.Or(memoryLimit, math.MaxInt64))
 	vm.stop.Store(nil)
 	vm.modules.reset()
 	vm.rejections, vm.rawStacks = rejections{}, false
@@ -133,12 +151,26 @@ func (vm *VM) Reset(memoryLimit int64) {
 	lib.XJS_SetMaxStackSize(vm.tls, vm.rt, lib.Tsize_t(depth))
 }
 
-// Release gives back what the last run took beyond the memory that every run reuses.
-func (vm *VM) Release() { vm.heap.releaseOverflow() }
+func (vm *VM) noteDepth() { vm.wentDeep = vm.wentDeep || vm.tls.StackSlots() > deep }
+
+// Release gives back what the last run took beyond the memory that every run reuses. It reports whether the run went
+// deep enough to leave its goroutine a large stack.
+func (vm *VM) Release() (wentDeep bool) {
+	vm.heap.releaseOverflow()
+	if wentDeep, vm.wentDeep = vm.wentDeep, false; wentDeep {
+		vm.releaseFrames()
+	}
+	return wentDeep
+}
 
 // Trim gives back all memory but the snapshot.
 func (vm *VM) Trim() {
 	vm.heap.trim()
+	vm.pristine = false
+	vm.releaseFrames()
+}
+
+func (vm *VM) releaseFrames() {
 	vm.tls.Close()
 	vm.tls = libc.NewTLS()
 	discardSparePages(vm.tls)

@@ -110,13 +110,13 @@ func (r *Runtime) functions() map[string]engine.Func {
 			promise, _ := vm.TakeRejection()
 			return promise, nil
 		},
-		"classOf":    func(a engine.Args) (any, error) { return a.Value(0).Class(), nil },
-		"internals":  func(a engine.Args) (any, error) { return vm.Internals(a.Value(0)), nil },
-		"namedKeys":  func(a engine.Args) (any, error) { return vm.NamedKeys(a.Value(0), a.Bool(1)), nil },
-		"heapUsed":   func(engine.Args) (any, error) { return vm.Used(), nil },
-		"stack":      r.captureStack,
-		"frameLimit": r.frameLimit,
-		"callerText": r.callerText,
+		"classOf":      func(a engine.Args) (any, error) { return a.Value(0).Class(), nil },
+		"internals":    func(a engine.Args) (any, error) { return vm.Internals(a.Value(0)), nil },
+		"namedKeys":    func(a engine.Args) (any, error) { return vm.NamedKeys(a.Value(0), a.Bool(1)), nil },
+		"heapUsed":     func(engine.Args) (any, error) { return vm.Used(), nil },
+		"captureStack": r.captureStack,
+		"frameLimit":   r.frameLimit,
+		"callerText":   r.callerText,
 
 		"uptime":      func(engine.Args) (any, error) { return milliseconds(time.Since(r.exec.began)), nil },
 		"loopTime":    func(engine.Args) (any, error) { return milliseconds(time.Since(r.exec.began) - r.exec.paused), nil },

@@ -23,6 +23,8 @@ var rewordings = [...][2]string{
 	{"cannot convert symbol to *", "Cannot convert a Symbol value to a *"},
 	{"cannot convert bigint to number", "Cannot mix BigInt and other types, use explicit conversions"},
 	{"BigInt division by zero", "Division by zero"},
+	{"invalid repeat count", "Invalid count value"},
+	{"cannot convert to BigInt: not an integer", "The number cannot be converted to a BigInt because it is not an integer"},
 	{"invalid array length", "Invalid array length"},
 	{"string too long", "Invalid string length"},
 	{"invalid string length", "Invalid string length"},

@@ -26,8 +26,9 @@ type Runtime struct {
 	main, preload, load, describe engine.Value
 
 	// wanted holds the library files that guests have loaded, and the snapshot does not yet hold.
-	wanted map[string]bool
-	exec   *exec
+	wanted   map[string]bool
+	exec     *exec
+	wentDeep bool
 }
 
 // New boots a runtime. Compiled code is kept in cacheDir, unless that is "".
@@ -130,15 +131,18 @@ func (r *Runtime) Exec(ctx context.Context, req *sdk.Request) (sdk.Result, error
 	result, err := r.exec.result(err)
 	r.exec = nil
 	r.native.End()
-	r.vm.Release()
+	r.wentDeep = r.vm.Release()
 	return result, err
 }
+
+// WentDeep reports whether the last guest left the goroutine that ran it a large stack.
+func (r *Runtime) WentDeep() bool { return r.wentDeep }
+
+// Refresh readies the next exec's runtime, which that exec otherwise does itself.
+func (r *Runtime) Refresh() { r.vm.Restore() }
 
 // Trim gives back the memory that only speeds up the next exec.
 func (r *Runtime) Trim() {
 	r.compiler.Cache.Forget()
 	r.vm.Trim()
 }
-
-// Close frees the runtime.
-func (r *Runtime) Close() { r.vm.Close() }

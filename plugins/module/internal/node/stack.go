@@ -50,37 +50,31 @@ func cutNumber(text string) (rest string, n int) {
 	return text[:i], n
 }
 
-// stack writes a new error's stack as V8 does, and rewords the engine's own messages as V8's.
+// stack writes a new error's frames as V8 does, and rewords the engine's own messages as V8's.
 func (r *Runtime) stack(err engine.Value, list string, raised bool) string {
 	if raised {
 		r.reword(err, list)
-		return r.formatStack(err, list, "")
+		return r.formatStack(list, "")
 	}
 	class, failure := r.vm.Get(err, "constructor")
 	r.vm.Discard(failure)
 	name := r.vm.GetString(class, "name")
 	r.vm.Free(class)
-	return r.formatStack(err, list, name)
+	return r.formatStack(list, name)
 }
 
 // formatStack leaves out the frames up to that of the function named above.
-func (r *Runtime) formatStack(err engine.Value, list, above string) string {
+func (r *Runtime) formatStack(list, above string) string {
 	limit := defaultFrameLimit
 	if r.exec != nil {
 		limit = r.exec.frameLimit
 	}
 	frames := r.parseFrames(list, limit+skippable)
-	if i := slices.IndexFunc(frames, func(f frame) bool { return f.function == above }); i >= 0 && i < skippable && above != "" {
+	i := slices.IndexFunc(frames, func(f frame) bool { return f.function == above })
+	if i >= 0 && i < skippable && above != "" {
 		frames = frames[i+1:]
 	}
 	var text strings.Builder
-	name, message := r.vm.GetString(err, "name"), r.vm.GetString(err, "message")
-	if name == "" {
-		name = "Error"
-	}
-	if text.WriteString(name); message != "" {
-		text.WriteString(": " + message)
-	}
 	for _, f := range frames[:min(len(frames), limit)] {
 		if r.exec != nil && r.exec.origins[f.file] != nil && !f.located() {
 			f.line, f.column = r.exec.origins[f.file].Locate(f.line, f.column)
@@ -98,7 +92,8 @@ func (r *Runtime) formatStack(err engine.Value, list, above string) string {
 func (f frame) located() bool { return f.function == "" }
 
 func (r *Runtime) captureStack(a engine.Args) (any, error) {
-	return r.formatStack(a.Value(0), r.vm.Frames(), a.String(1)), nil
+	r.vm.SetStack(a.Value(0), r.formatStack(r.vm.Frames(), a.String(1)))
+	return nil, nil
 }
 
 func (r *Runtime) frameLimit(a engine.Args) (any, error) {

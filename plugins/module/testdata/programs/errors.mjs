@@ -18,8 +18,8 @@ const attempts = [
   () => [].reduce(() => {}),
   () => decodeURIComponent("%"),
   () => Object.keys(null),
-  () => JSON.parse(""),
-  () => JSON.parse('{"a":'),
+  ...["", '{"a":', "{bad", '{"a":1', '{"a":1,}', '{"a" 1}', "[1", "[1,]", "[1 2]", "{} x", "abc", "tru", "nul!", '"open', '"a\nb"', '"\\x"', '"\\u12"', "-", "1.", "1e", "01",
+    undefined, {}, "<!DOCTYPE html><html><body>", `[${"1, ".repeat(9)}oops${", 1".repeat(9)}]`, `[${"1, ".repeat(9)}'a']`].map((text) => () => JSON.parse(text)),
   () => JSON.stringify(1n),
   function deep() { deep(); },
 ];
@@ -33,10 +33,11 @@ for (const attempt of attempts) {
 function make() {
   return new Error("made");
 }
-console.log(place(make()), place(new Mine("mine")).replace(/^\w+/, ""), new TypeError("not a function").message);
+console.log(place(make()), place(new Mine("mine")), new TypeError("not a function").message);
 const holder = { message: "held" };
 Error.captureStackTrace(holder);
 console.log(place(holder), Object.keys(make()), JSON.stringify(make()));
 Error.stackTraceLimit = 0;
+console.log(new Mine("shown"), Object.freeze(make()).stack);
 console.log(make().stack);
 throw new Mine("uncaught");

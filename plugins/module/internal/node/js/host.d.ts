@@ -25,7 +25,7 @@ declare const host: {
   classOf(value: unknown): string;
   internals(value: unknown): any[];
   namedKeys(array: object, hiddenToo?: boolean): string[];
-  stack(error: object, above?: string): string;
+  captureStack(error: object, above?: string): void;
   callerText(): string;
   frameLimit(limit: number): void;
   plainJSON(value: unknown, indent?: string): string | undefined;

@@ -36,7 +36,6 @@ function outOfRange(name, range, value) {
 /** Returns what an operation fails with when its signal aborts it. */
 function aborted(signal) {
   const error = new Error("The operation was aborted", signal && { cause: signal.reason });
-  error.stack = `Abort${error.stack}`;
   return Object.assign(error, { code: "ABORT_ERR", name: "AbortError" });
 }
 

@@ -51,7 +51,15 @@ for (const name of ["dispose", "asyncDispose"]) {
   if (!(name in Symbol)) Object.defineProperty(Symbol, name, { value: Symbol.for(`Symbol.${name}`) });
 }
 
-const { stringify: stringifyAnything } = JSON;
+const { parse: parseEngine, stringify: stringifyAnything } = JSON;
+hide(JSON, "parse", function parse(text, reviver) {
+  try {
+    return parseEngine(text, reviver);
+  } catch (error) {
+    if (error instanceof SyntaxError) error.message = require("./json-mistake.js")(`${text}`) ?? error.message;
+    throw error;
+  }
+});
 hide(JSON, "stringify", function stringify(value, replacer, space) {
   const indent = typeof space === "number" ? "          ".slice(0, space > 0 ? space : 0) : (space ?? "");
   const simple = typeof value === "object" && replacer == null && typeof indent === "string" && indent.length <= 10;
@@ -59,7 +67,7 @@ hide(JSON, "stringify", function stringify(value, replacer, space) {
 });
 
 hide(Error, "captureStackTrace", function captureStackTrace(target, above) {
-  hide(target, "stack", host.stack(target, above?.name));
+  host.captureStack(target, above?.name);
 });
 
 let frameLimit = 10;

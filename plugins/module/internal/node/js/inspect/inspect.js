@@ -37,7 +37,7 @@ class View {
     this.colors = all.colors;
     this.compact = all.compact;
     this.breakLength = all.breakLength;
-    this.depth = all.depth ?? (all.depth === null ? Infinity : defaultOptions.depth);
+    this.depth = all.depth ?? Infinity;
     this.maxArrayLength = Math.max(all.maxArrayLength ?? Infinity, 0);
   }
 
@@ -177,7 +177,8 @@ class View {
 }
 
 function inspect(value, options, depth, colors) {
-  if (typeof options === "boolean" || depth !== undefined) options = { showHidden: options, depth, colors };
+  if (typeof options === "boolean" || depth !== undefined)
+    options = { showHidden: options, colors, ...(depth !== undefined && { depth }) };
   return new View(options).value(value);
 }
 

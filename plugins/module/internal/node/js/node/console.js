@@ -44,7 +44,11 @@ function methods({ stdout, stderr = stdout, inspectOptions, groupIndentation = 2
       if (Object(data) !== data) self.log(data);
       else print(stdout, require("../inspect/table.js")(data, columns));
     },
-    trace: (...args) => self.error(host.stack({ name: "Trace", message: format(args, inspectOptions) })),
+    trace(...args) {
+      const trace = { name: "Trace", message: format(args, inspectOptions), stack: "" };
+      host.captureStack(trace);
+      self.error(trace.stack);
+    },
     assert(condition, ...args) {
       if (!condition) self.warn(`Assertion failed${args.length > 0 ? `: ${args[0]}` : ""}`, ...args.slice(1));
     },
@@ -88,5 +92,6 @@ const console = Console({
   stderr: { write: (text) => (shared.stderr ? shared.stderr.write(text) : host.write(2, text)) },
 });
 console.Console = Console;
+Object.defineProperty(console, Symbol.toStringTag, { value: "console" });
 
 module.exports = console;

@@ -26,7 +26,6 @@ class DOMException extends Error {
   constructor(message = "", options = "Error") {
     super(message, typeof options === "object" ? options : undefined);
     this.#name = typeof options === "object" ? (options.name ?? "Error") : options;
-    this.stack = this.#name + this.stack.slice("Error".length);
   }
 
   get name() {
