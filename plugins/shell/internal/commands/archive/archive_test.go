@@ -177,6 +177,11 @@ deleting: a
 			Status: 11,
 		},
 		{
+			Name:   "adding to an archive that has two names",
+			Script: `seq 99 > a; echo b > b; zip -q z a; ln z.zip other; zip -q z b; unzip -p z | wc -l`,
+			Stdout: "100\n",
+		},
+		{
 			Name:   "existing files",
 			Script: `echo old > f; zip -q z f; echo new > f; unzip -qn z; cat f; unzip -q z 2>/dev/null; echo $?; cat f; unzip -qo z; cat f`,
 			Stdout: "new\n1\nnew\nold\n",

@@ -113,10 +113,23 @@ func runZip(ctx context.Context, call *command.Call) error {
 	write := func(to io.Writer) error { return z.write(to, old) }
 	if name == "-" {
 		return write(call.Stdout)
-	} else if err := replace.Output(call, name, write); err != nil {
+	} else if err := z.save(name, len(old.File) > 0, write); err != nil {
 		return z.fail(zipCannotWrite, command.Message(err), name)
 	}
 	return z.removeSources()
+}
+
+// save never writes over an archive whose entries are still being read.
+func (z *zipJob) save(name string, hasEntries bool, write func(io.Writer) error) error {
+	if !hasEntries {
+		return replace.Output(z.call, name, write)
+	}
+	info, statErr := z.call.Stat(name)
+	target, err := z.call.Files().Realpath(name)
+	if err = cmp.Or(statErr, err); err != nil {
+		return err
+	}
+	return replace.File(z.call.Files(), target, info.Mode(), write)
 }
 
 func (z *zipJob) say(format string, args ...any) {

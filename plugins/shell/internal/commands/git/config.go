@@ -109,7 +109,6 @@ func (g *git) configure() {
 	flags.Bool(&add, "--add", "add a value, and keep the others")
 	flags.Bool(&unset, "--unset --unset-all", "remove NAME")
 	flags.Bool(&asBool, "--bool", "show true or false")
-	flags.Notes = "git config NAME shows a value, and git config NAME VALUE sets it."
 	words, settings := g.parse(flags), g.settings
 	if len(words) > 0 && slices.Contains([]string{"get", "set", "unset", "list"}, words[0]) {
 		list, unset, words = words[0] == "list", words[0] == "unset", words[1:]
@@ -196,14 +195,13 @@ func (g *git) remote() {
 	var verbose bool
 	flags := g.call.Flags()
 	flags.Bool(&verbose, "-v --verbose", "show the addresses too")
-	flags.Notes = "git remote [add NAME URL | set-url NAME URL | get-url NAME | remove NAME]"
 	words := g.parse(flags)
 	if len(words) == 0 {
 		g.listRemotes(verbose)
 		return
 	}
 	if wanted := choose(words[0] == "add" || words[0] == "set-url", 3, 2); len(words) != wanted {
-		g.misuse("usage: %s", flags.Notes)
+		g.misuse("usage: %s", g.usage)
 	}
 	section := "remote." + words[1]
 	if exists := g.setting(section+".url") != ""; exists == (words[0] == "add") || !store.ValidRef(remotes+words[1]) {

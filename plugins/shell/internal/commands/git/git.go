@@ -3,6 +3,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,53 +36,53 @@ const (
 )
 
 type subcommand struct {
-	name string
-	need need
-	run  func(*git)
+	name, operands string
+	need           need
+	run            func(*git)
 }
 
 func subcommands() []subcommand {
 	return []subcommand{
-		{"add", needWorktree, (*git).add},
-		{"apply", needNothing, (*git).apply},
-		{"blame", needRepository, (*git).blame},
-		{"branch", needRepository, (*git).branch},
-		{"cat-file", needRepository, (*git).catFile},
-		{"check-ignore", needWorktree, (*git).checkIgnore},
-		{"checkout", needWorktree, (*git).checkout},
-		{"cherry-pick", needWorktree, (*git).cherryPick},
-		{"clean", needWorktree, (*git).clean},
-		{"commit", needWorktree, (*git).commitCommand},
-		{"config", needNothing, (*git).configure},
-		{"describe", needRepository, (*git).describe},
-		{"diff", needNothing, (*git).diff},
-		{"diff-tree", needRepository, (*git).diffTree},
-		{"for-each-ref", needRepository, (*git).forEachRef},
-		{"grep", needWorktree, (*git).grep},
-		{"hash-object", needNothing, (*git).hashObject},
-		{"init", needNothing, (*git).initialize},
-		{"log", needRepository, (*git).log},
-		{"ls-files", needWorktree, (*git).listFiles},
-		{"ls-tree", needRepository, (*git).listTree},
-		{"merge", needWorktree, (*git).merge},
-		{"merge-base", needRepository, (*git).mergeBaseCommand},
-		{"mv", needWorktree, (*git).move},
-		{"reflog", needRepository, (*git).reflog},
-		{"remote", needRepository, (*git).remote},
-		{"reset", needWorktree, (*git).reset},
-		{"restore", needWorktree, (*git).restore},
-		{"rev-list", needRepository, (*git).listRevisions},
-		{"rev-parse", needRepository, (*git).parseRevisions},
-		{"revert", needWorktree, (*git).revert},
-		{"rm", needWorktree, (*git).remove},
-		{"shortlog", needRepository, (*git).shortlog},
-		{"show", needRepository, (*git).show},
-		{"show-ref", needRepository, (*git).showRefs},
-		{"stash", needWorktree, (*git).stash},
-		{"status", needWorktree, (*git).status},
-		{"switch", needWorktree, (*git).switchCommand},
-		{"symbolic-ref", needRepository, (*git).symbolicRef},
-		{"tag", needRepository, (*git).tag},
+		{"add", "[PATH]...", needWorktree, (*git).add},
+		{"apply", "[PATCH]...", needNothing, (*git).apply},
+		{"blame", "[COMMIT] FILE", needRepository, (*git).blame},
+		{"branch", "[NAME [START]]", needRepository, (*git).branch},
+		{"cat-file", "[TYPE] OBJECT", needRepository, (*git).catFile},
+		{"check-ignore", "PATH...", needWorktree, (*git).checkIgnore},
+		{"checkout", "[BRANCH | COMMIT] [-- PATH...]", needWorktree, (*git).checkout},
+		{"cherry-pick", "COMMIT...", needWorktree, (*git).cherryPick},
+		{"clean", "[PATH]...", needWorktree, (*git).clean},
+		{"commit", "[PATH]...", needWorktree, (*git).commitCommand},
+		{"config", "NAME [VALUE]", needNothing, (*git).configure},
+		{"describe", "[COMMIT]", needRepository, (*git).describe},
+		{"diff", "[COMMIT [COMMIT]] [-- PATH...]", needNothing, (*git).diff},
+		{"diff-tree", "-r COMMIT [COMMIT]", needRepository, (*git).diffTree},
+		{"for-each-ref", "[FOLDER]...", needRepository, (*git).forEachRef},
+		{"grep", "PATTERN [-- PATH...]", needWorktree, (*git).grep},
+		{"hash-object", "[FILE]...", needNothing, (*git).hashObject},
+		{"init", "[DIR]", needNothing, (*git).initialize},
+		{"log", "[REVISION]... [-- PATH...]", needRepository, (*git).log},
+		{"ls-files", "[PATH]...", needWorktree, (*git).listFiles},
+		{"ls-tree", "TREE [PATH]...", needRepository, (*git).listTree},
+		{"merge", "COMMIT", needWorktree, (*git).merge},
+		{"merge-base", "COMMIT COMMIT", needRepository, (*git).mergeBaseCommand},
+		{"mv", "SOURCE... DESTINATION", needWorktree, (*git).move},
+		{"reflog", "[REFERENCE]", needRepository, (*git).reflog},
+		{"remote", "[add | set-url | get-url | remove] [NAME [URL]]", needRepository, (*git).remote},
+		{"reset", "[COMMIT] [-- PATH...]", needWorktree, (*git).reset},
+		{"restore", "PATH...", needWorktree, (*git).restore},
+		{"rev-list", "REVISION... [-- PATH...]", needRepository, (*git).listRevisions},
+		{"rev-parse", "[REVISION]...", needRepository, (*git).parseRevisions},
+		{"revert", "COMMIT...", needWorktree, (*git).revert},
+		{"rm", "PATH...", needWorktree, (*git).remove},
+		{"shortlog", "[REVISION]...", needRepository, (*git).shortlog},
+		{"show", "[OBJECT]... [-- PATH...]", needRepository, (*git).show},
+		{"show-ref", "[NAME]...", needRepository, (*git).showRefs},
+		{"stash", "[push | pop | apply | list | show | drop | clear]", needWorktree, (*git).stash},
+		{"status", "[PATH]...", needWorktree, (*git).status},
+		{"switch", "BRANCH", needWorktree, (*git).switchCommand},
+		{"symbolic-ref", "NAME [TARGET]", needRepository, (*git).symbolicRef},
+		{"tag", "[NAME [COMMIT]]", needRepository, (*git).tag},
 	}
 }
 
@@ -89,7 +90,9 @@ func subcommands() []subcommand {
 type git struct {
 	ctx  context.Context
 	call *command.Call
-	args []string
+	// args are the words that are still to be parsed, and usage describes them.
+	args  []string
+	usage string
 	// here is the file system at the working directory, and top at the top of the worktree, if there is one.
 	here, top *confined.FS
 	// prefix leads from the top to the working directory. It is empty or ends in a slash.
@@ -162,6 +165,9 @@ func run(ctx context.Context, call *command.Call) (err error) {
 	}()
 	chosen := g.parseGlobalFlags()
 	g.discover()
+	if len(g.args) == 1 && (g.args[0] == "--help" || g.args[0] == "-h") {
+		chosen.need = needNothing
+	}
 	if g.loadSettings(); g.repo == nil && chosen.need != needNothing {
 		g.requireRepository()
 	} else if g.top == nil && chosen.need == needWorktree {
@@ -214,7 +220,7 @@ func (g *git) parseGlobalFlags() subcommand {
 		g.call.Warnf("'%s' is not a git command of this shell. See 'git --help'.", words[0])
 		exit(1)
 	}
-	g.args = words[1:]
+	g.args, g.usage = words[1:], "git "+all[i].name+" [OPTION]... "+all[i].operands
 	return all[i]
 }
 
@@ -239,6 +245,9 @@ func (g *git) changeDirectory(dir string) error {
 
 // parse applies the flags, and returns the operands.
 func (g *git) parse(flags *command.Flags) []string {
+	if flags.Notes = cmp.Or(g.usage, flags.Notes); slices.Equal(g.args, []string{"-h"}) {
+		check(flags.Help())
+	}
 	operands, err := flags.ParseArgs(g.args)
 	if _, done := errors.AsType[command.Exit](err); done {
 		check(err)

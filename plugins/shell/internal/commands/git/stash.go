@@ -89,7 +89,6 @@ func (g *git) pushStash(operandsAreMessage bool) {
 	flags.Bool(&untracked, "-u --include-untracked", "put untracked files away too")
 	flags.Bool(&keepIndex, "-k --keep-index", "leave the staged changes in place")
 	flags.Bool(&quiet, "-q --quiet", "say nothing")
-	flags.Notes = "git stash [push | pop | apply | list | show | drop | clear]"
 	paths := g.parse(flags)
 	if operandsAreMessage {
 		message, paths = cmp.Or(message, strings.Join(paths, " ")), nil

@@ -34,6 +34,12 @@ fatal: your current branch 'main' does not have any commits yet
 `,
 		},
 		{
+			Name:    "help needs no repository",
+			Script:  `for c in $(git --help | sed '1,/^Commands/d'); do git $c --help | grep -c "^git $c "; done | uniq; git mv -h | tail -n 1`,
+			Stdout:  "1\ngit mv [OPTION]... SOURCE... DESTINATION\n",
+			Differs: "real git shows its manual",
+		},
+		{
 			Name: "first commit",
 			Script: `export GIT_AUTHOR_DATE='2020-01-02T03:04:05Z' GIT_COMMITTER_DATE='2020-01-02 03:04:05 +0000'
 git init -q -b main; echo a > a; git add a; git status; git status -sb; git -c user.name=N -c user.email=n@x commit -m one -m 'two  '; git log`,
