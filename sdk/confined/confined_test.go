@@ -220,3 +220,16 @@ func TestAClosedSessionChangesNothingMore(t *testing.T) {
 	}
 	wantContent(t, mounted, "f", "work/f+")
 }
+
+func TestLstatEntriesKeepsToThePolicy(t *testing.T) {
+	files, _ := setUp(t)
+	infos := files.LstatEntries(".", []Entry{{Name: "f"}, {Name: "secret"}, {Name: ".."}, {Name: "../canary"}, {Name: "no"}})
+	if info := infos[0]; info == nil || info.Name() != "f" || info.Size() != int64(len("work/f")) {
+		t.Errorf("f is described as %+v", info)
+	}
+	for i, info := range append(infos[1:], files.LstatEntries("secret", []Entry{{Name: "key"}})...) {
+		if info != nil {
+			t.Errorf("entry %d is described as %+v", i+1, info)
+		}
+	}
+}
