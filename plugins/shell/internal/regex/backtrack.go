@@ -32,7 +32,8 @@ type backtracker struct {
 	memo []uint64
 	base int
 	// best holds the slots of the longest match so far, when all paths are to be tried.
-	best []int
+	best  []int
+	first *[256]bool
 }
 
 func (b *backtracker) memory() int { return 24 * cap(b.stack) }
@@ -67,7 +68,13 @@ func (b *backtracker) placeGroups(text []byte, start, end int) bool {
 func (b *backtracker) search(text []byte, from int, longest bool) bool {
 	b.begin(text, len(text), maxSteps)
 	slots := b.re.slots
+	if b.first == nil {
+		b.first = b.re.program.firstBytes()
+	}
 	for at := from; at <= len(text) && b.steps > 0; at = b.re.Next(text, at) {
+		for at < len(text) && !b.first[text[at]] {
+			at++
+		}
 		slots[0] = at
 		if end := b.run(b.re.program.start, at, anywhere, longest); end >= 0 {
 			slots[1] = end

@@ -1,6 +1,9 @@
 package regex
 
-import "slices"
+import (
+	"slices"
+	"unicode/utf8"
+)
 
 const maxInsts = 2 << 20
 
@@ -39,10 +42,12 @@ type program struct {
 	slots int
 	// backtracks is set when the DFA accepts more than the pattern does, so that its matches need confirming.
 	backtracks bool
-	anchored   bool
-	asserts    bool
-	reversed   bool
-	work       int
+	// keeps is set if \K moves the start of a match.
+	keeps    bool
+	anchored bool
+	asserts  bool
+	reversed bool
+	work     int
 }
 
 // compile makes a program that reads the text forwards or, to find where a match began, backwards.
@@ -91,7 +96,7 @@ func (p *program) emit(n *node, next int32) int32 {
 		p.backtracks = true
 		return p.add(inst{op: opLook, node: n, next: next, other: p.emit(n.subs[0], p.add(inst{op: opMatch}))})
 	case opKeep:
-		p.backtracks = true
+		p.keeps = true
 		return p.add(inst{op: opSave, next: next})
 	case opBackref:
 		p.backtracks = true
@@ -133,4 +138,28 @@ func (p *program) emitLoopBody(body *node, loop, exit int32) int32 {
 	p.slots++
 	guard := p.add(inst{op: opProgress, slot: slot, next: loop, other: exit})
 	return p.add(inst{op: opSave, slot: slot, next: p.emit(body, guard)})
+}
+
+// firstBytes marks the bytes that a match may start with, which is all of them if it may be empty.
+func (p *program) firstBytes() (first *[256]bool) {
+	first = new([256]bool)
+	seen := make([]bool, len(p.insts))
+	for todo := []int32{p.start}; len(todo) > 0; {
+		pc := todo[len(todo)-1]
+		if todo = todo[:len(todo)-1]; seen[pc] {
+			continue
+		}
+		seen[pc] = true
+		switch in := &p.insts[pc]; {
+		case in.op == opSplit || in.op == opProgress:
+			todo = append(todo, in.next, in.other)
+		case in.op == opSave || in.op == opAssert || in.op == opLook && in.node.look != lookAtomic:
+			todo = append(todo, in.next)
+		default:
+			for c := range first {
+				first[c] = first[c] || c >= utf8.RuneSelf || in.op != opChar && in.op != opSet || in.accepts(rune(c))
+			}
+		}
+	}
+	return first
 }

@@ -114,10 +114,12 @@ func requiredOfSequence(sequence []*node) (best literals) {
 	run, unbroken := only(literal{}), true
 	for _, sub := range sequence {
 		found := required(sub)
-		if found.whole && len(run.options)*len(found.options) <= maxLiterals &&
+		if found.prefix && len(run.options)*len(found.options) <= maxLiterals &&
 			len(run.options[0].text) < maxLiteralLength {
-			run = product(run, found)
-			continue
+			if run = product(run, found); found.whole {
+				continue
+			}
+			found = literals{}
 		}
 		consider(run)
 		found.prefix, unbroken = false, false

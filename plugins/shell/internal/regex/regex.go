@@ -158,16 +158,27 @@ func (re *Regexp) Match(text []byte) bool {
 			return at >= 0
 		}
 	}
-	return re.matchUnfiltered(text)
+	return re.matchUnfiltered(text, 0)
 }
 
-func (re *Regexp) matchUnfiltered(text []byte) bool {
-	return re.forwardDFA().scan(text, 0, true) >= 0 && (!re.program.backtracks || re.backtracker.search(text, 0, false))
+func (re *Regexp) matchUnfiltered(text []byte, from int) bool {
+	return re.forwardDFA().scan(text, from, true) >= 0 &&
+		(!re.program.backtracks || re.backtracker.search(text, from, false))
 }
 
 // Find returns the bounds of the first match that starts at or after from, or -1 and -1. What comes before from
 // still counts for ^ and \b.
 func (re *Regexp) Find(text []byte, from int) (start, end int) {
+	if !re.program.keeps {
+		return re.find(text, from)
+	}
+	if found := re.Submatches(text, from); found != nil {
+		return found[0], found[1]
+	}
+	return -1, -1
+}
+
+func (re *Regexp) find(text []byte, from int) (start, end int) {
 	if re.filter != nil {
 		at, length := re.filter.find(text[from:])
 		switch {
@@ -200,14 +211,16 @@ func (re *Regexp) Find(text []byte, from int) (start, end int) {
 // Submatches is Find, but returns the bounds of the match and then of each group, or nil. A group that took no part
 // has -1 and -1. The next search overwrites the result.
 func (re *Regexp) Submatches(text []byte, from int) []int {
-	start, end := re.Find(text, from)
+	start, end := re.find(text, from)
 	if start < 0 {
 		return nil
 	}
-	if !re.program.backtracks && re.Groups() > 0 && !re.backtracker.placeGroups(text, start, end) {
-		return nil
+	if !re.program.backtracks {
+		if re.slots[0] = -1; (re.Groups() > 0 || re.program.keeps) && !re.backtracker.placeGroups(text, start, end) {
+			return nil
+		}
+		re.slots[0], re.slots[1] = max(re.slots[0], start), end
 	}
-	re.slots[0], re.slots[1] = start, end
 	return re.slots[:2*len(re.names)]
 }
 
@@ -232,7 +245,10 @@ func (re *Regexp) FindLine(text []byte) (start, end int) {
 			end = at + i
 		}
 		certain := re.filter == nil && !re.program.backtracks || re.filter != nil && re.filter.exact
-		if certain || re.matchUnfiltered(text[start:end]) {
+		if re.filter == nil || !re.filter.prefix {
+			at = start
+		}
+		if certain || re.matchUnfiltered(text[start:end], at-start) {
 			return start, end
 		}
 	}

@@ -46,6 +46,7 @@ type Entry struct {
 
 	files *confined.FS
 	info  *confined.Info
+	asked bool
 }
 
 // IsDir reports whether the entry is a directory.
@@ -53,7 +54,7 @@ func (e *Entry) IsDir() bool { return e.Type.IsDir() }
 
 // Info describes the file. Most walks never ask, and so make no system call for each file.
 func (e *Entry) Info() (info *confined.Info, err error) {
-	if e.info == nil {
+	if e.asked = true; e.info == nil {
 		e.info, err = e.files.Lstat(e.Path)
 	}
 	return e.info, err
@@ -74,6 +75,8 @@ func (e *Entry) Repeats() *Entry {
 type Walker struct {
 	System command.System
 	Follow Follow
+	// Changes says that a visit may change other files, so that none may be described ahead of its turn.
+	Changes bool
 	// Enter is called for each file, and says whether to go into a directory.
 	Enter func(e *Entry) (descend bool, err error)
 	// Leave, if set, is called for each directory that Enter accepted, after what is in it.
@@ -105,15 +108,30 @@ func (w *Walker) visit(ctx context.Context, e *Entry) error {
 	if e.Children, err = e.files.ReadDir(e.Path); err != nil {
 		w.Fail(e, err)
 	}
-	for _, child := range e.Children {
+	// Once the first few files have each been asked about, the rest are described in batches, which is quicker.
+	const streakWanted, batchSize = 2, 64
+	var batch []*confined.Info
+	streak := 0
+	for i, child := range e.Children {
+		if len(batch) == 0 && streak >= streakWanted && !w.Changes {
+			batch = e.files.LstatEntries(e.Path, e.Children[i:min(i+batchSize, len(e.Children))])
+		}
 		below := &Entry{
 			Path: Join(e.Path, child.Name), Name: child.Name, Depth: e.Depth + 1, Type: child.Type,
 			Parent: e, files: e.files,
+		}
+		if len(batch) > 0 {
+			below.info, batch = batch[0], batch[1:]
 		}
 		if err := w.follow(below); err != nil {
 			w.Fail(below, err)
 		} else if err := w.visit(ctx, below); err != nil {
 			return err
+		}
+		if below.asked {
+			streak++
+		} else if !below.IsDir() {
+			streak = 0
 		}
 	}
 	if w.Leave == nil {

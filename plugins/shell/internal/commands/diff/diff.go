@@ -41,9 +41,8 @@ type differ struct {
 	switches string
 
 	// above holds the pairs of directories that the comparison is in.
-	above   [][2]*confined.Info
-	buffers [2][]byte
-	status  command.Exit
+	above  [][2]*confined.Info
+	status command.Exit
 }
 
 func (d *differ) declare(flags *command.Flags) {
@@ -206,12 +205,18 @@ func (d *differ) compareDirectories(pair [2]side) error {
 	}
 	d.above = append(d.above, infos)
 	defer func() { d.above = d.above[:len(d.above)-1] }()
+	var pairs [][2]side
 	for len(entries[0])+len(entries[1]) > 0 {
-		name, children := nextPair(pair, &entries)
+		if name, children := nextPair(pair, &entries); !glob.MatchAny(d.excluded, name) {
+			pairs = append(pairs, children)
+		}
+	}
+	equal := d.findEqual(pairs)
+	for i, children := range pairs {
 		switch lone := slices.IndexFunc(children[:], func(s side) bool { return s.absent }); {
-		case glob.MatchAny(d.excluded, name):
+		case equal[i]:
 		case lone >= 0 && !d.absentIsEmpty:
-			d.differs("Only in %s: %s", pair[1-lone].path, name)
+			d.differs("Only in %s: %s", pair[1-lone].path, path.Base(children[0].path))
 		default:
 			if children, ok := d.describe(children, false); ok {
 				if err := cmp.Or(d.compare(children, false), d.call.Stopped(d.ctx)); err != nil {

@@ -1,10 +1,8 @@
 package diff
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"strings"
 	"time"
@@ -37,7 +35,12 @@ func (d *differ) compareFiles(pair [2]side, operands bool) error {
 	}
 	names := [2]string{pair[0].path, pair[1].path}
 	copy(names[:], d.labels)
-	same, known, err := d.sameBytes(inputs)
+	same, known := pair[0].path == "-" && pair[1].path == "-", false
+	var err error
+	if pair[0].path != "-" && pair[1].path != "-" && inputs[0].Seekable() && inputs[1].Seekable() {
+		same, err = sameBytes(d.ctx, inputs[0], inputs[1])
+		known = err == nil
+	}
 	if known && !same && d.brief && d.likeness == (likeness{}) && !d.ignoreBlank && d.ignored == nil && !d.stripReturns {
 		d.differs("Files %s and %s differ", names[0], names[1])
 		return nil
@@ -53,31 +56,6 @@ func (d *differ) compareFiles(pair [2]side, operands bool) error {
 		fmt.Fprintf(d.call.Stdout, "Files %s and %s are identical\n", names[0], names[1])
 	}
 	return err
-}
-
-// sameBytes compares regular files a piece at a time, since most that are compared are equal and need not be held.
-func (d *differ) sameBytes(inputs [2]*command.Input) (same, known bool, err error) {
-	const pieceSize = 128 << 10
-	for i, in := range inputs {
-		if in.Name == "-" || !in.Seekable() {
-			return inputs[0].Name == "-" && inputs[1].Name == "-", false, nil
-		}
-		if d.buffers[i] == nil {
-			d.buffers[i] = make([]byte, pieceSize)
-		}
-	}
-	for offset := int64(0); ; offset += pieceSize {
-		var pieces [2][]byte
-		for i, in := range inputs {
-			n, err := in.ReadAt(d.buffers[i], offset)
-			if pieces[i] = d.buffers[i][:n]; err != nil && err != io.EOF {
-				return false, false, err
-			}
-		}
-		if same = bytes.Equal(pieces[0], pieces[1]); !same || len(pieces[0]) < pieceSize {
-			return same, true, nil
-		}
-	}
 }
 
 func (d *differ) load(s side, in *command.Input) (doc document, text string, err error) {

@@ -53,7 +53,7 @@ func runChmod(ctx context.Context, call *command.Call) error {
 	if c.change, ok = perm.Parse(names[0]); !ok {
 		return call.UsageErrorf("invalid mode: %s", quote.Curly(names[0]))
 	}
-	walker := walk.Walker{System: call, Follow: walk.FollowRoots, Enter: c.apply}
+	walker := walk.Walker{System: call, Follow: walk.FollowRoots, Changes: true, Enter: c.apply}
 	walker.Fail = func(e *walk.Entry, err error) { c.fail(cannot("access", e.Path, err)) }
 	for _, name := range names[1:] {
 		if err := walker.Walk(ctx, name); err != nil {

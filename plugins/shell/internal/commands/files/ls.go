@@ -112,16 +112,20 @@ func (l *lister) read(dir string) (items []listed, err error) {
 	}
 	needsInfo := l.layout == 'l' || l.inodes || l.blocks || l.colour || l.marks == "classify" || l.sortBy == "time" ||
 		l.sortBy == "size" || l.follow == walk.FollowAll
-	for _, entry := range entries {
-		if !l.shows(entry.Name) {
-			continue
-		}
-		item := listed{name: entry.Name, path: walk.Join(dir, entry.Name), mode: entry.Type}
-		if needsInfo {
+	entries = slices.DeleteFunc(entries, func(entry confined.Entry) bool { return !l.shows(entry.Name) })
+	infos := make([]*confined.Info, len(entries))
+	if needsInfo && l.follow != walk.FollowAll {
+		infos = l.call.Files().LstatEntries(dir, entries)
+	}
+	for i, entry := range entries {
+		item := listed{entry.Name, walk.Join(dir, entry.Name), entry.Type, infos[i]}
+		if needsInfo && item.info == nil {
 			if item.info, err = walk.Stat(l.call, item.path, l.follow == walk.FollowAll); err != nil {
 				l.fail(cannot("access", item.path, err), 1)
 				continue
 			}
+		}
+		if needsInfo {
 			item.mode = item.info.Mode()
 		}
 		items = append(items, item)

@@ -49,6 +49,8 @@ type finder struct {
 	// now is what ages are measured from.
 	now      time.Time
 	hasActed bool
+	// changes is set if an action may change files.
+	changes bool
 
 	follow               walk.Follow
 	minDepth, maxDepth   int
@@ -111,7 +113,7 @@ func (f *finder) search(expression test) error {
 		}
 		return cmp.Or(f.err, f.call.OutputErr())
 	}
-	walker := walk.Walker{System: f.call, Follow: f.follow, Fail: f.report}
+	walker := walk.Walker{System: f.call, Follow: f.follow, Changes: f.changes, Fail: f.report}
 	walker.Enter = func(e *walk.Entry) (bool, error) {
 		descend := e.IsDir() && e.Depth < f.maxDepth
 		if descend && f.oneDevice {

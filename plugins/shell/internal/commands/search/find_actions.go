@@ -43,9 +43,9 @@ func (f *finder) action(name string) test {
 	case "-ls":
 		t = f.lister(file)
 	case "-delete":
-		t, f.childrenFirst, f.deletes = f.remove, true, true
+		t, f.childrenFirst, f.deletes, f.changes = f.remove, true, true, true
 	case "-exec", "-execdir":
-		t = f.executor(name)
+		t, f.changes = f.executor(name), true
 	}
 	f.hasActed = f.hasActed || t != nil
 	return t

@@ -178,8 +178,9 @@ func (e *editor) startsRange(in *instruction) bool {
 	case atOffset:
 		in.lastLine = line + in.to.step
 	case atMultiple:
-		step := max(in.to.step, 1)
-		in.lastLine = (line + step - 1) / step * step
+		if in.lastLine = line; in.to.step > 0 {
+			in.lastLine += in.to.step - line%in.to.step
+		}
 	default:
 		if e.isAt(&in.to) {
 			in.state = afterRange

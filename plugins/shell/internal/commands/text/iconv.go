@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -31,8 +32,8 @@ type converter struct {
 	// mark is the byte-order mark that is still to be written.
 	mark []byte
 	// replacement is how the source spells U+FFFD, which decoders also give for what they can't read.
-	replacement []byte
-	pending     []byte
+	replacement      []byte
+	decoded, pending []byte
 }
 
 func runIconv(ctx context.Context, call *command.Call) error {
@@ -128,6 +129,12 @@ func (c *converter) convert(in *command.Input, out *bufio.Writer) error {
 
 // convertChunk returns how far it got, and false if that is at something it can't convert.
 func (c *converter) convertChunk(chunk []byte) (at int, ok bool) {
+	// Most text has nothing that needs a closer look, and goes through in one piece.
+	c.decoded = slices.Grow(c.decoded[:0], 3*len(chunk))[:3*len(chunk)]
+	n, size, _ := c.decoder.Transform(c.decoded, chunk, false)
+	if text := c.decoded[:n]; (!c.from.ascii || n == size) && !bytes.Contains(text, []byte("\ufffd")) && c.put(text) {
+		at = size
+	}
 	char := make([]byte, 4*utf8.UTFMax)
 	for at < len(chunk) {
 		if chunk[at] < utf8.RuneSelf && !c.from.wide && !c.to.wide {

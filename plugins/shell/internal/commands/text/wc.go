@@ -2,9 +2,11 @@ package text
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"io"
+	"io/fs"
 	"math/bits"
 	"strconv"
 	"strings"
@@ -32,9 +34,13 @@ const (
 type counter struct {
 	wanted [countKinds]bool
 	utf8   bool
-	counts [countKinds]int64
-	inWord bool
-	column int64
+
+	name             string
+	streamed         bool
+	openErr, readErr error
+	counts           [countKinds]int64
+	inWord           bool
+	column           int64
 }
 
 func runWc(ctx context.Context, call *command.Call) error {
@@ -57,56 +63,57 @@ func runWc(ctx context.Context, call *command.Call) error {
 	if wanted == [countKinds]bool{} {
 		wanted[countLines], wanted[countWords], wanted[countBytes] = true, true, true
 	}
-	total := counter{wanted: wanted, utf8: call.UTF8()}
-	width := 1
-	if list != "-" && (len(names) > 1 || total.kinds() > 1) {
-		width = countWidth(ctx, call, names)
-	}
-	err = call.EachInput(ctx, names, func(in *command.Input) error {
-		c := counter{wanted: wanted, utf8: total.utf8}
-		if err := c.read(in); call.Stopped(ctx) != nil {
-			return err
-		} else if err != nil {
-			call.Failf("%s: %s", quote.IfNeeded(in.Name), command.Reason(err))
-		}
-		for kind, n := range c.counts[:countLongest] {
-			total.counts[kind] += n
-		}
-		total.counts[countLongest] = max(total.counts[countLongest], c.counts[countLongest])
-		if len(names) == 0 {
-			in.Name = ""
-		}
-		c.print(call, width, in.Name)
-		return nil
-	})
-	if len(names) > 1 {
-		total.print(call, width, "total")
+	results, err := countAll(ctx, call, names, counter{wanted: wanted, utf8: call.UTF8()})
+	if err == nil {
+		printCounts(call, results, list == "-")
 	}
 	return err
 }
 
-// countWidth returns a width that will hold every count, judging by the sizes of the files.
-func countWidth(ctx context.Context, call *command.Call, names []string) int {
+// countAll returns a counter for each input. Printing waits for them all, because their sizes set the width.
+func countAll(ctx context.Context, call *command.Call, names []string, blank counter) (results []counter, err error) {
+	err = call.EachInputOr(ctx, names, func(in *command.Input) error {
+		c := blank
+		if c.streamed = !in.Seekable(); len(names) > 0 {
+			c.name = in.Name
+		}
+		c.readErr = c.read(in)
+		results = append(results, c)
+		return call.Stopped(ctx)
+	}, func(name string, err *fs.PathError) {
+		results = append(results, counter{wanted: blank.wanted, name: name, openErr: err})
+	})
+	return results, err
+}
+
+func printCounts(call *command.Call, results []counter, narrow bool) {
 	const unknownWidth = 7
-	if len(names) == 0 {
-		names = []string{"-"}
-	}
-	least, sum := 1, int64(0)
-	for _, name := range names {
-		info, err := call.Stat(name)
-		if name == "-" {
-			in, _ := call.Open(ctx, name)
-			_, info = in.Regular()
-		} else if err != nil {
-			continue
+	total, width, stored := counter{wanted: results[0].wanted, name: "total"}, 1, int64(0)
+	for _, c := range results {
+		for kind, n := range c.counts[:countLongest] {
+			total.counts[kind] += n
 		}
-		if info != nil && info.Mode().IsRegular() {
-			sum += info.Size()
+		total.counts[countLongest] = max(total.counts[countLongest], c.counts[countLongest])
+		if c.streamed || c.readErr != nil {
+			width = unknownWidth
 		} else {
-			least = unknownWidth
+			stored += c.counts[countBytes]
 		}
 	}
-	return max(least, len(strconv.FormatInt(sum, 10)))
+	if width = max(width, len(strconv.FormatInt(stored, 10))); narrow || len(results) == 1 && total.kinds() == 1 {
+		width = 1
+	}
+	for _, c := range results {
+		if err := cmp.Or(c.openErr, c.readErr); err != nil {
+			call.Failf("%s: %s", quote.IfNeeded(c.name), command.Reason(err))
+		}
+		if c.openErr == nil {
+			c.print(call, width)
+		}
+	}
+	if len(results) > 1 {
+		total.print(call, width)
+	}
 }
 
 func (c *counter) kinds() (n int) {
@@ -118,8 +125,8 @@ func (c *counter) kinds() (n int) {
 	return n
 }
 
-func (c *counter) print(call *command.Call, width int, name string) {
-	left := c.kinds()
+func (c *counter) print(call *command.Call, width int) {
+	left, name := c.kinds(), c.name
 	for kind, wanted := range c.wanted {
 		if !wanted {
 			continue
