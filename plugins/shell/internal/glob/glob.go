@@ -4,37 +4,20 @@ package glob
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/regex"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/pattern"
 )
 
 // Match reports whether name fits a pattern of *, ?, [set] and backslash escapes. Slashes and dots are not special.
-func Match(pattern, name string) bool {
-	// Only the latest star ever needs to take more, which keeps the time from growing with the number of stars.
-	var afterStar, atStar string
-	starred := false
-	for name != "" {
-		if pattern != "" && pattern[0] == '*' {
-			pattern, afterStar, atStar, starred = pattern[1:], pattern[1:], name, true
-			if !strings.ContainsAny(pattern, `*?[\`) {
-				return strings.HasSuffix(name, pattern)
-			}
-			continue
-		}
-		r, size := utf8.DecodeRuneInString(name)
-		if rest, ok := matchOne(pattern, r); ok {
-			pattern, name = rest, name[size:]
-			continue
-		}
-		if !starred {
-			return false
-		}
-		_, size = utf8.DecodeRuneInString(atStar)
-		atStar = atStar[size:]
-		pattern, name = afterStar, atStar
+func Match(wildcard, name string) bool {
+	// Most are a name, or a star and an extension, which are not worth compiling.
+	switch suffix, starred := strings.CutPrefix(wildcard, "*"); {
+	case strings.ContainsAny(suffix, `*?[\`):
+		return pattern.Compile(wildcard, pattern.Options{}).Match(name)
+	case starred:
+		return strings.HasSuffix(name, suffix)
 	}
-	return strings.Trim(pattern, "*") == ""
+	return name == wildcard
 }
 
 // MatchAny reports whether name fits one of the patterns.
@@ -62,54 +45,6 @@ func MatchPath(pattern, path []string) bool {
 		}
 	}
 	return len(pattern) == 0
-}
-
-func matchOne(pattern string, r rune) (rest string, ok bool) {
-	switch {
-	case pattern == "":
-		return "", false
-	case pattern[0] == '?':
-		return pattern[1:], true
-	case pattern[0] == '[':
-		if rest, ok, closed := matchSet(pattern[1:], r); closed {
-			return rest, ok
-		}
-	}
-	want, rest := nextChar(pattern)
-	return rest, want == r
-}
-
-func nextChar(pattern string) (rune, string) {
-	if len(pattern) > 1 && pattern[0] == '\\' {
-		pattern = pattern[1:]
-	}
-	r, size := utf8.DecodeRuneInString(pattern)
-	return r, pattern[size:]
-}
-
-func matchSet(set string, r rune) (rest string, ok, closed bool) {
-	negated := set != "" && (set[0] == '!' || set[0] == '^')
-	if negated {
-		set = set[1:]
-	}
-	for first := true; set != ""; first = false {
-		if set[0] == ']' && !first {
-			return set[1:], ok != negated, true
-		}
-		if name, named := strings.CutPrefix(set, "[:"); named {
-			if name, after, found := strings.Cut(name, ":]"); found && regex.Class(name) != nil {
-				ok, set = ok || regex.Class(name)(r), after
-				continue
-			}
-		}
-		var low, high rune
-		low, set = nextChar(set)
-		if high = low; len(set) > 1 && set[0] == '-' && set[1] != ']' {
-			high, set = nextChar(set[1:])
-		}
-		ok = ok || low <= r && r <= high
-	}
-	return "", false, false
 }
 
 // ExpandBraces returns a pattern for each choice among the alternatives in braces, as in *.{c,h}. Past a thousand

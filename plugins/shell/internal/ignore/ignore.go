@@ -106,8 +106,8 @@ type Tree struct {
 // NewTree prepares for a walk from root.
 func NewTree(files *confined.FS, root string, options Options) *Tree {
 	t := &Tree{Options: options, files: files}
-	if real, err := files.Realpath(root); err == nil && real != "/" {
-		t.elements = strings.Split(real[1:], "/")
+	if resolved, err := files.Realpath(root); err == nil && resolved != "/" {
+		t.elements = strings.Split(resolved[1:], "/")
 	}
 	t.root = len(t.elements)
 	for i := range t.elements {

@@ -55,7 +55,7 @@ type dfa struct {
 func newDFA(re *Regexp, prog *program, backward bool) *dfa {
 	d := &dfa{re: re, program: prog, backward: backward, longest: backward || re.key.Syntax != Perl}
 	d.seen = make([]uint32, len(prog.insts))
-	d.alphabet.build(prog)
+	d.build(prog)
 	d.reset()
 	return d
 }
@@ -137,7 +137,8 @@ func (d *dfa) scanBack(text []byte, from, end int) (start int) {
 	row := d.start(behind)
 	start = -1
 	for at := end; at >= from; {
-		next, size := int32(unknown), 1
+		var next int32
+		size := 1
 		if at == 0 {
 			next = d.follow(row, edge)
 		} else if next = d.table[int(row)+int(d.ascii[text[at-1]])]; next == unknown {

@@ -24,7 +24,7 @@ func Scramble(t *testing.T, files map[string]string, script, joiner string, piec
 		}
 		source := strings.Replace(script, "%s", escape.Single(strings.Join(drawn, joiner)), 1)
 		got := Exec(t, backend, mounts, sdk.Request{Source: source})
-		if strings.Contains(got.Stderr, "runtime error") || got.ExitCode > 127 {
+		if strings.Contains(got.Stderr, "internal error") || got.ExitCode > 127 {
 			t.Fatalf("%s\ngave %d and %s", source, got.ExitCode, got.Stderr)
 		}
 		if got.ExitCode == 0 {

@@ -15,10 +15,10 @@ const prefixes = "KMGTPE"
 func Parse(text string) (n int64, ok bool) {
 	unit := strings.TrimLeft(text, "0123456789")
 	count, _ := strconv.ParseInt(text[:len(text)-len(unit)], 10, 64) // It saturates.
-	switch {
-	case unit == "":
+	switch unit {
+	case "":
 		return count, text != ""
-	case unit == text:
+	case text:
 		count = 1
 	}
 	if unit == "b" {

@@ -1,8 +1,10 @@
 package diff
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"strings"
 	"time"
@@ -41,8 +43,9 @@ func (d *differ) compareFiles(pair [2]side, operands bool) error {
 		same, err = sameBytes(d.ctx, inputs[0], inputs[1])
 		known = err == nil
 	}
-	if known && !same && d.brief && d.likeness == (likeness{}) && !d.ignoreBlank && d.ignored == nil && !d.stripReturns {
-		d.differs("Files %s and %s differ", names[0], names[1])
+	exact := d.likeness == (likeness{}) && !d.ignoreBlank && d.ignored == nil && !d.stripReturns
+	if known && !same && (d.brief && exact || d.startsBinary(inputs[0]) || d.startsBinary(inputs[1])) {
+		d.reportWhole(names)
 		return nil
 	}
 	if err == nil && (!same || d.showsEverything()) {
@@ -56,6 +59,24 @@ func (d *differ) compareFiles(pair [2]side, operands bool) error {
 		fmt.Fprintf(d.call.Stdout, "Files %s and %s are identical\n", names[0], names[1])
 	}
 	return err
+}
+
+// binaryProbe is how much of a file is searched for a NUL.
+const binaryProbe = 4096
+
+func (d *differ) startsBinary(file io.ReaderAt) bool {
+	head := make([]byte, binaryProbe)
+	n, _ := file.ReadAt(head, 0) // It has just been read, and will be again.
+	return !d.asText && bytes.IndexByte(head[:n], 0) >= 0
+}
+
+// reportWhole says that files differ, and not how.
+func (d *differ) reportWhole(names [2]string) {
+	if d.brief {
+		d.differs("Files %s and %s differ", names[0], names[1])
+	} else {
+		d.differs("Binary files %s and %s differ", names[0], names[1])
+	}
 }
 
 func (d *differ) load(s side, in *command.Input) (doc document, text string, err error) {
@@ -82,13 +103,11 @@ func (d *differ) compareContent(pair [2]side, inputs [2]*command.Input, names [2
 		if docs[i], texts[i], err = d.load(pair[i], in); err != nil {
 			return false, err
 		}
-		binary = binary || !d.asText && strings.IndexByte(texts[i][:min(len(texts[i]), 4096)], 0) >= 0
+		binary = binary || !d.asText && strings.IndexByte(texts[i][:min(len(texts[i]), binaryProbe)], 0) >= 0
 	}
 	if binary {
-		if same = texts[0] == texts[1]; !same && d.brief {
-			d.differs("Files %s and %s differ", names[0], names[1])
-		} else if !same {
-			d.differs("Binary files %s and %s differ", names[0], names[1])
+		if same = texts[0] == texts[1]; !same {
+			d.reportWhole(names)
 		}
 		return same, nil
 	}
@@ -103,7 +122,7 @@ func (d *differ) compareContent(pair [2]side, inputs [2]*command.Input, names [2
 	case err != nil || same && !d.showsEverything():
 		return same, err
 	case d.brief && !same:
-		d.differs("Files %s and %s differ", names[0], names[1])
+		d.reportWhole(names)
 	case !d.brief:
 		if !operands {
 			fmt.Fprintf(d.out, "diff%s %s %s\n", d.switches, quoteName(names[0]), quoteName(names[1]))

@@ -102,8 +102,8 @@ func TestDiff(t *testing.T) {
 		},
 		{
 			Name:   "binary",
-			Script: `printf 'a\0' > x; diff x old; diff -q x old`,
-			Stdout: "Binary files x and old differ\nFiles x and old differ\n",
+			Script: `printf 'a\0' > x; diff x old; diff -q x old; cat x | diff - old`,
+			Stdout: "Binary files x and old differ\nFiles x and old differ\nBinary files - and old differ\n",
 			Status: 1,
 		},
 		{

@@ -40,7 +40,7 @@ func (p *patching) locate(h *hunk, fuzz int) (at int, ok bool) {
 		return min(max(guess, p.done), len(p.lines)), true
 	}
 	skipFirst, skipLast := fuzz+before-max(before, after), fuzz+after-max(before, after)
-	lowest, highest := max(p.done-before, 0), len(p.lines)-len(want)+max(skipLast, 0)
+	lowest, highest := p.done, len(p.lines)-len(want)+max(skipLast, 0)
 	if skipFirst < 0 && h.start[0] == 0 {
 		highest = min(highest, 0)
 	}

@@ -102,6 +102,13 @@ func TestChmod(t *testing.T) {
 				"mode of 'a.txt' changed from 0644 (rw-r--r--) to 0600 (rw-------)\n600\n",
 		},
 		{
+			Name:    "set-id bits",
+			Script:  `chmod 4755 a.txt; stat -c %a a.txt`,
+			Stdout:  "755\n",
+			Stderr:  "chmod: changing permissions of 'a.txt': set-id bits can't be set here\n",
+			Differs: "the confined file system never sets them",
+		},
+		{
 			Name:   "failures",
 			Script: `chmod z a.txt; chmod 644 nope; chmod 644; chmod 999 a.txt`,
 			Stderr: "chmod: invalid mode: ‘z’\nTry 'chmod --help' for more information.\n" +

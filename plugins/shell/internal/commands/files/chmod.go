@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -86,7 +87,10 @@ func (c *modeChanger) apply(e *walk.Entry) (descend bool, _ error) {
 	}
 	before := perm.Of(info.Mode())
 	after, name := c.change.Apply(before, e.IsDir(), c.call.Umask()), quote.Always(e.Path)
-	switch err := c.call.Files().Chmod(e.Path, after.Mode()); {
+	if err = c.call.Files().Chmod(e.Path, after.Mode()); err == nil && after&^before&(perm.SetUID|perm.SetGID) != 0 {
+		err = errors.New("set-id bits can't be set here")
+	}
+	switch {
 	case err != nil:
 		c.fail(fmt.Errorf("changing permissions of %s: %s", name, command.Reason(err)))
 	case after != before && (c.verbose || c.changes):

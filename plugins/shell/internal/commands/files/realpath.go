@@ -61,11 +61,11 @@ func runRealpath(_ context.Context, call *command.Call) error {
 		if logical && name != "" {
 			name = path.Clean(name)
 		}
-		real, err := r.resolve(name)
-		if from != "" && (base == "" || isWithin(real, base) && isWithin(from, base)) {
-			real = relative(real, from)
+		resolved, err := r.resolve(name)
+		if from != "" && (base == "" || isWithin(resolved, base) && isWithin(from, base)) {
+			resolved = relative(resolved, from)
 		}
-		return real, err
+		return resolved, err
 	})
 }
 

@@ -10,8 +10,8 @@ import (
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/dates"
-	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/glob"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/identity"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/pattern"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/perm"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/quote"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/regex"
@@ -65,30 +65,24 @@ func (f *finder) option(name string) test {
 func (f *finder) nameTest(name string) test {
 	subject := func(e *walk.Entry) (string, bool) { return e.Path, true }
 	kind, fold := strings.CutPrefix(name, "-i")
-	switch strings.TrimPrefix(kind, "-") {
-	case "name":
+	if fold {
+		kind = "-" + kind
+	}
+	switch kind {
+	case "-name":
 		subject = func(e *walk.Entry) (string, bool) { return e.Name, true }
-	case "lname":
+	case "-lname":
 		subject = func(e *walk.Entry) (string, bool) { return f.linkTarget(e), e.Type&fs.ModeSymlink != 0 }
-	case "path", "wholename":
-	case "regex":
+	case "-path", "-wholename":
+	case "-regex":
 		return f.regexTest(f.operand(name), fold)
 	default:
 		return nil
 	}
-	if name[0] != '-' {
-		return nil
-	}
-	wanted := f.operand(name)
-	if fold {
-		wanted = strings.ToLower(wanted)
-	}
+	wanted := pattern.Compile(f.operand(name), pattern.Options{Fold: fold})
 	return func(e *walk.Entry) bool {
 		text, ok := subject(e)
-		if fold {
-			text = strings.ToLower(text)
-		}
-		return ok && glob.Match(wanted, text)
+		return ok && wanted.Match(text)
 	}
 }
 
@@ -99,20 +93,20 @@ func (f *finder) linkTarget(e *walk.Entry) (target string) {
 	return target
 }
 
-func (f *finder) regexTest(pattern string, fold bool) test {
+func (f *finder) regexTest(expression string, fold bool) test {
 	options := regex.Options{IgnoreCase: fold, Whole: true}
 	switch f.regexType {
 	case "emacs", "findutils-default":
-		pattern = strings.NewReplacer(`\\`, `\\`, `\+`, `+`, `\?`, `?`, `+`, `\+`, `?`, `\?`).Replace(pattern)
+		expression = strings.NewReplacer(`\\`, `\\`, `\+`, `+`, `\?`, `?`, `+`, `\+`, `?`, `\?`).Replace(expression)
 	case "posix-extended", "egrep", "posix-egrep", "awk", "gnu-awk", "posix-awk":
 		options.Syntax = regex.Extended
 	case "posix-basic", "grep", "sed", "ed":
 	default:
 		return f.fail("Unknown regular expression type %s", quote.Curly(f.regexType))
 	}
-	re, err := regex.Compile(f.ctx, pattern, options)
+	re, err := regex.Compile(f.ctx, expression, options)
 	if err != nil {
-		return f.fail("failed to compile regular expression '%s': %w", pattern, err)
+		return f.fail("failed to compile regular expression '%s': %w", expression, err)
 	}
 	f.finishers = append(f.finishers, re.Release)
 	return func(e *walk.Entry) bool {

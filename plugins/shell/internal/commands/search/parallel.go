@@ -139,6 +139,8 @@ func (c *crew) searchBatch(s *scanner, targets []target) {
 		}
 		if t.problem != nil {
 			c.fail(s, t, t.problem)
+		} else if c.listFiles {
+			s.list(t)
 		} else if file, err := c.files.Open(t.path); err != nil {
 			c.fail(s, t, err)
 		} else {

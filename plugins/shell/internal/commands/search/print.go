@@ -204,6 +204,14 @@ func (s *scanner) printMark(mark byte) {
 	}
 }
 
+// list prints a file's name in place of searching it.
+func (s *scanner) list(t target) {
+	s.out.matched.Store(true)
+	if s.target = t; !s.quiet {
+		s.printName('\n')
+	}
+}
+
 // summarise prints what is due at the end of a file, and reports whether the file counts as a success.
 func (s *scanner) summarise() bool {
 	matched := s.selected > 0

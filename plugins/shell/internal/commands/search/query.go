@@ -48,6 +48,7 @@ type query struct {
 	spansLines bool
 
 	report                       report
+	listFiles                    bool
 	quiet, noMessages            bool
 	before, after, around        int
 	groupSeparator               string

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
+	"slices"
 	"strings"
 	"syscall"
+	"time"
 	"unicode"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
@@ -18,76 +20,6 @@ import (
 var rg = command.Command{
 	Name: "rg", Summary: "search a tree for a pattern, skipping what is hidden, binary or ignored by git",
 	Usage: "[OPTION]... PATTERN [PATH]...", FailureStatus: 2, Run: runRg,
-}
-
-type rgOptions struct {
-	query
-	picker
-	smartCase, dotAll    bool
-	listFiles, listTypes bool
-	passThrough          bool
-	unrestricted         int
-}
-
-func (r *rgOptions) declare(call *command.Call, flags *command.Flags) {
-	caseRule := func(ignore, smart bool) func() { return func() { r.options.IgnoreCase, r.smartCase = ignore, smart } }
-	colour := func(on bool) {
-		if r.palette = (palette{}); on {
-			r.palette = palette{name: "\x1b[0m\x1b[35m", number: "\x1b[0m\x1b[32m", match: "\x1b[0m\x1b[1m\x1b[31m", reset: "\x1b[0m"}
-		}
-	}
-	flags.On("-i --ignore-case", "ignore case", caseRule(true, false))
-	flags.On("-s --case-sensitive", "don't ignore case", caseRule(false, false))
-	flags.On("-S --smart-case", "ignore case unless the pattern has a capital", caseRule(false, true))
-	flags.Accept("-P --pcre2", "allow look-around and back-references")
-	flags.Bool(&r.spansLines, "-U --multiline", "let a match span lines")
-	flags.Bool(&r.dotAll, "--multiline-dotall", "with -U, let . match a newline")
-	r.query.declare(flags)
-	flags.On("--files-without-match", "print only the names of files that don't match", func() { r.report = reportIfUnmatched })
-	flags.On("--count-matches", "print only how many matches there are", func() { r.report = reportMatchCount })
-	flags.Bool(&r.passThrough, "--passthru --passthrough", "print every line")
-	flags.Func("-r --replace=TEXT", "print TEXT for each match, where $1 is a group", func(text string) error {
-		r.replacement = &text
-		return nil
-	})
-	flags.On("-N --no-line-number", "undo -n", func() { r.numbers = false })
-	flags.On("-I --no-filename", "never put the file's name before a line", func() { r.named, r.unnamed = false, true })
-	flags.On("--column", "put its line and column before each match", func() { r.numbers, r.columns = true, true })
-	flags.On("--vimgrep", "print a line for each match", func() { r.numbers, r.columns, r.linePerMatch, r.named = true, true, true, true })
-	flags.Bool(&r.heading, "--heading", "print each file's name once, above its lines")
-	flags.On("--no-heading", "undo --heading", func() { r.heading = false })
-	flags.On("-p --pretty", "the same as --color=always --heading -n", func() {
-		r.heading, r.numbers = true, true
-		colour(true)
-	})
-	flags.Func("--color=WHEN", "colour the output: always, never or auto", func(when string) error {
-		when, err := call.Choose("--color", when, "always", "ansi", "auto", "never")
-		colour(when == "always" || when == "ansi")
-		return err
-	})
-	flags.Func("--context-separator=TEXT", "put TEXT between runs of lines (default --)", func(text string) error {
-		r.groupSeparator = text + "\n"
-		return nil
-	})
-	flags.On("--no-context-separator", "put nothing there", func() { r.groupSeparator = "" })
-	flags.Bool(&r.json, "--json", "print a JSON message for each file and line")
-	flags.Bool(&r.trim, "--trim", "drop the blanks that start each line")
-	flags.Int(&r.maxColumns, "-M --max-columns=N", "leave out lines longer than N bytes")
-	flags.Bool(&r.nullAfter, "-0 --null", "put a NUL after each file name")
-	flags.On("--null-data", "lines end in NUL, not newline", func() { r.delimiter = 0 })
-	flags.Bool(&r.noMessages, "--no-messages", "don't report files that can't be read")
-	flags.On("--binary", "say when a binary file matches", func() { r.binary = binaryMention })
-	flags.On("-u --unrestricted", "once: --no-ignore; twice: --hidden too; thrice: --binary", func() { r.unrestricted++ })
-	flags.Bool(&r.listFiles, "--files", "list the files that would be searched")
-	flags.Bool(&r.listTypes, "--type-list", "list the types of file")
-	flags.Func("--sort=path|none", "files are always searched in the order of their paths", func(key string) error {
-		_, err := call.Choose("--sort", key, "path", "none")
-		return err
-	})
-	flags.Accept("--sort-files", "the same as --sort=path")
-	flags.Accept("-j --threads=N", "no effect")
-	flags.Accept("--no-config", "read no configuration file")
-	r.picker.declare(flags)
 }
 
 func runRg(ctx context.Context, call *command.Call) error {
@@ -114,22 +46,58 @@ func runRg(ctx context.Context, call *command.Call) error {
 		return err
 	}
 	r.applyImplications(len(paths))
+	if r.options.Lines && r.options.Syntax == regex.Perl && hasNewline(r.pattern) {
+		return errors.New(`the literal "\n" is not allowed in a regex; to match across lines, use -U`)
+	}
 	return r.search(ctx, call, func(ctx context.Context, c *crew) error {
-		if len(paths) == 0 && (r.listFiles || !isPiped(call)) {
-			return r.addTree(ctx, c, ".", "./")
-		}
-		if len(paths) == 0 {
-			paths = []string{"-"}
-		}
-		for _, path := range paths {
-			if path == "-" {
-				c.add(target{path: path, label: "<stdin>", showName: r.named})
-			} else if err := r.addTree(ctx, c, path, ""); err != nil {
-				return err
-			}
-		}
-		return nil
+		defer r.addHeld(c)
+		return r.addPaths(ctx, c, paths)
 	})
+}
+
+func (r *rgOptions) addPaths(ctx context.Context, c *crew, paths []string) error {
+	if len(paths) == 0 && (r.listFiles || !isPiped(c.call)) {
+		return r.addTree(ctx, c, ".", "./")
+	}
+	if len(paths) == 0 {
+		paths = []string{"-"}
+	}
+	for _, path := range paths {
+		if path == "-" {
+			c.add(target{path: path, label: "<stdin>", showName: r.named})
+		} else if err := r.addTree(ctx, c, path, ""); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type heldTarget struct {
+	target
+	when time.Time
+}
+
+func (r *rgOptions) add(c *crew, t target, e *walk.Entry) {
+	byTime := r.sortKey == "modified" || r.sortKey == "accessed"
+	if !byTime && !r.sortReversed {
+		c.add(t)
+		return
+	}
+	held := heldTarget{target: t}
+	if info, err := e.Info(); err == nil && byTime {
+		held.when = timeOf(info, r.sortKey[0])
+	}
+	r.held = append(r.held, held)
+}
+
+func (r *rgOptions) addHeld(c *crew) {
+	slices.SortStableFunc(r.held, func(a, b heldTarget) int { return a.when.Compare(b.when) })
+	if r.sortReversed {
+		slices.Reverse(r.held)
+	}
+	for _, held := range r.held {
+		c.add(held.target)
+	}
 }
 
 func (r *rgOptions) applyImplications(paths int) {
@@ -165,6 +133,22 @@ func hasCapital(pattern string) bool {
 	return false
 }
 
+// hasNewline looks for \n outside brackets, which can never match within a line.
+func hasNewline(pattern string) bool {
+	inBrackets := false
+	for i := 0; i < len(pattern); i++ {
+		switch pattern[i] {
+		case '[', ']':
+			inBrackets = pattern[i] == '['
+		case '\\':
+			if i++; !inBrackets && strings.HasPrefix(pattern[min(i, len(pattern)):], "n") {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // isPiped reports whether standard input is a file or a pipe that is meant to be searched.
 func isPiped(call *command.Call) bool {
 	file, ok := call.Streams.Stdin.(command.File)
@@ -186,23 +170,15 @@ func (r *rgOptions) addTree(ctx context.Context, c *crew, root, implied string) 
 			path: e.Path, label: strings.TrimPrefix(e.Path, implied),
 			showName: r.named || e.Depth > 0 && !r.unnamed, found: e.Depth > 0,
 		}
-		switch {
-		case e.IsDir():
+		if e.IsDir() {
 			return e.Depth < r.maxDepth, nil
-		case !r.listFiles:
-			c.add(t)
-		default:
-			c.matched.Store(true)
-			if c.own.label = t.label; !r.quiet {
-				c.own.printName('\n')
-				c.own.out.relieve()
-			}
 		}
+		r.add(c, t, e)
 		return false, nil
 	}
 	walker.Fail = func(e *walk.Entry, err error) {
 		if errno, ok := errors.AsType[syscall.Errno](err); ok {
-			err = fmt.Errorf("%s (os error %d)", command.Reason(err), errno)
+			err = fmt.Errorf("%s (os error %d)", command.Reason(err), int(errno))
 		}
 		c.add(target{label: strings.TrimPrefix(e.Path, implied), found: true, problem: err})
 	}

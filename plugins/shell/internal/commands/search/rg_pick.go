@@ -111,6 +111,7 @@ func (p *picker) declare(flags *command.Flags) {
 	flags.Strings(&p.notTypes, "-T --type-not=TYPE", "skip files of this type")
 	flags.Strings(&p.addedTypes, "--type-add=TYPE:GLOB", "add a pattern to a type")
 	flags.Bool(&p.hidden, "-. --hidden", "search hidden files too")
+	flags.On("--no-hidden", "undo --hidden", func() { p.hidden = false })
 	flags.Bool(&p.noIgnore, "--no-ignore", "don't read .gitignore, .ignore or .rgignore")
 	flags.Bool(&p.noGit, "--no-ignore-vcs", "don't read .gitignore")
 	flags.Bool(&p.noParents, "--no-ignore-parent", "don't read those of the directories above")

@@ -83,6 +83,24 @@ rg --files --sort path; rg --files --sort path --hidden src; rg -u --files --sor
 				"./src/main.go\n./src/util/run.go\n",
 		},
 		{
+			Name: "by time",
+			Script: `touch -d 2020-01-01 src/main.go
+				touch -d 2021-01-01 src/app.js
+				rg --files --sort modified src
+				rg -l --sortr path run src`,
+			Stdout: "src/main.go\nsrc/app.js\nsrc/util/run.go\nsrc/util/run.go\nsrc/main.go\nsrc/app.js\n",
+		},
+		{
+			Name:   "a byte-order mark",
+			Script: `printf '\xef\xbb\xbfa\n' > f; rg '^a' f`,
+			Stdout: "a\n",
+		},
+		{
+			Name:   "a newline needs -U",
+			Script: `rg 'a\nb' notes 2>/dev/null; echo $?; rg -c 'a[^\n]' notes`,
+			Stdout: "2\n7\n",
+		},
+		{
 			Name:   "JSON",
 			Script: `rg --json -A1 42 notes | grep -v -e '"end","data' -e summary`,
 			Stdout: "{\"type\":\"begin\",\"data\":{\"path\":{\"text\":\"notes\"}}}\n" +

@@ -10,6 +10,8 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/regex"
 )
 
+const byteOrderMark = "\ufeff"
+
 // scanner searches one file after another, a block of lines at a time. It is for one goroutine.
 type scanner struct {
 	*query
@@ -57,6 +59,9 @@ func (s *scanner) scan(source io.Reader, t target) error {
 	s.reader.Reset(source)
 	for from, seen, more := 0, 0, true; more && !s.done; {
 		more = s.reader.Fill()
+		if s.ripgrep && s.base == 0 && seen == 0 && bytes.HasPrefix(s.reader.Buffered(), []byte(byteOrderMark)) {
+			s.reader.Discard(len(byteOrderMark))
+		}
 		text := s.reader.Buffered()
 		if err := cmp.Or(s.reader.Err(), s.re.Err(), s.ctx.Err(), s.out.err); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
@@ -149,20 +150,18 @@ func (e *editor) editInPlace(name string) error {
 	if e.input.names = []string{name}; !e.openNext() {
 		return nil
 	}
-	var editErr error
 	err = replace.File(files, name, info.Mode(), func(file io.Writer) error {
 		if e.fileBuffer == nil {
 			e.fileBuffer = bufio.NewWriterSize(nil, 64<<10)
 		}
 		e.fileBuffer.Reset(file)
 		e.out = &sink{Writer: e.fileBuffer}
-		editErr = e.edit(nil)
-		if err := cmp.Or(e.fileBuffer.Flush(), editErr); err != nil {
+		if err := cmp.Or(e.edit(nil), e.fileBuffer.Flush()); err != nil {
 			return err
 		}
 		return e.keepOriginal(name)
 	})
-	if err != nil && !errors.Is(err, editErr) {
+	if _, onFile := errors.AsType[*fs.PathError](err); onFile {
 		return fileError(fmt.Sprintf("couldn't edit %s: %s", name, command.Reason(err)))
 	}
 	return err
