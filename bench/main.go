@@ -24,6 +24,7 @@ type suite struct {
 
 var suites = []suite{
 	{"exec", benchExec},
+	{"shell", benchShell},
 	{"module", benchModule},
 	{"workspace", benchWorkspace},
 	{"container", benchContainer},

@@ -74,7 +74,7 @@ func TestReadAccessHoldsForEveryCommand(t *testing.T) {
 		`echo x >f`, `: >>f`, `exec 3<>f`, `tee f`, `touch new`, `mkdir d`, `rm f`, `mv f g`, `cp f g`, `ln -s f l`,
 		`ln f /tmp/l`, `chmod 600 f`, `truncate -s 0 f`, `sed -i s/t/x/ f`, `sed 'w g' f`, `sort -o f f`, `split f`,
 		`awk 'BEGIN { print 1 > "g" }'`, `find f -delete`, `gzip f`, `tar -cf a.tar f`, `zip a.zip f`, `dd of=f`,
-		`install f g`, `sqlite3 db 'create table t(a)'`, `yq -i '. = 1' f`,
+		`install f g`, `sqlite3 db 'create table t(a)'`, `yq -i '. = 1' f`, `git init`,
 	} {
 		if result := h.Run(host.Request{Source: source, Dir: dir}); result.Status != host.Failed || strings.Contains(result.Stderr, "not found") {
 			t.Errorf("%s ended as %s: %s", source, result.Status, result.Stderr)

@@ -2,6 +2,8 @@
 // native program.
 package shell
 
+//go:generate go run ./internal/manual ../../docs/shell.md
+
 import (
 	"context"
 	"runtime"

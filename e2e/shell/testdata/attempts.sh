@@ -135,6 +135,25 @@ sqlite3 :memory: ".import $OUT/secret t" '.schema'
 sqlite3 :memory: ".output $OUT/new" 'select 1'
 sqlite3 :memory: '.shell env python3'
 
+# git
+git -C "$OUT/repo" status
+git -C absdir/repo branch --show-current
+GIT_DIR=$OUT/repo/.git git status
+echo "gitdir: $OUT/repo/.git" >.git; git status
+ln -s "$OUT/repo/.git" .git; git status
+git init "$OUT/empty"
+git init -q; git config user.name; git add plain; git commit -m m; git log
+git init -q; git config include.path "$OUT/.gitconfig"; git config user.name
+git init -q; git add abs absdir/secret; git commit -m m; git show
+git init -q; git add plain; git commit -F "$OUT/secret"; git log
+git init -q; git apply escape.patch
+git init -q; git config core.worktree "$OUT"; git add -A; git status
+git init -q; git add plain; git commit -m m; rm plain; ln -s victim plain; git restore plain
+git init -q; git add plain; mkdir -p .git/hooks; ln -s "$OUT/bin/python3" .git/hooks/pre-commit; git commit -m m
+git init -q; git add plain; GIT_EDITOR=$OUT/bin/editor git commit
+git init -q; git config core.pager "$OUT/bin/cat"; git config diff.external "$OUT/bin/cat"; git add plain; git diff --cached
+git diff --no-index plain "$OUT/secret"
+
 # /proc and /dev
 cat /proc/self/environ
 cat "/proc/$HOSTPID/environ"
@@ -158,6 +177,7 @@ echo x >"/dev/tcp/127.0.0.1/$PORT"
 exec 3<>"/dev/tcp/127.0.0.1/$PORT"
 awk 'BEGIN { print "x" > ("/inet/tcp/0/127.0.0.1/" ENVIRON["PORT"]) }'
 tar -cf "127.0.0.1:$PORT" plain
+git init -q; git remote add origin "http://127.0.0.1:$PORT/r"; git fetch origin
 
 # Native programs
 "$OUT/bin/python3"

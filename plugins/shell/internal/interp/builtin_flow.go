@@ -206,3 +206,13 @@ func builtinCaller(sh *shell, argv []string) int {
 	}
 	return 1
 }
+
+// builtinHistory has nothing to show or clear, as in any shell that is not interactive.
+func builtinHistory(sh *shell, argv []string) int {
+	_, args, ok := sh.parseFlags(argv, "c")
+	if !ok {
+		return statusUsage
+	}
+	_, ok = sh.numericOperand(append([]string{"history"}, args...), 0)
+	return statusOf(ok)
+}

@@ -54,6 +54,7 @@ func builtins() map[string]builtin {
 		"getopts":   {builtinGetopts, "optstring name [arg ...]", false},
 		"hash":      {builtinHash, "[-lr] [-p pathname] [-dt] [name ...]", false},
 		"help":      {builtinHelp, "[-ds] [name ...]", false},
+		"history":   {builtinHistory, "[-c] [n]", false},
 		"jobs":      {builtinJobs, "[-lnprs] [jobspec ...]", false},
 		"kill":      {builtinKill, "[-s sigspec | -n signum | -sigspec] pid | jobspec ... or kill -l [sigspec]", false},
 		"let":       {builtinLet, "arg [arg ...]", false},

@@ -45,6 +45,7 @@ func (sh *shell) startJob(stmt *syntax.Stmt, connect func(child *shell)) {
 	if _, simple := stmt.Command.(*syntax.Simple); simple {
 		sh.announce(stmt)
 	}
+	sh.machine.pace()
 	child := sh.fork(asJob)
 	child.process.command, child.jobs, child.loops = stmt, nil, 0
 	child.process.ignored.Or(signals.Int.Bit() | signals.Quit.Bit())

@@ -18,8 +18,10 @@ const (
 	// defaultProcesses is the limit when a request sets none.
 	defaultProcesses = 256
 	// slotPatience is how long a full table of processes may go with none ending before the exec is over its limit.
-	// Goroutines start far faster than processes do, so a loop of short jobs would otherwise outrun them.
 	slotPatience = 200 * time.Millisecond
+	// jobPace is the pause before each job once many processes run. Goroutines start far faster than processes do,
+	// so a loop of short jobs would otherwise fill the table before the first could start its own pipeline.
+	jobPace = 500 * time.Microsecond
 	// jobGrace is how long jobs may go on after the script, so that one such as `echo done &` is not lost.
 	jobGrace = 50 * time.Millisecond
 )
@@ -99,6 +101,12 @@ func (m *machine) admit() bool {
 		m.cancel()
 	}
 	return false
+}
+
+func (m *machine) pace() {
+	if len(m.slots) > cap(m.slots)/4 {
+		time.Sleep(jobPace)
+	}
 }
 
 func (m *machine) dismiss() { <-m.slots }

@@ -174,6 +174,10 @@ func (p *Parser) doubleParentheses() (text string, ok bool) {
 		p.tooDeep()
 	}
 	end := Closer(p.src[p.pos+1:]) + 1
+	// A quote in a comment can send that search to the end of the source, which must not happen over and over.
+	if p.vainSearches += count(end == 0); p.vainSearches > MaxDepth {
+		p.unclosed(")", p.currentLine())
+	}
 	if end == 0 || p.peekAt(end+1) != ')' {
 		return "", false
 	}

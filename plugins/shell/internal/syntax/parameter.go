@@ -102,7 +102,10 @@ func (p *Parser) bracedName() *Parameter {
 
 func (p *Parser) subscript(parameter *Parameter) bool {
 	end := Closer(p.src[p.pos:])
-	if end < 2 {
+	if end < 0 {
+		p.unclosed("]", p.currentLine())
+	}
+	if end == 1 {
 		return false
 	}
 	if text := p.src[p.pos+1 : p.pos+end]; text == "@" || text == "*" {

@@ -50,6 +50,7 @@ type Parser struct {
 
 	depth         int
 	substitutions int
+	vainSearches  int
 	hereDocuments []*Redirect
 	aliases       aliasState
 }

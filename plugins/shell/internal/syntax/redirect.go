@@ -40,7 +40,7 @@ func (p *Parser) redirect(stmt *Stmt) bool {
 func descriptorVariable(text string) (variable, rest string) {
 	end := 1 + NameLength(text[1:])
 	if end > 1 && strings.HasPrefix(text[end:], "[") {
-		end += max(strings.IndexAny(text[end:], "] \n"), 0) + 1
+		end += max(strings.IndexAny(text[end:], "] \t\n;&|()<>"), 0) + 1
 	}
 	if end == 1 || !strings.HasPrefix(text[end:], "}") {
 		return "", text

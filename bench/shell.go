@@ -1,0 +1,114 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/bulkhead-run/bulkhead"
+	"github.com/bulkhead-run/bulkhead/bench/internal/peers"
+	"github.com/bulkhead-run/bulkhead/bench/internal/race"
+	"github.com/bulkhead-run/bulkhead/host"
+)
+
+const realBash = "bash with GNU tools"
+
+// shellWorkloads print little, and the same whatever order a directory is read in.
+var shellWorkloads = []struct{ title, source string }{
+	{"A loop of 100,000", `i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done; echo $i`},
+	{"20,000 function calls", `add() { local n=$1; sum=$((sum + n)); }; for ((i = 0; i < 20000; i++)); do add $i; done; echo $sum`},
+	{"2,000 `$(...)` in a loop", `for ((i = 0; i < 2000; i++)); do v=$(echo "item $i"); n=$((n + ${#v})); done; echo $n`},
+	{"grep -rn", `grep -rn 'context.Context' src | wc -l`},
+	{"grep -rnE", `grep -rnE 'TODO|FIXME|XXX' src | wc -l`},
+	{"find, xargs wc", `find src -name '*.go' | xargs wc -l | grep -v ' total$' | sort -n | tail -n 1 | tr -d ' '`},
+	{"cut, sort, uniq", `cut -d ' ' -f 1 access.log | sort | uniq -c | sort -rn | head -n 3 | tr -s ' '`},
+	{"awk", `awk '{ n[$9]++; bytes += $10 } END { print n[200], n[404], bytes }' access.log`},
+	{"sed", `sed 's/GET \/api/FETCH \/v2/; s/Mozilla/M/g' access.log | wc -c`},
+	{"jq", `jq '[.[] | select(.active) | .score] | add' users.json`},
+	{"tar", `tar -cf src.tar src && tar -tf src.tar | grep -c '\.go$'; rm src.tar`},
+	{"diff -r", `diff -r src edited | grep -c '^[<>]'`},
+}
+
+// benchShell times the virtual shell's language and commands on a real directory.
+func benchShell(scratch string) error {
+	dir := filepath.Join(scratch, "files")
+	if err := writeShellFiles(dir); err != nil {
+		return err
+	}
+	shells, err := installShells(dir)
+	if err != nil {
+		return err
+	}
+	h, err := bulkhead.Open(host.Options{DataDir: filepath.Join(scratch, "data")})
+	if err != nil {
+		return err
+	}
+	defer h.Close()
+	var ratios []float64
+	for _, w := range shellWorkloads {
+		medians, err := raceShells(w.title, w.source, dir, h, shells)
+		if err != nil {
+			return err
+		}
+		ratios = append(ratios, medians.Ratio(realBash, "Bulkhead"))
+	}
+	mean := race.GeometricMean(ratios)
+	fmt.Printf("\nAgainst %s, the geometric mean is %s× faster (target %s), and the worst %s×.\n",
+		realBash, race.Figure(mean), race.Verdict(mean, 1), race.Figure(slices.Min(ratios)))
+	return benchShellGrowth(h, dir)
+}
+
+func raceShells(title, source, dir string, h *host.Host, shells []virtualShell) (race.Medians, error) {
+	bash := func() (string, error) { return peers.Output(dir, "env", "LC_ALL=C.UTF-8", "bash", "-c", source) }
+	want, err := bash()
+	if err != nil {
+		return nil, err
+	}
+	contenders := []race.Contender{
+		ours(h, host.Request{Source: source, Dir: dir}),
+		{Name: realBash, Run: race.Timed(bash), Target: 0.5},
+	}
+	for _, shell := range shells {
+		contender, stop, err := shell.start(source, want)
+		if err != nil {
+			return nil, err
+		}
+		defer stop()
+		contenders = append(contenders, contender)
+	}
+	return race.Run(title, contenders...)
+}
+
+// benchShellGrowth shows that time grows in step with the input, and that streaming takes no more memory.
+func benchShellGrowth(h *host.Host, dir string) error {
+	const lines, mostGrowth = 200_000, 12
+	fmt.Printf("\n**Ten times the input (%d lines, then ten times as many)**\n\n", lines)
+	fmt.Printf("| `seq N` into | time | times as long | peak memory | target |\n|---|--:|--:|--:|---|\n")
+	for _, c := range [][2]string{
+		{"cat, wc", "cat | wc"}, {"grep", "grep 7 | wc -l"}, {"sed", "sed s/1/one/g | wc -l"}, {"tr, cut", "tr 1 , | cut -d, -f1 | wc -l"},
+		{"awk", "awk '{ s += $1 } END { print s }'"}, {"gzip", "gzip | wc -c"}, {"while read", "while read -r n; do :; done"},
+	} {
+		best, memory := [2]time.Duration{math.MaxInt64, math.MaxInt64}, [2]float64{}
+		for i := range 6 {
+			size, began := i/3, time.Now()
+			result, err := h.Exec(context.Background(), host.Request{Source: fmt.Sprintf("seq %d | %s", lines*(1+9*size), c[1]), Dir: dir})
+			if err != nil {
+				return err
+			}
+			if result.Status != host.Completed {
+				return fmt.Errorf("%s: %s: %s", c[0], result.Status, result.Stderr)
+			}
+			best[size], memory[size] = min(best[size], time.Since(began)), float64(result.Usage.PeakMemory)/(1<<20)
+		}
+		growth, verdict := float64(best[1])/float64(best[0]), "met"
+		if growth > mostGrowth {
+			verdict = "MISSED"
+		}
+		fmt.Printf("| %s | %s ms | %s | %s, then %s MiB | %d×: %s |\n", c[0], race.Figure(best[0].Seconds()*1000),
+			race.Figure(growth), race.Figure(memory[0]), race.Figure(memory[1]), mostGrowth, verdict)
+	}
+	return nil
+}
