@@ -19,16 +19,16 @@ const realBash = "bash with GNU tools"
 // shellWorkloads print little, and the same whatever order a directory is read in.
 var shellWorkloads = []struct{ title, source string }{
 	{"A loop of 100,000", `i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done; echo $i`},
-	{"20,000 function calls", `add() { local n=$1; sum=$((sum + n)); }; for ((i = 0; i < 20000; i++)); do add $i; done; echo $sum`},
+	{"10,000 function calls", `add() { local n=$1; sum=$((sum + n)); }; for ((i = 0; i < 10000; i++)); do add $i; done; echo $sum`},
 	{"2,000 `$(...)` in a loop", `for ((i = 0; i < 2000; i++)); do v=$(echo "item $i"); n=$((n + ${#v})); done; echo $n`},
 	{"grep -rn", `grep -rn 'context.Context' src | wc -l`},
 	{"grep -rnE", `grep -rnE 'TODO|FIXME|XXX' src | wc -l`},
-	{"find, xargs wc", `find src -name '*.go' | xargs wc -l | grep -v ' total$' | sort -n | tail -n 1 | tr -d ' '`},
+	{"find, xargs wc", `find src -type f -name '*.go' | xargs wc -l | grep -v ' total$' | sort -n | tail -n 1 | tr -d ' '`},
 	{"cut, sort, uniq", `cut -d ' ' -f 1 access.log | sort | uniq -c | sort -rn | head -n 3 | tr -s ' '`},
 	{"awk", `awk '{ n[$9]++; bytes += $10 } END { print n[200], n[404], bytes }' access.log`},
-	{"sed", `sed 's/GET \/api/FETCH \/v2/; s/Mozilla/M/g' access.log | wc -c`},
+	{"sed", `sed -e 's/GET /FETCH /' -e 's/Mozilla/M/g' access.log | wc -c`},
 	{"jq", `jq '[.[] | select(.active) | .score] | add' users.json`},
-	{"tar", `tar -cf src.tar src && tar -tf src.tar | grep -c '\.go$'; rm src.tar`},
+	{"tar", `tar -cf - src | tar -tf - | grep -c '\.go$'`},
 	{"diff -r", `diff -r src edited | grep -c '^[<>]'`},
 }
 

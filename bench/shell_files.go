@@ -50,7 +50,7 @@ func copyGoSource(dir string) error {
 			return err
 		case copied == files:
 			return fs.SkipAll
-		case name == "cmd":
+		case name == "cmd" || entry.Name() == "testdata":
 			return fs.SkipDir
 		case entry.IsDir() || !strings.HasSuffix(name, ".go"):
 			return nil

@@ -51,7 +51,7 @@ func TestBombsEndInAnError(t *testing.T) {
 		`echo {1..9999999999}`:                      "brace expansion: more than",
 		`echo {1..999}{1..999}{1..999}`:             "brace expansion: more than",
 		`printf %9999999999s`:                       "field is too wide",
-		"shopt -s expand_aliases; p=:; for n in {a..z} {A..Z}; do alias $n=\"$p;$p\"; p=$n; done\nZ": "aliases expand too much",
+		"shopt -s expand_aliases; p=:; for n in {a..z} {A..Z}; do alias $n=\"$p;$p\"; p=$n; done\nZ": "expand too much",
 	} {
 		if got := run(t, backend, source); got.ExitCode == 0 || !strings.Contains(got.Stderr, want) {
 			t.Errorf("%s\ngave %d, %.200q", source, got.ExitCode, got.Stderr)

@@ -15,8 +15,7 @@ import (
 func main() {
 	const plenty = 1<<31 - 1
 	shell, err := gbash.New(
-		gbash.WithFileSystem(gbash.ReadWriteDirectoryFileSystem(os.Args[1], gbash.ReadWriteDirectoryOptions{MaxFileReadBytes: plenty})),
-		gbash.WithWorkingDir("/"),
+		gbash.WithFileSystem(gbash.HostDirectoryFileSystem(os.Args[1], gbash.HostDirectoryOptions{MaxFileReadBytes: plenty})),
 		gbash.WithLimitOverrides(policy.Limits{
 			MaxCommandCount: plenty, MaxLoopIterations: plenty, MaxGlobOperations: plenty, MaxFileBytes: plenty,
 			MaxStdoutBytes: plenty,

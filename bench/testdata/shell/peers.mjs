@@ -17,7 +17,7 @@ const open = {
   async bashkit() {
     const { Bash } = await import("@everruns/bashkit");
     const options = {
-      mounts: [{ path: "/workspace", root, writable: true }],
+      mounts: [{ path: "/workspace", root }],
       allowedMountPaths: [root],
       cwd: "/workspace",
       maxCommands: plenty,

@@ -50,6 +50,8 @@ func (sh *shell) expandArray(array *syntax.Array, associative bool) []arrayItem 
 	items := make([]arrayItem, 0, len(array.Elements))
 	for _, element := range array.Elements {
 		switch {
+		case element.Index != nil && associative && array.Elements[0].Index == nil:
+			items = append(items, arrayItem{value: element.Raw})
 		case element.Index != nil:
 			items = append(items, arrayItem{sh.expandString(element.Index), sh.expandString(element.Value), true, element.Append})
 		case associative:
@@ -87,12 +89,15 @@ func (sh *shell) assignArray(ref vars.Ref, items []arrayItem, appends bool) erro
 	next := v.End()
 	for _, item := range items {
 		if item.keyed {
-			if next = sh.evaluate(item.key); next < 0 {
-				next += v.End()
+			index := sh.evaluate(item.key)
+			if index < 0 {
+				index += v.End()
 			}
-			if next < 0 || item.key == "" {
-				return badSubscript("[" + item.key + "]=" + item.value)
+			if index < 0 || item.key == "" {
+				sh.errorf("%v", badSubscript("["+item.key+"]="+item.value))
+				continue
 			}
+			next = index
 		}
 		sh.store(v, vars.Ref{Element: true, Index: next}, item)
 		next++

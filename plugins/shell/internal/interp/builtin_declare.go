@@ -39,7 +39,7 @@ func builtinDeclare(sh *shell, argv []string) (status int) {
 	case flags.last("fF") != 0:
 		return d.declareFunctions(flags, args)
 	case len(args) == 0:
-		return d.list(len(flags) == 0)
+		return d.list(d.add == 0 && !flags.has('p'))
 	case flags.has('p') && spec[0] == '+':
 		return d.show(args)
 	}
@@ -218,6 +218,9 @@ func (d *declarer) prepare(name string, v *vars.Variable, o operand) error {
 
 func (d *declarer) assignOperand(ref vars.Ref, v *vars.Variable, o operand, items []arrayItem, compound bool) (err error) {
 	asArray := d.add&(vars.Indexed|vars.Associative) != 0 || v.IsArray() && !o.element && d.builtin != "export" && d.builtin != "readonly"
+	if compound && o.element {
+		d.abortf("%s[%s]: cannot assign list to array member", o.name, o.subscript)
+	}
 	if !compound && asArray && strings.HasPrefix(o.value, "(") && strings.HasSuffix(o.value, ")") {
 		array, err := syntax.ParseArray(o.value)
 		if err != nil {

@@ -45,7 +45,7 @@ func (sh *shell) alongCdpath(dir string) (found string, elsewhere bool) {
 		return dir, false
 	}
 	for base := range strings.SplitSeq(sh.text("CDPATH"), ":") {
-		if candidate := path.Join(base, dir); sh.unaryTest("-d", candidate) {
+		if candidate := cmp.Or(base, ".") + "/" + dir; sh.unaryTest("-d", candidate) {
 			return candidate, base != ""
 		}
 	}

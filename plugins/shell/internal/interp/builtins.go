@@ -118,7 +118,7 @@ func (sh *shell) write(builtin string, data []byte) int {
 		return 0
 	}
 	if errors.Is(err, syscall.EPIPE) {
-		sh.process.send(signals.Pipe)
+		sh.signallable().send(signals.Pipe)
 	}
 	sh.poll()
 	return sh.failf(1, "%s: write error: %s", builtin, reason(err))

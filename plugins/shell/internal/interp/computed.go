@@ -90,7 +90,7 @@ func (sh *shell) computedText(name string) string {
 	case "BASH_SUBSHELL":
 		n = sh.subshells
 	case "BASHPID":
-		n = sh.process.pid
+		n = sh.signallable().pid
 	case "PPID":
 		n = sh.parentPID
 	case "LINENO":

@@ -57,14 +57,14 @@ func (sh *shell) announce(stmt *syntax.Stmt) {
 	if !sh.trap.running {
 		sh.command = stmt
 	}
-	if sh.traps != nil {
+	if sh.traps != nil && stmt != sh.announced {
 		sh.runEventTrap(signals.Debug)
 	}
 }
 
 // checkFailure applies the ERR trap, if it was set before the command began, and `set -e`.
 func (sh *shell) checkFailure(stmt *syntax.Stmt, trapped bool) {
-	if sh.status == 0 || sh.tested > 0 || stmt == sh.negated || sh.flow != flowOn {
+	if sh.status == 0 || sh.tested > 0 || stmt == sh.excused || sh.flow != flowOn {
 		return
 	}
 	if sh.poll(); trapped {

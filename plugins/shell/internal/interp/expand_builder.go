@@ -50,7 +50,7 @@ func (sh *shell) newBuilder(form form) *builder {
 		return &builder{sh: sh, form: form}
 	}
 	b := sh.builders[last]
-	sh.builders, b.form = sh.builders[:last], form
+	sh.builders, b.sh, b.form = sh.builders[:last], sh, form
 	return b
 }
 
@@ -259,7 +259,7 @@ func (s *separators) index(text string) (at, size int) {
 	return at, 0
 }
 
-func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\n' }
+func isSpace(c byte) bool { return c == ' ' || c >= '\t' && c <= '\r' }
 
 func isASCII(text string) bool {
 	var all byte

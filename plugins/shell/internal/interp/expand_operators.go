@@ -261,7 +261,7 @@ func (sh *shell) slice(p *syntax.Parameter, v *value) {
 
 func (sh *shell) elementsFrom(v *value, offset int64) []string {
 	list, end := v.list, v.variable.End()
-	if v.variable == nil {
+	if !v.variable.Is(vars.Indexed) {
 		end = int64(len(list)) + 1
 	}
 	if offset < 0 {

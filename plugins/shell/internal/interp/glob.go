@@ -19,6 +19,10 @@ type patternKey struct {
 	options pattern.Options
 }
 
+type poller struct{ *shell }
+
+func (p poller) Poll() { p.poll() }
+
 func (sh *shell) compile(text string, extended, fold bool) *pattern.Pattern {
 	key := patternKey{text, pattern.Options{Extended: extended, Fold: fold, Bytes: sh.bytesLocale()}}
 	compiled, ok := sh.patterns[key]
@@ -27,8 +31,9 @@ func (sh *shell) compile(text string, extended, fold bool) *pattern.Pattern {
 			sh.patterns = map[patternKey]*pattern.Pattern{}
 		}
 		compiled = pattern.Compile(text, key.options)
-		compiled.Poll, sh.patterns[key] = sh.poll, compiled
+		sh.patterns[key] = compiled
 	}
+	compiled.Poller = poller{sh}
 	return compiled
 }
 

@@ -15,7 +15,7 @@ import (
 
 // newShell returns a fresh shell, which must be run by live. Its variables are base with env over them.
 func (s *system) newShell(base *vars.Table, env []string) *shell {
-	sh := &shell{process: &process{parent: s.ctx, news: make(chan struct{}, 1)}, fds: s.fds.Clone(), vars: base.Overlay()}
+	sh := &shell{process: &process{pid: s.machine.nextPID(), parent: s.ctx}, fds: s.fds.Clone(), vars: base.Overlay()}
 	sh.ctx = s.machine.register(sh.process)
 	sh.inherited = inherited{
 		machine: s.machine, files: s.files, dir: s.files.Dir(), umask: s.umask, options: defaultOptions, name: "bash",
@@ -29,6 +29,10 @@ func (s *system) newShell(base *vars.Table, env []string) *shell {
 		case name == "PWD":
 			if real, err := s.files.Realpath(value); err == nil && path.IsAbs(value) && real == sh.dir {
 				sh.dir = path.Clean(value)
+			}
+		case name == "OLDPWD":
+			if !sh.unaryTest("-d", value) {
+				sh.vars.Edit(name).CopyFrom(&vars.Variable{Attributes: vars.Exported})
 			}
 		case name == "SHELLOPTS" || name == "BASHOPTS":
 			for option := range strings.SplitSeq(value, ":") {

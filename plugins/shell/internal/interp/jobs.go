@@ -136,6 +136,8 @@ func (sh *shell) unlist(j *job) {
 
 // awaitAny returns the first of the jobs to end, or nil with a status if a trapped signal comes first.
 func (sh *shell) awaitAny(jobs ...*job) (ended *job, status int) {
+	news := make(chan struct{}, 1)
+	sh.process.news.Store(&news)
 	for {
 		if i := slices.IndexFunc(jobs, func(j *job) bool { return j.finished() }); i >= 0 {
 			return jobs[i], jobs[i].status
@@ -146,7 +148,7 @@ func (sh *shell) awaitAny(jobs ...*job) (ended *job, status int) {
 			}
 		}
 		select {
-		case <-sh.process.news:
+		case <-news:
 		case <-sh.ctx.Done():
 			sh.poll()
 		}

@@ -15,6 +15,7 @@ import (
 )
 
 const (
+	firstPID = 100
 	// defaultProcesses is the limit when a request sets none.
 	defaultProcesses = 256
 	// slotPatience is how long a full table of processes may go with none ending before the exec is over its limit.
@@ -35,12 +36,12 @@ type machine struct {
 
 	slots     chan struct{}
 	overLimit atomic.Bool
+	started   atomic.Int64
 	hinted    atomic.Bool
 	detached  sync.WaitGroup
 
 	mu        sync.Mutex
 	processes map[int]*process
-	lastPID   int
 	// ending says that the script is over, and no more jobs may start.
 	ending bool
 }
@@ -52,8 +53,8 @@ type process struct {
 	cancel context.CancelCauseFunc
 	// pending, trapped and ignored have a bit for each signal.
 	pending, trapped, ignored atomic.Uint64
-	// news wakes `wait` for a signal or for the end of a child.
-	news chan struct{}
+	// news wakes `wait` for a signal or for the end of a child. It is nil before the first wait.
+	news atomic.Pointer[chan struct{}]
 
 	// The rest is for a process that runs beside its parent. How it ended may be read once done is closed.
 	kind     detachment
@@ -79,7 +80,7 @@ const (
 func newMachine(ctx context.Context, in *Interpreter, limit int) *machine {
 	m := &machine{
 		Interpreter: in, slots: make(chan struct{}, cmp.Or(limit, defaultProcesses)),
-		processes: map[int]*process{}, lastPID: 99,
+		processes: map[int]*process{},
 	}
 	m.ctx, m.cancel = context.WithCancel(ctx)
 	return m
@@ -111,13 +112,14 @@ func (m *machine) pace() {
 
 func (m *machine) dismiss() { <-m.slots }
 
-// register gives a process its id, and a context that ends when it is killed.
+func (m *machine) nextPID() int { return firstPID - 1 + int(m.started.Add(1)) }
+
+// register lets a process be killed, and returns a context that then ends. A subshell that its parent waits for is
+// registered only once it has told its id, which spares most the cost.
 func (m *machine) register(p *process) (ctx context.Context) {
 	ctx, p.cancel = context.WithCancelCause(p.parent)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.lastPID++
-	p.pid = m.lastPID
 	m.processes[p.pid] = p
 	if m.ending && p.kind == asJob {
 		p.cancel(signals.Kill)
@@ -126,6 +128,9 @@ func (m *machine) register(p *process) (ctx context.Context) {
 }
 
 func (m *machine) unregister(p *process) {
+	if p.cancel == nil {
+		return
+	}
 	m.mu.Lock()
 	delete(m.processes, p.pid)
 	m.mu.Unlock()
@@ -194,9 +199,11 @@ func (p *process) finished() bool {
 }
 
 func (p *process) notify() {
-	select {
-	case p.news <- struct{}{}:
-	default:
+	if news := p.news.Load(); news != nil {
+		select {
+		case *news <- struct{}{}:
+		default:
+		}
 	}
 }
 

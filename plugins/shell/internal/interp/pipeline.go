@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/signals"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/stream"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
 )
@@ -23,7 +22,7 @@ func (sh *shell) runPipeline(stmt *syntax.Stmt, c *syntax.Pipeline) {
 		sh.status = 0
 	case 1:
 		if c.Negated {
-			sh.negated = c.Stages[0]
+			sh.excused = c.Stages[0]
 		}
 		sh.run(c.Stages[0])
 	default:
@@ -104,11 +103,8 @@ func (sh *shell) runForked(stmt *syntax.Stmt) {
 	case *syntax.Subshell:
 		stmt = &syntax.Stmt{Command: &syntax.Group{Body: c.Body}, Redirects: stmt.Redirects, Line: stmt.Line}
 	case *syntax.Simple:
-		sh.loops, sh.subshells = loops, sh.subshells-1
-		if sh.traps != nil { // The parent runs them for it.
-			sh.setTrap(signals.Debug, "-")
-			sh.setTrap(signals.Err, "-")
-		}
+		// The parent runs the DEBUG and ERR traps for it.
+		sh.loops, sh.subshells, sh.announced, sh.excused = loops, sh.subshells-1, stmt, stmt
 	}
 	sh.run(stmt)
 }

@@ -57,7 +57,11 @@ type shell struct {
 	// running has a bit for each of DEBUG, ERR and RETURN whose trap is running.
 	running uint8
 
-	// The rest only saves work.
+	scratch
+}
+
+// scratch only saves work. A shell lends it to a subshell that runs on the same goroutine.
+type scratch struct {
 	ifs      separators
 	output   []byte
 	builders []*builder
@@ -112,9 +116,11 @@ type inherited struct {
 	loops                   int
 	// tested is above zero where a failure is being tested, so that `set -e` and the ERR trap ignore it.
 	tested int
-	// negated is the command after the last !, whose own failure is no error either.
-	negated *syntax.Stmt
-	trap    trapState
+	// excused is a command, such as one after !, whose own failure is no error either.
+	excused *syntax.Stmt
+	// announced is a command that the DEBUG trap has already run for.
+	announced *syntax.Stmt
+	trap      trapState
 
 	started      time.Time
 	random       randomState
@@ -148,7 +154,8 @@ func (sh *shell) fork(kind detachment) *shell {
 	if !sh.machine.admit() {
 		panic(killed{})
 	}
-	child := &shell{inherited: sh.inherited, process: &process{parent: sh.ctx, kind: kind}, fds: sh.fds.Clone()}
+	child := &shell{inherited: sh.inherited, ctx: sh.ctx, fds: sh.fds.Clone()}
+	child.process = &process{pid: sh.machine.nextPID(), parent: sh.ctx, kind: kind}
 	child.arith = sh.arith.Nested(arithVariables{child})
 	child.running = sh.running
 	child.subshells++
@@ -184,7 +191,9 @@ func (sh *shell) inSubshell() bool { return sh.process.pid != sh.pid }
 // subshell runs body in a subshell and returns its status.
 func (sh *shell) subshell(body func(child *shell)) int {
 	child := sh.fork(attached)
+	child.scratch = sh.scratch
 	status := child.live(func() { body(child) })
+	sh.scratch = child.scratch
 	sh.machine.dismiss()
 	return status
 }

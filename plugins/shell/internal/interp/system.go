@@ -35,8 +35,16 @@ type system struct {
 func (sh *shell) system() *system {
 	return &system{
 		machine: sh.machine, ctx: sh.ctx, files: sh.files, fds: sh.fds, umask: sh.umask,
-		pid: sh.process.pid, depth: sh.depth, shell: sh,
+		pid: sh.signallablePID(), depth: sh.depth, shell: sh,
 	}
+}
+
+// signallablePID is the $PPID of the shell's programs: its own id, or if it can't be signalled, that of the script.
+func (sh *shell) signallablePID() int {
+	if sh.process.cancel == nil {
+		return sh.pid
+	}
+	return sh.process.pid
 }
 
 func (s *system) Files() *confined.FS { return s.files }

@@ -40,7 +40,6 @@ func (sh *shell) passesOn(s signals.Signal) bool {
 }
 
 func (sh *shell) inheritTraps(parent *shell) {
-	sh.process.news = make(chan struct{}, 1)
 	if parent.traps == nil {
 		return
 	}

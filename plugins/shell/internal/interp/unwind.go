@@ -85,11 +85,16 @@ func (sh *shell) stopAbort(body func()) {
 	finished = true
 }
 
-// live is the life of a process: it runs body and the EXIT trap, closes the descriptors, and returns the status.
-func (sh *shell) live(body func()) int {
-	if sh.ctx == nil {
+// signallable returns the shell's process, which from then on can be sent signals.
+func (sh *shell) signallable() *process {
+	if sh.process.cancel == nil {
 		sh.ctx = sh.machine.register(sh.process)
 	}
+	return sh.process
+}
+
+// live is the life of a process: it runs body and the EXIT trap, closes the descriptors, and returns the status.
+func (sh *shell) live(body func()) int {
 	sh.contain(func() {
 		body()
 		sh.checkSignals()

@@ -61,8 +61,8 @@ func (p *Pattern) Find(text string) (start, end int) {
 }
 
 func (p *Pattern) poll() {
-	if p.Poll != nil {
-		p.Poll()
+	if p.Poller != nil {
+		p.Poller.Poll()
 	}
 }
 

@@ -29,8 +29,8 @@ type Options struct {
 type Pattern struct {
 	options Options
 	nodes   []node
-	// Poll, if set, is called now and then during a long match. It may panic to end it.
-	Poll func()
+	// Poller, if set, is called now and then during a long match. It may panic to end it.
+	Poller interface{ Poll() }
 
 	// text is the one string that matches, if literal is set.
 	text    string

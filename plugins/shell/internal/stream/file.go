@@ -75,6 +75,9 @@ func (f *File) ReadUntil(ctx context.Context, dst []byte, delimiter, limit int) 
 
 // ReadAll returns the rest of the input.
 func (f *File) ReadAll(ctx context.Context) (string, error) {
+	if p, ok := f.device.(readEnd); ok && p.capacity == unbounded {
+		return p.all(ctx)
+	}
 	var text strings.Builder
 	use := func(data []byte) int {
 		text.Write(data)

@@ -17,12 +17,12 @@ func Reader(r io.Reader) *File {
 	if own, ok := r.(shareable); ok {
 		return own.shared()
 	}
-	return newFile(&source{reader: r})
+	return newFile(&source{input: r})
 }
 
 type source struct {
 	pipe
-	reader   io.Reader
+	input    io.Reader
 	fetching bool
 	err      error
 }
@@ -51,7 +51,7 @@ func (s *source) request() {
 		s.data = make([]byte, 0, 32<<10)
 	}
 	go func(buffer []byte) {
-		n, err := s.reader.Read(buffer)
+		n, err := s.input.Read(buffer)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.data, s.start, s.err, s.fetching = buffer[:n], 0, err, false

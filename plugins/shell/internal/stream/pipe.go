@@ -10,7 +10,7 @@ import (
 )
 
 // pipeCapacity is how much a pipe holds before its writer waits.
-const pipeCapacity = 128 << 10
+const pipeCapacity, unbounded = 128 << 10, math.MaxInt
 
 // pipe is a buffer between goroutines. Unlike io.Pipe it lets a writer run ahead, and gives up when a context ends.
 type pipe struct {
@@ -21,18 +21,22 @@ type pipe struct {
 	// changed is closed and dropped when there is news for those who wait.
 	changed            chan struct{}
 	noReader, noWriter bool
+	reader, writer     File
 }
 
 // Pipe returns the two ends of a new pipe.
 func Pipe() (reader, writer *File) { return (&pipe{capacity: pipeCapacity}).ends() }
 
 // Collector is Pipe with no bound, for output that is read only once it is complete.
-func Collector() (reader, writer *File) { return (&pipe{capacity: math.MaxInt}).ends() }
+func Collector() (reader, writer *File) { return (&pipe{capacity: unbounded}).ends() }
 
 // Text returns a pipe that holds text and has no writer.
 func Text(text string) *File { return newFile(readEnd{&pipe{data: []byte(text), noWriter: true}}) }
 
-func (p *pipe) ends() (reader, writer *File) { return newFile(readEnd{p}), newFile(writeEnd{p}) }
+func (p *pipe) ends() (reader, writer *File) {
+	p.reader.device, p.writer.device = readEnd{p}, writeEnd{p}
+	return p.reader.Share(), p.writer.Share()
+}
 
 // wait gives up the lock until something changes.
 func (p *pipe) wait(ctx context.Context) error {
@@ -82,6 +86,20 @@ func (p *pipe) take(ctx context.Context, use func(data []byte) int) error {
 type readEnd struct{ *pipe }
 
 func (readEnd) write(context.Context, []byte) (int, error) { return 0, syscall.EBADF }
+
+// all waits for the last writer of a Collector, and returns what was written.
+func (p readEnd) all(ctx context.Context) (string, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for !p.noWriter {
+		if err := p.wait(ctx); err != nil {
+			return "", err
+		}
+	}
+	text := string(p.data[p.start:])
+	p.start = len(p.data)
+	return text, nil
+}
 
 func (p readEnd) ready() bool {
 	p.mu.Lock()

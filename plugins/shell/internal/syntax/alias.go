@@ -40,19 +40,29 @@ func (p *Parser) expandAliases() (expanded bool) {
 		if !ok || slices.ContainsFunc(state.active, func(a activeAlias) bool { return a.name == name }) {
 			break
 		}
-		if state.copied += len(p.src) + len(text); state.copied > maxAliasCopying || len(state.active) > MaxDepth {
-			p.fail("%s: aliases expand too much", name)
+		if len(state.active) > MaxDepth {
+			p.tooDeep()
 		}
 		chains := strings.HasSuffix(text, " ") || strings.HasSuffix(text, "\t")
-		p.line = p.currentLine() - strings.Count(text, "\n")
-		p.src = p.src[:p.pos] + text + p.src[p.pos+len(name):]
-		for i := range state.active {
-			state.active[i].end += len(text) - len(name)
-		}
+		p.replace(p.pos, len(name), text)
 		state.active = append(state.active, activeAlias{name, p.pos + len(text), chains})
 		expanded = true
 	}
 	return expanded
+}
+
+// replace rewrites source that has yet to be read, and keeps the numbers of the lines after it.
+func (p *Parser) replace(at, length int, text string) {
+	if p.aliases.copied += len(p.src) + len(text); p.aliases.copied > maxAliasCopying {
+		p.fail("aliases or line continuations expand too much")
+	}
+	p.line = p.currentLine() + strings.Count(p.src[at:at+length], "\n") - strings.Count(text, "\n")
+	p.src = p.src[:at] + text + p.src[at+length:]
+	for i, alias := range p.aliases.active {
+		if alias.end > at {
+			p.aliases.active[i].end += len(text) - length
+		}
+	}
 }
 
 // chainAliases skips blanks, and expands the next word if it is the first after an alias that ends in one.

@@ -66,6 +66,7 @@ func (p *Parser) parameterName() *Parameter {
 func (p *Parser) braced(start int, pl place) Part {
 	line := p.currentLine()
 	p.pos++
+	p.skipContinuations()
 	parameter := p.bracedName()
 	valid := parameter != nil && p.operator(parameter, pl) && p.peek() == '}'
 	if !valid {

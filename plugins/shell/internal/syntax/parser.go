@@ -207,6 +207,8 @@ func (p *Parser) skipBlanks() {
 			p.pos += 2
 		case c == '#':
 			p.pos += lineLength(p.src[p.pos:])
+		case p.peekAt(1) == '\\' && p.peekAt(2) == '\n' && isOperator(c) && isOperator(p.peekAt(3)):
+			p.replace(p.pos+1, 2, "")
 		default:
 			return
 		}
@@ -243,10 +245,15 @@ func (p *Parser) bareWord() string {
 	for ; end < len(p.src) && !isMeta(p.src[end]); end++ {
 		switch p.src[end] {
 		case '\\':
-			if rest := p.src[end+1:]; len(rest) > 1 && rest[0] == '\n' && isMeta(rest[1]) {
+			rest, continued := strings.CutPrefix(p.src[end+1:], "\n")
+			if !continued {
+				return ""
+			}
+			if rest == "" || isMeta(rest[0]) {
 				return p.src[p.pos:end]
 			}
-			return ""
+			p.replace(end, 2, "")
+			end--
 		case '\'', '"', '`', '$':
 			return ""
 		}
@@ -271,6 +278,8 @@ func isMeta(c byte) bool {
 	}
 	return false
 }
+
+func isOperator(c byte) bool { return strings.IndexByte(";&|<>", c) >= 0 }
 
 func isDigit(c byte) bool { return c >= '0' && c <= '9' }
 
