@@ -88,7 +88,8 @@ func (b *moduleBench) ours(source string) race.Contender {
 }
 
 func (b *moduleBench) inThread(source string, target float64) race.Contender {
-	return race.Contender{Name: "a Node worker thread", Run: b.node.Asking(map[string]any{"thread": source}), Target: target}
+	run := b.node.Asking(map[string]any{"thread": source})
+	return race.Contender{Name: "a Node worker thread", Run: run, Target: target}
 }
 
 func (b *moduleBench) freshRuntime(installed string) error {
@@ -99,7 +100,8 @@ func (b *moduleBench) freshRuntime(installed string) error {
 	}
 	defer server.close()
 	_, err = race.Run("A fresh runtime for each call", b.ours(source),
-		race.Contender{Name: "workerd's Dynamic Worker", Run: server.running(source), Target: 10}, b.inThread(source, 30))
+		race.Contender{Name: "workerd's Dynamic Worker", Run: server.running(source), Target: 10},
+		b.inThread(source, 30))
 	return err
 }
 

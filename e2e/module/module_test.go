@@ -84,7 +84,7 @@ func TestLargeAndDeepRequests(t *testing.T) {
 	req := js(`const text = "` + filler + `"; export default (input) => text.length + input.length`)
 	req.Input = []byte(`"` + filler + `"`)
 	returns(t, h, req, fmt.Sprint(2*len(filler)))
-	h.Refused(js(strings.Repeat("(", 1<<20)), sdk.CodeTooDeep)
+	_ = h.Refused(js(strings.Repeat("(", 1<<20)), sdk.CodeTooDeep)
 }
 
 func TestAccess(t *testing.T) {
@@ -116,6 +116,18 @@ func TestOperatorsModulesBesideTheConfig(t *testing.T) {
 	if result := h.Run(js(`import "node:fs"`)); !strings.Contains(result.Stderr, "allow_imports") {
 		t.Errorf("an import that is not allowed gave %+v", result)
 	}
+}
+
+func TestCompiledCodeOutlivesAWorker(t *testing.T) {
+	options := host.Options{DataDir: t.TempDir(), ConfigText: []byte(`backend "js" { plugin = "module" }`)}
+	first := hosttest.OpenWith(t, options)
+	first.Output(js(`require("fs").writeFileSync("a.ts", "\nexport const line = (): string => new Error().stack.split(':').at(-2)")`))
+	const source = `import { line } from "./a.ts"; Error.stackTraceLimit = 1; export default line`
+	returns(t, first, js(source), `"2"`)
+	if err := first.Close(); err != nil {
+		t.Fatal(err)
+	}
+	returns(t, hosttest.OpenWith(t, options), js(source), `"2"`)
 }
 
 func TestIdleWorkerGivesMemoryBack(t *testing.T) {

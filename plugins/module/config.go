@@ -73,7 +73,7 @@ func (c Config) checkAllowImports(builtins []string) (mistakes sdk.Diagnostics) 
 		switch {
 		case (prefixed || !starred && resolve.IsNodeName(name)) && !known:
 			mistake.Summary, mistake.Detail = fmt.Sprintf("No built-in module %q", pattern), suggest.Hint(name, builtins)
-		case pattern == "" || strings.ContainsAny(name, ":*") || strings.HasPrefix(name, ".") || strings.HasPrefix(name, "/"):
+		case pattern == "" || strings.ContainsAny(name, ":*") || strings.IndexAny(name, "./") == 0:
 			mistake.Summary = fmt.Sprintf("Invalid import name %q", pattern)
 			mistake.Detail = `List built-in modules and packages, such as "node:path", "zod" or "@acme/*". ` +
 				"The guest's own files can always be imported."

@@ -44,17 +44,16 @@ func lower(source Source) (record, error) {
 // A false alarm only costs a trip through esbuild.
 func hasTypeArguments(text []byte) bool {
 	const longest = 300
-	for offset := 0; ; offset += 2 {
+	for offset, searched := 0, 1; ; offset += 2 {
 		found := bytes.Index(text[offset:], []byte(">("))
 		if found < 0 {
 			return false
 		}
-		offset += found
-		if offset > 0 && text[offset-1] == '=' {
+		if offset += found; offset > 0 && text[offset-1] == '=' {
 			continue
 		}
-		for i := offset - 1; i > max(offset-longest, 0); i-- {
-			if text[i] == '<' && isWordByte(text[i-1]) {
+		for searched = max(searched, offset-longest); searched < offset; searched++ {
+			if text[searched] == '<' && isWordByte(text[searched-1]) {
 				return true
 			}
 		}

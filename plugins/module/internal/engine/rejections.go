@@ -53,16 +53,16 @@ func moduleBodyThrew() bool {
 	return false
 }
 
-// TakeRejection returns the oldest rejected promise that still has no handler.
-func (vm *VM) TakeRejection() (promise Value, ok bool) {
+// TakeRejection returns the oldest rejected promise that still has no handler, or undefined.
+func (vm *VM) TakeRejection() (promise Value) {
 	r := &vm.rejections
 	for len(r.queue) > 0 {
 		promise, r.queue = r.queue[0], r.queue[1:]
 		if r.pending[promise.pointer()] {
 			delete(r.pending, promise.pointer())
-			return promise, true
+			return promise
 		}
 		vm.Free(promise)
 	}
-	return Undefined(), false
+	return Undefined()
 }

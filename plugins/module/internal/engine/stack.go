@@ -33,7 +33,8 @@ func (vm *VM) hookErrors() {
 	) int32 {
 		flags |= lib.MJS_PROP_NO_EXOTIC
 		vm.noteDepth()
-		if key != lib.EJS_ATOM_stack || vm.rawStacks || !vm.isFrameList(Value{value}) {
+		assigned := flags&lib.MJS_PROP_ENUMERABLE != 0
+		if key != lib.EJS_ATOM_stack || assigned || vm.rawStacks || !vm.isFrameList(Value{value}) {
 			return lib.XJS_DefineProperty(tls, ctx, object, key, value, get, set, flags)
 		}
 		vm.rawStacks = true // The hook may run a getter that throws.
@@ -72,7 +73,8 @@ func (vm *VM) SetStack(object Value, frames string) {
 	const flags = lib.MJS_PROP_NO_EXOTIC | lib.MJS_PROP_HAS_GET | lib.MJS_PROP_HAS_SET | lib.MJS_PROP_HAS_ENUMERABLE |
 		lib.MJS_PROP_HAS_CONFIGURABLE | lib.MJS_PROP_CONFIGURABLE
 	if object.isObject() {
-		vm.ignore(lib.XJS_DefineProperty(vm.tls, vm.ctx, object.raw, lib.EJS_ATOM_stack, Undefined().raw, getter.raw, getter.raw, flags))
+		vm.ignore(lib.XJS_DefineProperty(vm.tls, vm.ctx, object.raw, lib.EJS_ATOM_stack,
+			Undefined().raw, getter.raw, getter.raw, flags))
 	}
 	vm.Free(getter)
 	vm.Free(text)
@@ -80,7 +82,9 @@ func (vm *VM) SetStack(object Value, frames string) {
 }
 
 // accessStack is both the getter and the setter of a stack, and replaces itself with a plain value.
-func (vm *VM) accessStack(_ *libc.TLS, _ uintptr, this lib.TJSValue, argc int32, argv uintptr, _ int32, data uintptr) lib.TJSValue {
+func (vm *VM) accessStack(
+	_ *libc.TLS, _ uintptr, this lib.TJSValue, argc int32, argv uintptr, _ int32, data uintptr,
+) lib.TJSValue {
 	var stack Value
 	if argc > 0 {
 		stack = vm.Dup(*at[Value](argv))

@@ -25,7 +25,8 @@ var ErrOutOfMemory = errors.New("out of memory")
 const (
 	// maxDepth is about the depth of calls that Node allows.
 	maxDepth = 11_000
-	deep     = 1000
+	// deep is the depth of calls past which the stacks are worth giving back at once.
+	deep = 1000
 	// frameCost is what one call takes of Go's stack and the engine's, with room for the stack to be copied as it grows.
 	frameCost = 16 << 10
 	// firstCollection is how much a guest allocates before cycles are first looked for. Most never get there.

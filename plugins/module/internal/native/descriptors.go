@@ -68,8 +68,8 @@ func (h *Host) onFile(call string, op func(descriptor, engine.Args) error) engin
 // openFlags translates Linux's flags, which are the ones that guests see on any system.
 func openFlags(linux int64) int {
 	flags := [...]int{os.O_RDONLY, os.O_WRONLY, os.O_RDWR, os.O_RDWR}[linux&3]
-	for bit, flag := range map[int64]int{0o100: os.O_CREATE, 0o200: os.O_EXCL, 0o1000: os.O_TRUNC, 0o2000: os.O_APPEND} {
-		if linux&bit != 0 {
+	for bit, flag := range [...]int{6: os.O_CREATE, 7: os.O_EXCL, 9: os.O_TRUNC, 10: os.O_APPEND} {
+		if linux>>bit&1 != 0 {
 			flags |= flag
 		}
 	}

@@ -30,22 +30,26 @@ func (h *Host) pathFunctions() map[string]engine.Func {
 	change := func(call string, count int, op func(name string, a engine.Args) error) engine.Func {
 		return h.onPaths(call, count, func(name string, a engine.Args) (any, error) { return nil, op(name, a) })
 	}
+	remove := func(call string, op func(*confined.FS, string) error) engine.Func {
+		return change(call, 1, func(name string, _ engine.Args) error { return op(h.files, name) })
+	}
+	relate := func(call string, op func(*confined.FS, string, string) error) engine.Func {
+		return change(call, 2, func(name string, a engine.Args) error { return op(h.files, name, a.String(1)) })
+	}
 	return map[string]engine.Func{
-		"stat":     h.onPaths("stat", 1, func(name string, a engine.Args) (any, error) { return stat(h.files.Stat, name, a) }),
-		"lstat":    h.onPaths("lstat", 1, func(name string, a engine.Args) (any, error) { return stat(h.files.Lstat, name, a) }),
-		"readdir":  h.onPaths("scandir", 1, h.readdir),
-		"readlink": h.onPaths("readlink", 1, func(name string, _ engine.Args) (any, error) { return h.files.Readlink(name) }),
-		"realpath": h.onPaths("realpath", 1, h.realpath),
-		"access": change("access", 1, func(name string, a engine.Args) error {
-			return h.files.Access(name, confined.Permission(a.Int(1)&7))
-		}),
-		"mkdir":     change("mkdir", 1, func(name string, a engine.Args) error { return h.files.Mkdir(name, h.permissions(a.Int(1))) }),
-		"rmdir":     change("rmdir", 1, func(name string, _ engine.Args) error { return h.files.Rmdir(name) }),
-		"unlink":    change("unlink", 1, func(name string, _ engine.Args) error { return h.files.Unlink(name) }),
-		"removeAll": change("rm", 1, func(name string, _ engine.Args) error { return h.files.RemoveAll(name) }),
-		"rename":    change("rename", 2, func(name string, a engine.Args) error { return h.files.Rename(name, a.String(1)) }),
-		"link":      change("link", 2, func(name string, a engine.Args) error { return h.files.Link(name, a.String(1)) }),
-		"symlink":   change("symlink", 2, func(name string, a engine.Args) error { return h.files.Symlink(name, a.String(1)) }),
+		"stat":      h.stat("stat", (*confined.FS).Stat),
+		"lstat":     h.stat("lstat", (*confined.FS).Lstat),
+		"readdir":   h.onPaths("scandir", 1, h.readdir),
+		"readlink":  h.onPaths("readlink", 1, h.readlink),
+		"realpath":  h.onPaths("realpath", 1, h.realpath),
+		"access":    change("access", 1, h.access),
+		"mkdir":     change("mkdir", 1, h.mkdir),
+		"rmdir":     remove("rmdir", (*confined.FS).Rmdir),
+		"unlink":    remove("unlink", (*confined.FS).Unlink),
+		"removeAll": remove("rm", (*confined.FS).RemoveAll),
+		"rename":    relate("rename", (*confined.FS).Rename),
+		"link":      relate("link", (*confined.FS).Link),
+		"symlink":   relate("symlink", (*confined.FS).Symlink),
 		"chmod":     change("chmod", 1, h.chmod),
 		"utimes":    change("utime", 1, h.utimes),
 		"chdir":     change("chdir", 1, h.chdir),
@@ -61,16 +65,18 @@ func (h *Host) pathFunctions() map[string]engine.Func {
 }
 
 // stat gives undefined for a missing file if its second argument is set, which spares making an error.
-func stat(describe func(string) (*confined.Info, error), name string, a engine.Args) (any, error) {
-	info, err := describe(name)
-	switch {
-	case err == nil:
-		return statFields(info), nil
-	case a.Bool(1) && (errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ENOTDIR)):
-		return nil, nil
-	default:
-		return nil, err
-	}
+func (h *Host) stat(call string, describe func(*confined.FS, string) (*confined.Info, error)) engine.Func {
+	return h.onPaths(call, 1, func(name string, a engine.Args) (any, error) {
+		info, err := describe(h.files, name)
+		switch {
+		case err == nil:
+			return statFields(info), nil
+		case a.Bool(1) && (errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ENOTDIR)):
+			return nil, nil
+		default:
+			return nil, err
+		}
+	})
 }
 
 func statFields(info *confined.Info) []any {
@@ -112,6 +118,16 @@ func (h *Host) readdir(name string, _ engine.Args) (any, error) {
 		names[i], types[i] = entry.Name, typeBits(entry.Type)
 	}
 	return []any{names, types}, err
+}
+
+func (h *Host) readlink(name string, _ engine.Args) (any, error) { return h.files.Readlink(name) }
+
+func (h *Host) access(name string, a engine.Args) error {
+	return h.files.Access(name, confined.Permission(a.Int(1)&7))
+}
+
+func (h *Host) mkdir(name string, a engine.Args) error {
+	return h.files.Mkdir(name, h.permissions(a.Int(1)))
 }
 
 func (h *Host) realpath(name string, _ engine.Args) (any, error) {

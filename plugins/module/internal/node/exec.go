@@ -1,12 +1,10 @@
 package node
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"path"
-	"runtime"
 	"strings"
 	"time"
 
@@ -87,63 +85,3 @@ func (e *exec) result(end error) (sdk.Result, error) {
 
 // brokenLoop is an exception that escaped the runtime's own JavaScript.
 type brokenLoop struct{ error }
-
-func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
-
-// functions returns the part of the host object that is about the engine and the exec.
-func (r *Runtime) functions() map[string]engine.Func {
-	vm := r.vm
-	return map[string]engine.Func{
-		"library":      func(a engine.Args) (any, error) { return r.library(a.String(0)) },
-		"libraryName":  func(a engine.Args) (any, error) { return path.Join(path.Dir(a.String(0)), a.String(1)), nil },
-		"architecture": func(engine.Args) (any, error) { return strings.Replace(runtime.GOARCH, "amd64", "x64", 1), nil },
-		"builtins":     func(engine.Args) (any, error) { return Builtins(), nil },
-		"loadEntry":    r.loadEntry,
-		"entryExports": func(engine.Args) (any, error) {
-			return vm.Namespace(r.exec.files[""].module)
-		},
-		"resolve":  r.resolveForScript,
-		"loadFile": r.loadForRequire,
-
-		"runJobs": func(engine.Args) (any, error) { return nil, vm.RunJobs() },
-		"takeRejection": func(engine.Args) (any, error) {
-			promise, _ := vm.TakeRejection()
-			return promise, nil
-		},
-		"classOf":      func(a engine.Args) (any, error) { return a.Value(0).Class(), nil },
-		"internals":    func(a engine.Args) (any, error) { return vm.Internals(a.Value(0)), nil },
-		"namedKeys":    func(a engine.Args) (any, error) { return vm.NamedKeys(a.Value(0), a.Bool(1)), nil },
-		"heapUsed":     func(engine.Args) (any, error) { return vm.Used(), nil },
-		"captureStack": r.captureStack,
-		"frameLimit":   r.frameLimit,
-		"callerText":   r.callerText,
-
-		"uptime":      func(engine.Args) (any, error) { return milliseconds(time.Since(r.exec.began)), nil },
-		"loopTime":    func(engine.Args) (any, error) { return milliseconds(time.Since(r.exec.began) - r.exec.paused), nil },
-		"entry":       func(engine.Args) (any, error) { return r.exec.entry, nil },
-		"env":         func(engine.Args) (any, error) { return r.exec.environment(), nil },
-		"zone":        func(engine.Args) (any, error) { return r.exec.variable("TZ"), nil },
-		"busyTime":    func(engine.Args) (any, error) { return milliseconds(time.Since(r.exec.began) - r.native.Waited()), nil },
-		"memoryLimit": func(engine.Args) (any, error) { return r.exec.req.Limits.Memory, nil },
-		"input": func(engine.Args) (any, error) {
-			if r.exec.req.Input == nil {
-				return nil, nil
-			}
-			return vm.ParseJSON(r.exec.req.Input, "input")
-		},
-		"plainJSON": func(a engine.Args) (any, error) {
-			if text, ok := vm.PlainJSON(a.Value(0), a.String(1)); ok {
-				return vm.DecodeUTF8(text), nil
-			}
-			return nil, nil
-		},
-		"setValue": func(a engine.Args) (any, error) {
-			r.exec.value = bytes.Clone(a.Bytes(0))
-			return nil, nil
-		},
-		"exit": func(a engine.Args) (any, error) {
-			vm.Abort(exit(a.Int(0) & 0xff))
-			return nil, nil
-		},
-	}
-}

@@ -50,7 +50,9 @@ func New(catalog *resolve.Catalog, cacheDir string) (*Runtime, error) {
 
 func (r *Runtime) boot() error {
 	host := r.vm.From(engine.Object{})
-	for _, functions := range []map[string]engine.Func{r.functions(), r.native.Functions()} {
+	for _, functions := range []map[string]engine.Func{
+		r.loaderFunctions(), r.engineFunctions(), r.execFunctions(), r.native.Functions(),
+	} {
 		for name, function := range functions {
 			r.vm.Define(host, name, r.vm.NewFunction(name, function))
 		}

@@ -20,7 +20,8 @@ func lookUp(table json.RawMessage, subpath string, require bool) string {
 			return target
 		}
 		prefix, suffix, starred := strings.Cut(key, "*")
-		matches := starred && len(subpath) >= len(key) && strings.HasPrefix(subpath, prefix) && strings.HasSuffix(subpath, suffix)
+		matches := starred && len(subpath) >= len(key) &&
+			strings.HasPrefix(subpath, prefix) && strings.HasSuffix(subpath, suffix)
 		if matches && (len(prefix) > len(bestPrefix) || len(prefix) == len(bestPrefix) && len(key) > len(bestKey)) {
 			best, bestPrefix, bestKey, star = value, prefix, key, subpath[len(prefix):len(subpath)-len(suffix)]
 		}

@@ -125,7 +125,8 @@ func (r *Resolver) inPackage(q request, root, subpath string) (string, error) {
 	target := lookUp(m.exports, subpath, q.require)
 	if target == "" {
 		return "", fail("ERR_PACKAGE_PATH_NOT_EXPORTED",
-			`Package subpath '%s' is not defined by "exports" in %s/package.json imported from %s`, subpath, root, q.referrer)
+			`Package subpath '%s' is not defined by "exports" in %s/package.json imported from %s`,
+			subpath, root, q.referrer)
 	}
 	return r.packageTarget(q, m, target)
 }
@@ -154,7 +155,8 @@ func (r *Resolver) subpathImport(q request) (string, error) {
 }
 
 func (r *Resolver) packageTarget(q request, m *manifest, target string) (string, error) {
-	if !strings.HasPrefix(target, "./") || strings.Contains(target+"/", "/../") || strings.Contains(target, "/node_modules/") {
+	leaves := strings.Contains(target+"/", "/../") || strings.Contains(target, "/node_modules/")
+	if leaves || !strings.HasPrefix(target, "./") {
 		return "", fail("ERR_INVALID_PACKAGE_TARGET", "Invalid target '%s' in %s/package.json", target, m.dir)
 	}
 	name := path.Join(m.dir, target)

@@ -88,8 +88,8 @@ function Console(options, stderr) {
 
 // Once a guest has asked for a standard stream it may have replaced its write, which the console must then use.
 const console = Console({
-  stdout: { write: (text) => (shared.stdout ? shared.stdout.write(text) : host.write(1, text)) },
-  stderr: { write: (text) => (shared.stderr ? shared.stderr.write(text) : host.write(2, text)) },
+  stdout: { write: (text) => (shared.stdout?.writable ? shared.stdout.write(text) : host.write(1, text)) },
+  stderr: { write: (text) => (shared.stderr?.writable ? shared.stderr.write(text) : host.write(2, text)) },
 });
 console.Console = Console;
 Object.defineProperty(console, Symbol.toStringTag, { value: "console" });
