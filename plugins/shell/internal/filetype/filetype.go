@@ -104,12 +104,16 @@ func detail(kind Kind, head []byte) Kind {
 		if h[5] == 2 {
 			order, name = big, "MSB"
 		}
-		role := [...]string{"no file type", "relocatable", "executable", "shared object", "core file"}[order.Uint16(h[16:])%5]
-		machine := map[uint16]string{3: ", Intel 80386", 40: ", ARM", 62: ", x86-64", 183: ", ARM aarch64", 243: ", UCB RISC-V"}
+		role := [...]string{"no file type", "relocatable", "executable", "shared object",
+			"core file"}[order.Uint16(h[16:])%5]
+		machine := map[uint16]string{
+			3: ", Intel 80386", 40: ", ARM", 62: ", x86-64", 183: ", ARM aarch64", 243: ", UCB RISC-V",
+		}
 		kind.Description += fmt.Sprintf(" %d-bit %s %s%s", 32*int(h[4]), name, role, machine[order.Uint16(h[18:])])
 	case "application/zip":
 		for _, office := range [...][3]string{
-			{"word/document.xml", "Word", "wordprocessingml.document"}, {"xl/workbook.xml", "Excel", "spreadsheetml.sheet"},
+			{"word/document.xml", "Word", "wordprocessingml.document"},
+			{"xl/workbook.xml", "Excel", "spreadsheetml.sheet"},
 			{"ppt/presentation.xml", "PowerPoint", "presentationml.presentation"},
 		} {
 			if bytes.Contains(head, []byte(office[0])) {

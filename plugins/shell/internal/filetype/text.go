@@ -17,7 +17,8 @@ import (
 func decode(head []byte) (text, words, encoding string) {
 	for i, mark := range [...]string{"\xff\xfe", "\xfe\xff"} {
 		if bytes.HasPrefix(head, []byte(mark)) {
-			decoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(head) // It has its mark.
+			decoder := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder()
+			decoded, _ := decoder.Bytes(head) // It has its mark.
 			return string(decoded), "Unicode text, UTF-16, " + [...]string{"little", "big"}[i] + "-endian text",
 				"utf-16" + [...]string{"le", "be"}[i]
 		}
@@ -41,7 +42,8 @@ func decode(head []byte) (text, words, encoding string) {
 
 func ofText(head []byte) (Kind, bool) {
 	text, words, encoding := decode(head)
-	if strings.ContainsFunc(text, func(r rune) bool { return r < '\a' || '\r' < r && r < ' ' && r != 0x1b || r == 0x7f }) {
+	if strings.ContainsFunc(text,
+		func(r rune) bool { return r < '\a' || '\r' < r && r < ' ' && r != 0x1b || r == 0x7f }) {
 		return Kind{}, false
 	}
 	switch trimmed := strings.TrimSpace(text); {

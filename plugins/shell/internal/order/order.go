@@ -81,11 +81,14 @@ func Number(key, text []byte, units bool) []byte {
 // Float appends the key for the floating-point number at the start of text. Text with none comes first, then NaN.
 func Float(key, text []byte) []byte {
 	_, text = span(text, chars.IsSpace)
-	text, _ = span(text, func(c byte) bool { return chars.IsDigit(c) || chars.IsLetter(c) || c == '.' || c == '+' || c == '-' })
+	text, _ = span(text, func(c byte) bool {
+		return chars.IsDigit(c) || chars.IsLetter(c) || c == '.' || c == '+' || c == '-'
+	})
 	for number := string(text[:min(len(text), 100)]); number != ""; number = number[:len(number)-1] {
 		value, err := strconv.ParseFloat(number, 64)
 		if err != nil && value == 0 {
-			if value, err = strconv.ParseFloat(number+"p0", 64); err != nil { // Hexadecimal, which Go wants an exponent for.
+			// It may be hexadecimal, which Go wants an exponent for.
+			if value, err = strconv.ParseFloat(number+"p0", 64); err != nil {
 				continue
 			}
 		}

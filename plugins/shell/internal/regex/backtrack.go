@@ -240,7 +240,8 @@ func (b *backtracker) look(in *inst, at int) int {
 	bottom, end, kind := len(b.stack), -1, in.node.look
 	if kind == lookBehind || kind == lookNotBehind {
 		least, most := in.node.subs[0].width()
-		for start := at - least; start >= 0 && (most == unbounded || start >= at-most) && end < 0 && b.steps > 0; start-- {
+		for start := at - least; start >= 0 && (most == unbounded || start >= at-most) && end < 0 &&
+			b.steps > 0; start-- {
 			if start == at || b.re.key.Bytes || utf8.RuneStart(b.text[start]) {
 				end = b.run(in.other, start, at, false)
 			}

@@ -60,6 +60,15 @@ func Run(t *testing.T, cases []Case) {
 	}
 }
 
+// RunWith is Run for cases that all start with the same files.
+func RunWith(t *testing.T, files map[string]string, cases []Case) {
+	t.Helper()
+	for i := range cases {
+		cases[i].Files = files
+	}
+	Run(t, cases)
+}
+
 // Open opens a backend in this process. It does not bind it, which would lock the process.
 func Open(t testing.TB, open shell.Opener, config shell.Config) sdk.Backend {
 	t.Helper()

@@ -99,7 +99,8 @@ func (f *front) widen(reach []int32, lowest, highest int, loser int32) {
 func (a *aligner) middle(b box) (x, y int) {
 	first, second, shift := a.texts[0], a.texts[1], len(a.texts[1])+1
 	lowest, highest := b.left-b.bottom+shift, b.right-b.top+shift
-	ahead, behind := front{b.left - b.top + shift, b.left - b.top + shift}, front{b.right - b.bottom + shift, b.right - b.bottom + shift}
+	start, finish := b.left-b.top+shift, b.right-b.bottom+shift
+	ahead, behind := front{start, start}, front{finish, finish}
 	a.forward[ahead.low], a.backward[behind.low] = int32(b.left), int32(b.right)
 	odd := (ahead.low-behind.low)&1 != 0
 	for range a.patience {
@@ -127,7 +128,8 @@ func (a *aligner) middle(b box) (x, y int) {
 	x, y = b.left+1, b.top
 	for d := ahead.low; d <= ahead.high; d += 2 {
 		farX := int(a.forward[d])
-		if farY := farX - d + shift; farX <= b.right && farY <= b.bottom && farX+farY > x+y && farX+farY < b.right+b.bottom {
+		if farY := farX - d + shift; farX <= b.right && farY <= b.bottom && farX+farY > x+y &&
+			farX+farY < b.right+b.bottom {
 			x, y = farX, farY
 		}
 	}

@@ -44,10 +44,11 @@ func runCmp(ctx context.Context, call *command.Call) error {
 	c := &byteComparer{call: call, names: [2]string{"-", "-"}, limit: math.MaxInt64}
 	flags := call.Flags()
 	flags.Bool(&c.showBytes, "-b --print-bytes", "show the bytes that differ")
-	flags.Func("-i --ignore-initial=N[:M]", "pass over N bytes of each first, or M of the second", func(value string) error {
-		first, second, _ := strings.Cut(value, ":")
-		return cmp.Or(parseCount(&c.skips[0], first), parseCount(&c.skips[1], cmp.Or(second, first)))
-	})
+	flags.Func("-i --ignore-initial=N[:M]", "pass over N bytes of each first, or M of the second",
+		func(value string) error {
+			first, second, _ := strings.Cut(value, ":")
+			return cmp.Or(parseCount(&c.skips[0], first), parseCount(&c.skips[1], cmp.Or(second, first)))
+		})
 	flags.Bool(&c.all, "-l --verbose", "list every difference")
 	flags.Func("-n --bytes=N", "compare at most N bytes", func(value string) error { return parseCount(&c.limit, value) })
 	flags.Bool(&c.silent, "-s --quiet --silent", "print nothing")

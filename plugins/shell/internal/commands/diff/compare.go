@@ -69,7 +69,9 @@ func changesBetween(ctx context.Context, texts [2][]string, like likeness, horiz
 	}
 	changes, err := align(ctx, numbered, len(numbers))
 	for i, c := range changes {
-		changes[i] = change{start: [2]int{c.start[0] + head, c.start[1] + head}, end: [2]int{c.end[0] + head, c.end[1] + head}}
+		changes[i] = change{
+			start: [2]int{c.start[0] + head, c.start[1] + head}, end: [2]int{c.end[0] + head, c.end[1] + head},
+		}
 	}
 	return changes, err
 }

@@ -55,7 +55,8 @@ func (d *differ) declare(flags *command.Flags) {
 	flags.Strings(&d.excluded, "-x --exclude=GLOB", "leave out the names that fit")
 	flags.Func("-X --exclude-from=FILE", "leave out those that fit a line of FILE", func(name string) error {
 		content, err := d.call.ReadInput(d.ctx, name)
-		d.excluded = append(d.excluded, strings.FieldsFunc(string(content), func(r rune) bool { return r == '\n' || r == '\r' })...)
+		d.excluded = append(d.excluded,
+			strings.FieldsFunc(string(content), func(r rune) bool { return r == '\n' || r == '\r' })...)
 		return err
 	})
 	flags.Bool(&d.ignoreCase, "-i --ignore-case", "ignore case")
@@ -63,7 +64,8 @@ func (d *differ) declare(flags *command.Flags) {
 	flags.Bool(&d.ignoreAllSpace, "-w --ignore-all-space", "ignore all white space")
 	flags.Bool(&d.ignoreTrailingSpace, "-Z --ignore-trailing-space", "ignore white space at the end of lines")
 	flags.Bool(&d.ignoreBlank, "-B --ignore-blank-lines", "ignore changes of nothing but empty lines")
-	flags.Func("-I --ignore-matching-lines=REGEX", "ignore changes of nothing but lines that match", patternList(d.ctx, &d.ignored))
+	flags.Func("-I --ignore-matching-lines=REGEX", "ignore changes of nothing but lines that match",
+		patternList(d.ctx, &d.ignored))
 	flags.Bool(&d.stripReturns, "--strip-trailing-cr", "read CRLF as a newline")
 	flags.Bool(&d.asText, "-a --text", "compare binary files as text")
 	flags.Accept("-d --minimal", "look for the fewest changes")
@@ -195,7 +197,8 @@ func (d *differ) compareDirectories(pair [2]side) error {
 		if infos[i], err = d.call.Stat(s.path); err == nil {
 			entries[i], err = d.call.Files().ReadDir(s.path)
 		}
-		if err == nil && slices.ContainsFunc(d.above, func(above [2]*confined.Info) bool { return above[i].SameFile(infos[i]) }) {
+		if err == nil && slices.ContainsFunc(d.above,
+			func(above [2]*confined.Info) bool { return above[i].SameFile(infos[i]) }) {
 			err = errors.New("recursive directory loop")
 		}
 		if err != nil {

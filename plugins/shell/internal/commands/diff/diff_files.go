@@ -95,7 +95,9 @@ func (d *differ) load(s side, in *command.Input) (doc document, text string, err
 	return doc, text, err
 }
 
-func (d *differ) compareContent(pair [2]side, inputs [2]*command.Input, names [2]string, operands bool) (same bool, err error) {
+func (d *differ) compareContent(
+	pair [2]side, inputs [2]*command.Input, names [2]string, operands bool,
+) (same bool, err error) {
 	var docs [2]document
 	var texts [2]string
 	binary := false
@@ -138,7 +140,8 @@ func (d *differ) isIgnorable(docs [2]document, c change) bool {
 	for i, doc := range docs {
 		for _, line := range doc.lines[c.start[i]:c.end[i]] {
 			line = strings.TrimSuffix(line, "\n")
-			if (!d.ignoreBlank || len(d.appendKey(nil, line)) > 0) && (d.ignored == nil || !d.ignored.Match(regex.View(line))) {
+			if (!d.ignoreBlank || len(d.appendKey(nil, line)) > 0) &&
+				(d.ignored == nil || !d.ignored.Match(regex.View(line))) {
 				return false
 			}
 		}

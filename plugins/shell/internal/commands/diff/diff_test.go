@@ -7,7 +7,7 @@ import (
 )
 
 func TestDiff(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "normal",
 			Script: `diff old new; echo $?; diff old old; diff -s old old; diff -q old new`,
@@ -128,7 +128,7 @@ func TestDiff(t *testing.T) {
 }
 
 func TestCmp(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "reports",
 			Script: `cmp old new

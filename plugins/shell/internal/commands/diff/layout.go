@@ -80,11 +80,13 @@ func (l *layout) declare(ctx context.Context, flags *command.Flags) {
 	flags.Bool(&l.hideCommon, "--suppress-common-lines", "with -y, leave out the lines that are the same")
 	flags.Bool(&l.leftCommon, "--left-column", "with -y, show those only at the left")
 	l.lineFormats = [3]string{"%l\n", "%l\n", "%l\n"}
-	for i, spec := range [...]string{"--old-line-format=FORMAT", "--new-line-format=FORMAT", "--unchanged-line-format=FORMAT"} {
-		flags.Func(spec, "print such lines by FORMAT: %L, %l without its newline, %dn its number", func(format string) error {
-			l.style, l.lineFormats[i] = byLineFormat, format
-			return nil
-		})
+	for i, spec := range [...]string{"--old-line-format=FORMAT", "--new-line-format=FORMAT",
+		"--unchanged-line-format=FORMAT"} {
+		flags.Func(spec, "print such lines by FORMAT: %L, %l without its newline, %dn its number",
+			func(format string) error {
+				l.style, l.lineFormats[i] = byLineFormat, format
+				return nil
+			})
 	}
 	flags.Func("--color[=WHEN]", "colour the output: always, never or auto", func(when string) error {
 		l.colour = when == "always"
@@ -153,7 +155,8 @@ func (l *layout) spanOf(docs [2]document, hunk []change) (span change) {
 // hunkLength returns how many of the changes are so close that their contexts touch.
 func (l *layout) hunkLength(changes []change) (n int) {
 	for n = 1; n < len(changes); n++ {
-		if gap := changes[n].start[0] - changes[n-1].end[0]; gap > 2*l.context || changes[n].ignorable && gap >= l.context {
+		if gap := changes[n].start[0] - changes[n-1].end[0]; gap > 2*l.context || changes[n].ignorable &&
+			gap >= l.context {
 			break
 		}
 	}
@@ -225,7 +228,8 @@ func (l *layout) printNormal(docs [2]document, c change) {
 	} else if c.start[1] == c.end[1] {
 		verb = "d"
 	}
-	l.out.WriteString(l.paint(rangeColour, firstToLast(c.start[0], c.end[0])+verb+firstToLast(c.start[1], c.end[1])) + "\n")
+	l.out.WriteString(l.paint(rangeColour,
+		firstToLast(c.start[0], c.end[0])+verb+firstToLast(c.start[1], c.end[1])) + "\n")
 	if l.printLines("< ", sideColours[0], docs[0].lines[c.start[0]:c.end[0]]); verb == "c" {
 		l.out.WriteString("---\n")
 	}
@@ -233,7 +237,8 @@ func (l *layout) printNormal(docs [2]document, c change) {
 }
 
 func (l *layout) printUnified(docs [2]document, hunk []change, span change, heading string) {
-	ranges := "@@ -" + firstAndCount(span.start[0], span.end[0]) + " +" + firstAndCount(span.start[1], span.end[1]) + " @@"
+	ranges := "@@ -" + firstAndCount(span.start[0], span.end[0]) + " +" + firstAndCount(span.start[1],
+		span.end[1]) + " @@"
 	l.out.WriteString(l.paint(rangeColour, ranges) + heading + "\n")
 	at := span.start[0]
 	for _, c := range hunk {

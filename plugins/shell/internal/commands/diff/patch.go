@@ -194,11 +194,15 @@ func (p *patcher) patchFile(f *filePatch) error {
 		return nil
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("**** Can't open file %s : %s", quote.Word(source), command.Reason(err))
-	case f.absent[0] && original != "" && !p.mayTurn(f, "The next patch would create the file "+quote.Word(source)+",\nwhich already exists!"),
-		f.absent[1] && !exists && !p.mayTurn(f, "The next patch would delete the file "+quote.Word(source)+",\nwhich does not exist!"):
+	case f.absent[0] && original != "" && !p.mayTurn(f, mismatch("create", source, "already exists")),
+		f.absent[1] && !exists && !p.mayTurn(f, mismatch("delete", source, "does not exist")):
 		return p.reportRejects(f, f.hunks, "ignored", "")
 	}
 	p.announce(f, source, destination)
+	return p.applyHunks(f, source, destination, original, mode)
+}
+
+func (p *patcher) applyHunks(f *filePatch, source, destination, original string, mode fs.FileMode) error {
 	file := &patching{patcher: p, lines: splitLines(original)}
 	if len(f.hunks) > 0 {
 		finding := "Reversed (or previously applied) patch detected!"
@@ -230,9 +234,17 @@ func (p *patcher) patchFile(f *filePatch) error {
 	return p.reportRejects(f, file.rejected, "FAILED", destination)
 }
 
+func mismatch(verb, name, state string) string {
+	return fmt.Sprintf("The next patch would %s the file %s,\nwhich %s!", verb, quote.Word(name), state)
+}
+
 // mayTurn deals with a patch that seems to be applied already, and reports whether to go on. There is no terminal to
 // ask, so the questions take their defaults.
 func (p *patcher) mayTurn(f *filePatch, finding string) bool {
+	question, answer := "Assume", "Assuming"
+	if p.reverse {
+		question, answer = "Ignore", "Ignoring"
+	}
 	switch {
 	case p.forward:
 		p.tell("%s  Skipping patch.\n", finding)
@@ -240,10 +252,10 @@ func (p *patcher) mayTurn(f *filePatch, finding string) bool {
 	case p.force:
 		p.say("%s  Applying it anyway.\n", finding)
 	case p.batch:
-		p.tell("%s  %s -R.\n", finding, map[bool]string{false: "Assuming", true: "Ignoring"}[p.reverse])
+		p.tell("%s  %s -R.\n", finding, answer)
 		f.reverse()
 	default:
-		p.tell("%s  %s -R? [n] \nApply anyway? [n] \n", finding, map[bool]string{false: "Assume", true: "Ignore"}[p.reverse])
+		p.tell("%s  %s -R? [n] \nApply anyway? [n] \n", finding, question)
 		p.say("Skipping patch.\n")
 		return false
 	}

@@ -171,7 +171,8 @@ func (r *patchReader) header(f *filePatch) {
 			f.names[0], rest = splitTitle(rest)
 			f.names[1], _ = splitTitle(rest)
 		}
-	case has("*** "), has("--- ") && (r.at == 0 || !strings.HasPrefix(r.lines[r.at-1], "*** ") || strings.HasPrefix(r.peek(1), "+++ ")):
+	case has("*** "), has("--- ") &&
+		(r.at == 0 || !strings.HasPrefix(r.lines[r.at-1], "*** ") || strings.HasPrefix(r.peek(1), "+++ ")):
 		title(0)
 	case has("--- "), has("+++ "):
 		title(1)

@@ -7,7 +7,7 @@ import (
 )
 
 func TestPatch(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "every format",
 			Script: `for style in -u -c -U0 --normal; do cp old f; diff $style old new | patch f; cmp f new; done`,

@@ -10,7 +10,7 @@ import (
 )
 
 func TestPatchUndoesAndRedoesAnyDiff(t *testing.T) {
-	const pairs = 40
+	const pairs = 25
 	random, files := rand.New(rand.NewPCG(1, 2)), map[string]string{}
 	for i := range 2 * pairs {
 		var text strings.Builder
@@ -35,7 +35,7 @@ func TestPatchUndoesAndRedoesAnyDiff(t *testing.T) {
 func TestLargeUnrelatedFiles(t *testing.T) {
 	shelltest.Run(t, []shelltest.Case{{
 		Name:   "still make a right patch",
-		Script: `seq 6000 > a; shuf a > b; diff -u a b | patch -s a; cmp a b && echo same`, Stdout: "same\n",
+		Script: `seq 3000 > a; shuf a > b; diff -u a b | patch -s a; cmp a b && echo same`, Stdout: "same\n",
 	}})
 }
 

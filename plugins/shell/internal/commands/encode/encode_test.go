@@ -7,7 +7,7 @@ import (
 )
 
 func TestBase64(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "encodes",
 			Script: `base64 abc; seq 30 | base64; seq 30 | base64 -w0; base64 -w4 abc; base64 < /dev/null`,
@@ -31,7 +31,7 @@ func TestBase64(t *testing.T) {
 }
 
 func TestChecksums(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "sums",
 			Script: `md5sum abc - < hello; sha1sum -b abc; sha256sum --tag abc; sha512sum abc nope`,
@@ -69,7 +69,7 @@ func TestChecksums(t *testing.T) {
 }
 
 func TestOd(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "types",
 			Script: `od hello
@@ -114,7 +114,7 @@ func TestOd(t *testing.T) {
 }
 
 func TestHexdump(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "layouts",
 			Script: `hexdump -C hello; hexdump abc; hexdump -c abc; hexdump -bdox abc; hexdump -C < /dev/null`,
@@ -148,7 +148,7 @@ func TestHexdump(t *testing.T) {
 }
 
 func TestXxd(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "layouts",
 			Script: `xxd hello

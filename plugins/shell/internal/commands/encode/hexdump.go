@@ -16,7 +16,9 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/numfmt"
 )
 
-var hexdump = command.Command{Name: "hexdump", Summary: "dump bytes in hexadecimal or by a format", Usage: filesUsage, Run: runHexdump}
+var hexdump = command.Command{
+	Name: "hexdump", Summary: "dump bytes in hexadecimal or by a format", Usage: filesUsage, Run: runHexdump,
+}
 
 // conversion is text, and then one of printf's conversions unless its verb is zero.
 type conversion struct {

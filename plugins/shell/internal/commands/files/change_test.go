@@ -7,7 +7,7 @@ import (
 )
 
 func TestRm(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "removes",
 			Script: `rm a.txt; rm -f nope; rm -f; rm -d empty; rm -rv src/lib; rm -rf src; ls`,
@@ -38,7 +38,7 @@ func TestRm(t *testing.T) {
 }
 
 func TestMkdir(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "makes",
 			Script: `mkdir -pv x/y/z src x/y/../w/
@@ -80,7 +80,7 @@ func TestMkdir(t *testing.T) {
 }
 
 func TestChmod(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "modes",
 			Script: `for m in 600 +x u-x,g+w a=r go= u+rwX g=u -w +t =; do chmod $m a.txt
@@ -121,7 +121,7 @@ func TestChmod(t *testing.T) {
 }
 
 func TestTouch(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "creates",
 			Script: `touch new; touch -c absent; ls; touch no/f`,
@@ -147,7 +147,7 @@ func TestTouch(t *testing.T) {
 }
 
 func TestTee(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "copies",
 			Script: `echo x | tee c d; echo y | tee -a c no/f > /dev/null; cat c d; echo e | tee /dev/stderr`,
@@ -158,7 +158,7 @@ func TestTee(t *testing.T) {
 }
 
 func TestTruncate(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "sizes",
 			Script: `for s in 1K +10 -30 '<100' '>200' %64 /100 0; do truncate -s "$s" f
@@ -179,7 +179,7 @@ func TestTruncate(t *testing.T) {
 }
 
 func TestDd(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "blocks",
 			Script: `dd if=b.log bs=2 skip=1 count=2 status=noxfer
@@ -210,7 +210,7 @@ func TestDd(t *testing.T) {
 }
 
 func TestSplit(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "lines",
 			Script: `seq 5 | split -l2; head x*; seq 3 | split -1 -d --additional-suffix=.txt - p; ls p*`,

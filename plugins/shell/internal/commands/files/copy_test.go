@@ -7,7 +7,7 @@ import (
 )
 
 func TestCp(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "files",
 			Script: `cp a.txt c
@@ -112,7 +112,7 @@ func TestCp(t *testing.T) {
 }
 
 func TestMv(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "renames",
 			Script: `mv a.txt c; mv -v c b.log empty; mv src/lib .; mv -T lib src/new; find . -type f | sort`,
@@ -165,7 +165,7 @@ func TestMv(t *testing.T) {
 }
 
 func TestLn(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "links",
 			Script: `ln -s a.txt l
@@ -202,7 +202,7 @@ func TestLn(t *testing.T) {
 }
 
 func TestInstall(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "installs",
 			Script: `install a.txt x

@@ -42,7 +42,8 @@ type copier struct {
 
 func (c *copier) preserve(list string, on bool) error {
 	for word := range strings.SplitSeq(list, ",") {
-		word, err := c.call.Choose("--preserve", word, "mode", "timestamps", "ownership", "links", "context", "xattr", "all")
+		word, err := c.call.Choose("--preserve", word, "mode", "timestamps", "ownership", "links", "context", "xattr",
+			"all")
 		if err != nil {
 			return err
 		}
@@ -135,7 +136,8 @@ func (c *copier) copyTree(source, destination string) error {
 		case !e.IsDir():
 			err = c.copyFile(e, target(e), info)
 		case c.top != nil && info.SameFile(c.top):
-			err = fmt.Errorf("cannot copy a directory, %s, into itself, %s", quote.Always(source), quote.Always(destination))
+			err = fmt.Errorf("cannot copy a directory, %s, into itself, %s", quote.Always(source),
+				quote.Always(destination))
 		default:
 			err = c.enterDirectory(e, target(e), info)
 		}
@@ -268,7 +270,8 @@ func (c *copier) copyContent(source, destination string, info *confined.Info, ex
 			err = fill(out)
 		}
 	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); exists && (c.removeFirst || c.force && ok && pathErr.Op == "open") {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); exists &&
+		(c.removeFirst || c.force && ok && pathErr.Op == "open") {
 		err = replace.File(c.call.Files(), destination, c.modeFor(info), fill)
 	}
 	return copyError(source, destination, err)

@@ -14,7 +14,9 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/walk"
 )
 
-var install = command.Command{Name: "install", Summary: "copy files and set their mode", Usage: placeUsage, Run: runInstall}
+var install = command.Command{
+	Name: "install", Summary: "copy files and set their mode", Usage: placeUsage, Run: runInstall,
+}
 
 type installer struct {
 	placement

@@ -7,7 +7,7 @@ import (
 )
 
 func TestLs(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "names",
 			Script: `ls; ls -a src; ls -A; ls -d src a.txt; ls src a.txt empty; ls -r`,
@@ -101,7 +101,7 @@ func TestLs(t *testing.T) {
 }
 
 func TestPaths(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "basename",
 			Script: `basename /a/b.txt .txt
@@ -165,7 +165,7 @@ func TestPaths(t *testing.T) {
 }
 
 func TestStat(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "formats",
 			Script: `ln -s a.txt l
@@ -191,7 +191,7 @@ func TestStat(t *testing.T) {
 }
 
 func TestDu(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "sizes",
 			Script: `du -b a.txt b.log
@@ -218,7 +218,7 @@ func TestDu(t *testing.T) {
 }
 
 func TestTree(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "draws",
 			Script: `ln -s src l; tree; tree -a -L 1 --dirsfirst -F; tree -d src`,
@@ -256,7 +256,7 @@ func TestTree(t *testing.T) {
 }
 
 func TestFile(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "text",
 			Script: `printf '#!/bin/bash\n' > s

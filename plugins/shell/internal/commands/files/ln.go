@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
@@ -35,7 +36,7 @@ func runLn(_ context.Context, call *command.Call) error {
 	case err != nil:
 		return err
 	case l.relative && !l.symbolic:
-		return fmt.Errorf("cannot do --relative without --symbolic")
+		return errors.New("cannot do --relative without --symbolic")
 	case len(operands) == 1 && l.directory == "" && !l.noDirectory:
 		l.directory = "."
 	case len(operands) == 2 && l.directory == "" && noFollow:

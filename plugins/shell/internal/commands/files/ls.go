@@ -108,7 +108,8 @@ func (l *lister) read(dir string) (items []listed, err error) {
 		return nil, err
 	}
 	if l.all {
-		entries = append(entries, confined.Entry{Name: ".", Type: fs.ModeDir}, confined.Entry{Name: "..", Type: fs.ModeDir})
+		entries = append(entries, confined.Entry{Name: ".", Type: fs.ModeDir},
+			confined.Entry{Name: "..", Type: fs.ModeDir})
 	}
 	needsInfo := l.layout == 'l' || l.inodes || l.blocks || l.colour || l.marks == "classify" || l.sortBy == "time" ||
 		l.sortBy == "size" || l.follow == walk.FollowAll

@@ -68,7 +68,9 @@ func (o *lsOptions) declare(call *command.Call, flags *command.Flags) {
 	flags.Strings(&o.hidden, "--hide=GLOB", "the same, unless -a or -A is given")
 	flags.Bool(&o.directoriesOnly, "-d --directory", "list directories themselves, not what is in them")
 	flags.Bool(&o.recursive, "-R --recursive", "list subdirectories too")
-	flags.On("-H --dereference-command-line", "follow the links that are operands", func() { o.follow = walk.FollowRoots })
+	flags.On("-H --dereference-command-line", "follow the links that are operands", func() {
+		o.follow = walk.FollowRoots
+	})
 	flags.On("-L --dereference", "follow every link", func() { o.follow = walk.FollowAll })
 	o.declareOrder(call, flags)
 	o.declareLayout(call, flags)
@@ -148,13 +150,16 @@ func (o *lsOptions) declareNames(call *command.Call, flags *command.Flags) {
 	flags.On("-N --literal", "print names as they are (default)", set(&o.quote, literal))
 	flags.On("-Q --quote-name", "put names in double quotes", set(&o.quote, quote.C))
 	flags.On("-b --escape", "print spaces and unprintable characters as escapes", set(&o.quote, escaped))
-	flags.Func("--quoting-style=STYLE", "literal, shell-escape, shell-escape-always, c or escape", func(style string) error {
-		style, err := call.Choose("--quoting-style", style, "literal", "shell-escape", "shell-escape-always", "c", "escape")
-		o.quote = map[string]func(string) string{
-			"literal": literal, "shell-escape": quote.Word, "shell-escape-always": quote.Always, "c": quote.C, "escape": escaped,
-		}[style]
-		return err
-	})
+	flags.Func("--quoting-style=STYLE", "literal, shell-escape, shell-escape-always, c or escape",
+		func(style string) error {
+			style, err := call.Choose("--quoting-style", style, "literal", "shell-escape", "shell-escape-always", "c",
+				"escape")
+			o.quote = map[string]func(string) string{
+				"literal": literal, "shell-escape": quote.Word, "shell-escape-always": quote.Always, "c": quote.C,
+				"escape": escaped,
+			}[style]
+			return err
+		})
 	flags.Func("--color[=WHEN]", "colour names: always, never or auto", func(when string) error {
 		o.colour = when == "" || when == "always" || when == "yes" || when == "force"
 		return nil

@@ -58,12 +58,14 @@ func (p *placement) move(ctx context.Context, source, destination string) error 
 	case err == nil:
 		p.announce("renamed ", source, destination, backup)
 	case errors.Is(err, syscall.EINVAL):
-		return fmt.Errorf("cannot move %s to a subdirectory of itself, %s", quote.Always(source), quote.Always(destination))
+		return fmt.Errorf("cannot move %s to a subdirectory of itself, %s", quote.Always(source),
+			quote.Always(destination))
 	case errors.As(err, &errno):
 		if !info.IsDir() && strings.HasSuffix(destination, "/") {
 			errno = syscall.ENOTDIR
 		}
-		return fmt.Errorf("cannot move %s to %s: %s", quote.Always(source), quote.Always(destination), command.Reason(errno))
+		return fmt.Errorf("cannot move %s to %s: %s", quote.Always(source), quote.Always(destination),
+			command.Reason(errno))
 	}
 	return err
 }

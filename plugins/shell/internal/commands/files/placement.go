@@ -80,7 +80,8 @@ func (p *placement) each(operands []string, place func(source, destination strin
 		destination := walk.Join(directory, base)
 		if earlier, taken := placed[base]; taken && earlier != source && p.backup == "" && !p.noClobber &&
 			!isDir(call, source) {
-			return fmt.Errorf("will not overwrite just-created %s with %s", quote.Always(destination), quote.Always(source))
+			return fmt.Errorf("will not overwrite just-created %s with %s", quote.Always(destination),
+				quote.Always(source))
 		}
 		err := place(source, destination)
 		if err == nil {

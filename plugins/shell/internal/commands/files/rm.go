@@ -28,7 +28,9 @@ type remover struct {
 func runRm(ctx context.Context, call *command.Call) error {
 	r := &remover{call: call}
 	flags := call.Flags()
-	flags.On("-f --force", "never ask, and accept files that are missing", func() { r.force, r.ask, r.askOnce = true, false, false })
+	flags.On("-f --force", "never ask, and accept files that are missing", func() {
+		r.force, r.ask, r.askOnce = true, false, false
+	})
 	flags.On("-i --interactive", "ask before each", func() { r.force, r.ask = false, true })
 	flags.Bool(&r.askOnce, "-I", "ask once, for more than three or with -r")
 	flags.Bool(&r.recursive, "-r -R --recursive", "remove directories and all that is in them")
@@ -82,7 +84,8 @@ func removeTree(files *confined.FS, name string) error {
 			return err
 		}
 		deep, _ := walk.Split(pathErr.Path)
-		if shallow := replace.TempName(walk.Join(name, "x")); len(shallow) >= len(deep) || files.Rename(deep, shallow) != nil {
+		if shallow := replace.TempName(walk.Join(name, "x")); len(shallow) >= len(deep) ||
+			files.Rename(deep, shallow) != nil {
 			return err
 		}
 	}

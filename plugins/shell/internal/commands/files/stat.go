@@ -48,7 +48,8 @@ func runStat(_ context.Context, call *command.Call) error {
 	flags.Bool(&follow, "-L --dereference", "follow links")
 	flags.Func("-c --format=FORMAT", "print FORMAT and a newline", use("\n", false))
 	flags.Func("--printf=FORMAT", "print FORMAT, with its backslash escapes", use("", true))
-	flags.On("-t --terse", "print one line of numbers", set(&d.layout, "%n %s %b %f %u %g %D %i %h %t %T %X %Y %Z %W %o\n"))
+	flags.On("-t --terse", "print one line of numbers",
+		set(&d.layout, "%n %s %b %f %u %g %D %i %h %t %T %X %Y %Z %W %o\n"))
 	flags.Notes = statHelp
 	names, err := flags.ParseOperands(1, -1)
 	if err != nil {

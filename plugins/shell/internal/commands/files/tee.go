@@ -12,7 +12,8 @@ import (
 )
 
 var tee = command.Command{
-	Name: "tee", Summary: "copy standard input to files and to standard output", Usage: "[OPTION]... [FILE]...", Run: runTee,
+	Name: "tee", Summary: "copy standard input to files and to standard output", Usage: "[OPTION]... [FILE]...",
+	Run: runTee,
 }
 
 func runTee(ctx context.Context, call *command.Call) error {

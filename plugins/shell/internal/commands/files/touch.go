@@ -16,7 +16,9 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/timefmt"
 )
 
-var touch = command.Command{Name: "touch", Summary: "create files or change their times", Usage: filesUsage, Run: runTouch}
+var touch = command.Command{
+	Name: "touch", Summary: "create files or change their times", Usage: filesUsage, Run: runTouch,
+}
 
 type toucher struct {
 	call                   *command.Call

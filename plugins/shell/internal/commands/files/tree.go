@@ -66,7 +66,8 @@ func (t *treeDrawer) declare(flags *command.Flags) {
 	flags.On("-l", "follow links to directories", set(&t.follow, walk.FollowAll))
 	flags.On("-t", "oldest first", set(&t.sortBy, "mtime"))
 	flags.On("-v", "sort numbers within names by their value", set(&t.sortBy, "version"))
-	flags.Func("--sort=KEY", "name, version, size or mtime", choice(t.call, &t.sortBy, "--sort", "name", "version", "size", "mtime"))
+	flags.Func("--sort=KEY", "name, version, size or mtime",
+		choice(t.call, &t.sortBy, "--sort", "name", "version", "size", "mtime"))
 	flags.Bool(&t.reverse, "-r", "reverse the order")
 	flags.Bool(&t.dirsFirst, "--dirsfirst", "put directories before files")
 	flags.Bool(&t.filesFirst, "--filesfirst", "put files before directories")
@@ -142,7 +143,8 @@ func (t *treeDrawer) read(ctx context.Context, root string) (*branch, error) {
 		info, err := e.Info()
 		leadsToDir := e.IsDir() || e.Type&fs.ModeSymlink != 0 && isDir(t.call, e.Path)
 		if err != nil || e.Depth > 0 && (!t.all && e.Name[0] == '.' || t.fits(t.unwanted, e) ||
-			!leadsToDir && (t.onlyDirs || len(t.wanted) > 0 && !t.fits(t.wanted, e)) || ignored.Judge(e) == ignore.Ignored) {
+			!leadsToDir && (t.onlyDirs || len(t.wanted) > 0 && !t.fits(t.wanted, e)) ||
+			ignored.Judge(e) == ignore.Ignored) {
 			return nil
 		}
 		b := &branch{name: e.Name, path: e.Path, info: info, isDir: leadsToDir, size: info.Size()}

@@ -215,7 +215,9 @@ func (f *finder) list() test {
 }
 
 func (f *finder) alternatives() test {
-	return chain(f.conjunction, func() bool { return f.take("-o", "-or") }, func(ok bool) bool { return ok || f.err != nil })
+	return chain(f.conjunction, func() bool { return f.take("-o", "-or") }, func(ok bool) bool {
+		return ok || f.err != nil
+	})
 }
 
 func (f *finder) conjunction() test {

@@ -44,6 +44,9 @@ func (f *finder) formatter(file, format string) test {
 			if format = rest[length:]; rest[0] != 'm' && rest[0] != 'd' {
 				layout = "%" + strings.TrimLeft(layout[1:], "0") // Only those two are numbers to printf.
 			}
+			if octal := value; rest[0] == 'm' && strings.Contains(layout, "#") {
+				value = func(e *walk.Entry) string { return "0" + octal(e) }
+			}
 			pieces = append(pieces, padded(layout, value))
 		}
 	}

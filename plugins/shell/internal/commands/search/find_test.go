@@ -7,7 +7,7 @@ import (
 )
 
 func TestFind(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "names",
 			Script: `find . -name '*.go' | sort
@@ -85,8 +85,8 @@ done`,
 		{
 			Name: "printf",
 			Script: `touch -d '2020-01-02 03:04:05' src/app.js
-				find src -name app.js -printf '%p %f %h %P %d %y %s %m %M|%-8f|%5s|%%\n%TY-%Tm-%Td %TT %T@ %T+\n%t\0' | tr '\0' '\n'`,
-			Stdout: "src/app.js app.js src app.js 1 f 16 644 -rw-r--r--|app.js  |   16|%\n" +
+				find src -name app.js -printf '%p %f %h %P %d %y %s %m %#m %M|%-8f|%5s|%%\n%TY-%Tm-%Td %TT %T@ %T+\n%t\0' | tr '\0' '\n'`,
+			Stdout: "src/app.js app.js src app.js 1 f 16 644 0644 -rw-r--r--|app.js  |   16|%\n" +
 				"2020-01-02 03:04:05.0000000000 1577934245.0000000000 2020-01-02+03:04:05.0000000000\n" +
 				"Thu Jan  2 03:04:05.0000000000 2020\n",
 		},

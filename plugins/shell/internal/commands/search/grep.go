@@ -47,7 +47,9 @@ func (g *grepOptions) declare(ctx context.Context, call *command.Call, flags *co
 		return nil
 	})
 	flags.On("--no-group-separator", "put nothing there", func() { g.groupSeparator = "" })
-	flags.On("-L --files-without-match", "print only the names of files that don't", func() { g.report = reportIfUnmatched })
+	flags.On("-L --files-without-match", "print only the names of files that don't", func() {
+		g.report = reportIfUnmatched
+	})
 	flags.On("-h --no-filename", "never put the file's name before a line", func() { g.named, g.unnamed = false, true })
 	flags.String(&g.stdinLabel, "--label=NAME", "call standard input NAME")
 	flags.Bool(&g.aligned, "-T --initial-tab", "put a tab before the text of each line")

@@ -7,7 +7,7 @@ import (
 )
 
 func TestGrep(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "selects",
 			Script: `grep -n beta notes

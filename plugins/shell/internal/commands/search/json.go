@@ -65,7 +65,8 @@ func (s *scanner) printJSON(text []byte, start, end int, mark byte) {
 		return
 	}
 	for found := range s.matchesIn(text, start, end) {
-		message.Submatches = append(message.Submatches, jsonMatch{textOf(text[start:][found[0]:found[1]]), found[0], found[1]})
+		message.Submatches = append(message.Submatches,
+			jsonMatch{textOf(text[start:][found[0]:found[1]]), found[0], found[1]})
 		s.matches++
 	}
 	s.out.message("match", message)

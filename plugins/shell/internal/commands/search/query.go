@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -73,7 +74,7 @@ func (q *query) declare(flags *command.Flags) {
 	flags.Bool(&q.invert, "-v --invert-match", "select the lines that don't match")
 	flags.Func("-m --max-count=N", "stop a file after N selected lines", func(value string) (err error) {
 		if q.limit, err = strconv.Atoi(value); err != nil {
-			return fmt.Errorf("invalid max count")
+			return errors.New("invalid max count")
 		}
 		if q.limit < 0 {
 			q.limit = math.MaxInt

@@ -24,7 +24,9 @@ func (r *rgOptions) declare(call *command.Call, flags *command.Flags) {
 	flags.Bool(&r.spansLines, "-U --multiline", "let a match span lines")
 	flags.Bool(&r.dotAll, "--multiline-dotall", "with -U, let . match a newline")
 	r.query.declare(flags)
-	flags.On("--files-without-match", "print only the names of files that don't match", func() { r.report = reportIfUnmatched })
+	flags.On("--files-without-match", "print only the names of files that don't match", func() {
+		r.report = reportIfUnmatched
+	})
 	flags.On("--count-matches", "print only how many matches there are", func() { r.report = reportMatchCount })
 	flags.Bool(&r.passThrough, "--passthru --passthrough", "print every line")
 	flags.Func("-r --replace=TEXT", "print TEXT for each match, where $1 is a group", func(text string) error {
@@ -57,7 +59,9 @@ func (r *rgOptions) declareLayout(call *command.Call, flags *command.Flags) {
 	flags.On("-N --no-line-number", "undo -n", func() { r.numbers = false })
 	flags.On("-I --no-filename", "never put the file's name before a line", func() { r.named, r.unnamed = false, true })
 	flags.On("--column", "put its line and column before each match", func() { r.numbers, r.columns = true, true })
-	flags.On("--vimgrep", "print a line for each match", func() { r.numbers, r.columns, r.linePerMatch, r.named = true, true, true, true })
+	flags.On("--vimgrep", "print a line for each match", func() {
+		r.numbers, r.columns, r.linePerMatch, r.named = true, true, true, true
+	})
 	flags.Bool(&r.heading, "--heading", "print each file's name once, above its lines")
 	flags.On("--no-heading", "undo --heading", func() { r.heading = false })
 	flags.On("-p --pretty", "the same as --color=always --heading -n", func() {
@@ -83,6 +87,8 @@ func (r *rgOptions) declareLayout(call *command.Call, flags *command.Flags) {
 func (r *rgOptions) colour(on bool) {
 	const reset = "\x1b[0m"
 	if r.palette = (palette{}); on {
-		r.palette = palette{name: reset + "\x1b[35m", number: reset + "\x1b[32m", match: reset + "\x1b[1m\x1b[31m", reset: reset}
+		r.palette = palette{
+			name: reset + "\x1b[35m", number: reset + "\x1b[32m", match: reset + "\x1b[1m\x1b[31m", reset: reset,
+		}
 	}
 }

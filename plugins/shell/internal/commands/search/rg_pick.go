@@ -186,7 +186,8 @@ func (p *picker) enter(files *confined.FS, root string) *pickedTree {
 	t := &pickedTree{picker: p, dir: walk.Join(files.Dir(), "")}
 	if !p.noIgnore {
 		t.ignored = ignore.NewTree(files, root, ignore.Options{
-			Git: !p.noGit, RequireRepository: !p.noRepository, Parents: !p.noParents, Others: []string{".ignore", ".rgignore"},
+			Git: !p.noGit, RequireRepository: !p.noRepository, Parents: !p.noParents,
+			Others: []string{".ignore", ".rgignore"},
 		})
 	}
 	return t

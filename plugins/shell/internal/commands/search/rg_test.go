@@ -7,7 +7,7 @@ import (
 )
 
 func TestRg(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "searches a tree",
 			Script: `rg --sort path -n TODO .

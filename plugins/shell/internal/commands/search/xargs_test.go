@@ -7,7 +7,7 @@ import (
 )
 
 func TestXargs(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "batches",
 			Script: `seq 5 | xargs

@@ -7,7 +7,7 @@ import (
 )
 
 func TestAddresses(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "numbers",
 			Script: `sed -n '2p;$p' five; sed 2,4d five; sed -n '4,2p' five; sed -n '2,$!p' five`,
@@ -55,7 +55,7 @@ func TestAddresses(t *testing.T) {
 }
 
 func TestSubstitute(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "flags",
 			Script: `echo aAaa | sed 's/a/x/2;p;s/a/y/Ig'; echo aaaa | sed s/a/b/2g; sed -n 's/t/T/p' five`,
@@ -126,7 +126,7 @@ func TestSubstitute(t *testing.T) {
 }
 
 func TestCommands(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "text on one line",
 			Script: `sed -e '1i top' -e '/x/a\  indented' -e '$a end\tx' open
@@ -216,7 +216,7 @@ ssl = on\
 }
 
 func TestInPlace(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "edits",
 			Script: `chmod 750 five; sed -i 's/one/1/;3,$d' five open; cat five open; stat -c %a five; ls -A`,
@@ -262,7 +262,7 @@ func TestInPlace(t *testing.T) {
 }
 
 func TestErrors(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "syntax",
 			Script: `sed k five

@@ -7,7 +7,7 @@ import (
 )
 
 func TestCat(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "joins files and standard input",
 			Script: `echo in | cat open - abc`,
@@ -60,11 +60,11 @@ func TestCat(t *testing.T) {
 }
 
 func TestHead(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "lines and bytes",
-			Script: `seq 20 | head; head -2 abc; head -c 3 abc; head -n0 abc`,
-			Stdout: "1\n2\n3\n4\n5\n6\n7\n8\n9\n10\na\nb\na\nb",
+			Script: `seq 20 | head; head -2 abc; head -c 3 abc; head -n0 abc; head -2c abc`,
+			Stdout: "1\n2\n3\n4\n5\n6\n7\n8\n9\n10\na\nb\na\nba\n",
 		},
 		{
 			Name:   "all but the last",
@@ -103,7 +103,7 @@ func TestHead(t *testing.T) {
 }
 
 func TestTail(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "lines and bytes",
 			Script: `seq 20 | tail -3; tail -n 1 open; tail -c 3 abc; tail -n 0 abc; tail -n 9 abc`,
@@ -135,7 +135,7 @@ func TestTail(t *testing.T) {
 }
 
 func TestTac(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "lines",
 			Script: `tac abc open; cat open | tac`,

@@ -7,7 +7,7 @@ import (
 )
 
 func TestWc(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "one file",
 			Script: `wc words; wc -l words; wc -l < words; wc < words; cat words | wc`,
@@ -50,7 +50,7 @@ func TestWc(t *testing.T) {
 }
 
 func TestCut(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "fields",
 			Script: `cut -d, -f2 people.csv; cut -d, -s -f3,1 people.csv; cut -d, -f2- people.csv`,
@@ -94,7 +94,7 @@ func TestCut(t *testing.T) {
 }
 
 func TestTr(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "translates",
 			Script: `tr a-z A-Z < abc; tr '[:lower:]' '[:upper:]' < open; tr '\n' ' ' < abc; echo abcd | tr a-d xy`,
@@ -135,7 +135,7 @@ func TestTr(t *testing.T) {
 }
 
 func TestRev(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "characters",
 			Script: `rev words open`,
@@ -145,7 +145,7 @@ func TestRev(t *testing.T) {
 }
 
 func TestStrings(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "runs",
 			Script: `printf 'ab\0long one\1\2four\n' > f
@@ -158,7 +158,7 @@ func TestStrings(t *testing.T) {
 }
 
 func TestIconv(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "encodings",
 			Script: `printf 'caf\xe9\n' | iconv -f latin1 -t utf8

@@ -49,6 +49,14 @@ func declarePortion(call *command.Call, flags *command.Flags, signHelp string) *
 	return p
 }
 
+// modernised respells the old way to ask for bytes, as in "head -20c".
+func modernised(args []string) []string {
+	if len(args) > 0 && len(args[0]) > 2 && strings.TrimLeft(args[0][1:], "0123456789") == "c" && args[0][0] == '-' {
+		return append([]string{"-c", args[0][1 : len(args[0])-1]}, args[1:]...)
+	}
+	return args
+}
+
 func (p *portion) each(ctx context.Context, names []string, use func(in *command.Input) error) error {
 	p.verbose = p.verbose || len(names) > 1 && !p.quiet
 	return p.call.EachInputOr(ctx, names, func(in *command.Input) error {
@@ -127,7 +135,7 @@ func (p *portion) holdLast(in io.Reader, passed io.Writer) ([]byte, error) {
 func runHead(ctx context.Context, call *command.Call) error {
 	flags := call.Flags()
 	p := declarePortion(call, flags, "with -N, all but the last N")
-	names, err := flags.Parse()
+	names, err := flags.ParseArgs(modernised(call.Args))
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,8 @@ import (
 )
 
 var join = command.Command{
-	Name: "join", Summary: "join the lines of two sorted files on a field", Usage: "[OPTION]... FILE1 FILE2", Run: runJoin,
+	Name: "join", Summary: "join the lines of two sorted files on a field", Usage: "[OPTION]... FILE1 FILE2",
+	Run: runJoin,
 }
 
 // row is the fields of a line. It is nil for a line that is absent.

@@ -7,7 +7,7 @@ import (
 )
 
 func TestSeq(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "integers",
 			Script: `seq 3; seq 2 3; seq 10 -5 0; seq 3 1; seq -1 1; seq -s, 3; seq -s, 0`,
@@ -46,7 +46,7 @@ func TestSeq(t *testing.T) {
 }
 
 func TestNl(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "styles",
 			Script: `nl words; nl -ba -w2 -s': ' words; nl -nrz -v9 -i3 abc; nl -nln -bp^the words`,
@@ -64,7 +64,7 @@ func TestNl(t *testing.T) {
 }
 
 func TestPaste(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "side by side",
 			Script: `paste abc open; seq 5 | paste - -; paste -d ',;' abc open abc`,
@@ -89,7 +89,7 @@ func TestPaste(t *testing.T) {
 }
 
 func TestExpand(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "stops",
 			Script: `printf 'a\tb\tc\n\td\te' > f; expand f; expand -t4 f; expand -t 2,5 f; expand -i -3 f`,
@@ -109,7 +109,7 @@ func TestExpand(t *testing.T) {
 }
 
 func TestFold(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "widths",
 			Script: `fold -w8 people.csv; head -2 words | fold -sw 10; printf abcde | fold -2`,
@@ -120,7 +120,7 @@ func TestFold(t *testing.T) {
 }
 
 func TestColumn(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "tables",
 			Script: `column -t -s, people.csv

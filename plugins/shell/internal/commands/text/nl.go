@@ -88,7 +88,8 @@ func runNl(ctx context.Context, call *command.Call) error {
 
 func (n *numberer) print(line []byte, _ bool) error {
 	out := n.call.Stdout
-	if marks := len(line) / max(len(n.mark), 1); 1 <= marks && marks <= 3 && string(line) == strings.Repeat(n.mark, marks) {
+	if marks := len(line) / max(len(n.mark), 1); 1 <= marks && marks <= 3 &&
+		string(line) == strings.Repeat(n.mark, marks) {
 		if n.section = marks - 1; !n.keepsCounting {
 			n.next = n.first
 		}

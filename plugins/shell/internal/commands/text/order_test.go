@@ -7,7 +7,7 @@ import (
 )
 
 func TestUniq(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "modes",
 			Script: `printf '%s\n' a a b c c c > f; uniq f; uniq -c f; uniq -d f; uniq -u f; uniq -D f; uniq -dc f`,
@@ -37,7 +37,7 @@ func TestUniq(t *testing.T) {
 }
 
 func TestSort(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "plain",
 			Script: `sort words open
@@ -146,7 +146,7 @@ func TestSort(t *testing.T) {
 }
 
 func TestComm(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "columns",
 			Script: `printf 'b\nd\n' > f; comm abc f; comm -12 abc f; comm -3 abc f; comm -13 --total abc f`,
@@ -163,7 +163,7 @@ func TestComm(t *testing.T) {
 }
 
 func TestJoin(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name: "pairs",
 			Script: `printf '1 a\n2 b\n2 c\n4 d\n' > l
@@ -192,7 +192,7 @@ func TestJoin(t *testing.T) {
 }
 
 func TestShuf(t *testing.T) {
-	run(t, []shelltest.Case{
+	shelltest.RunWith(t, fixture, []shelltest.Case{
 		{
 			Name:   "keeps every line",
 			Script: `shuf abc | sort; shuf -i 5-9 | sort -n; shuf -e x y | sort`,

@@ -10,7 +10,9 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/lines"
 )
 
-var paste = command.Command{Name: "paste", Summary: "put the lines of files side by side", Usage: filesUsage, Run: runPaste}
+var paste = command.Command{
+	Name: "paste", Summary: "put the lines of files side by side", Usage: filesUsage, Run: runPaste,
+}
 
 func runPaste(ctx context.Context, call *command.Call) error {
 	list, serial := "\t", false

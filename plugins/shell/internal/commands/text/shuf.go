@@ -18,7 +18,9 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/replace"
 )
 
-var shuf = command.Command{Name: "shuf", Summary: "print lines in random order", Usage: "[OPTION]... [FILE]", Run: runShuf}
+var shuf = command.Command{
+	Name: "shuf", Summary: "print lines in random order", Usage: "[OPTION]... [FILE]", Run: runShuf,
+}
 
 // deck is what shuf draws from: lines, or the numbers from low on. Numbers are only stored once they have moved.
 type deck struct {

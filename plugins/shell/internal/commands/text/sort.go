@@ -49,13 +49,15 @@ func (o *sortOptions) declare(call *command.Call, flags *command.Flags) {
 	} {
 		flags.On(f.spec, f.help, func() { o.global.modify(f.spec[1:2], &o.global.start, &o.global.end) })
 	}
-	flags.Func("--sort=KIND", "general-numeric, human-numeric, month, numeric, random or version", func(kind string) error {
-		kind, err := call.Choose("--sort", kind, "general-numeric", "human-numeric", "month", "numeric", "random", "version")
-		if err == nil {
-			o.global.modify(string(bytes.Map(sortKindLetter, []byte(kind[:1]))))
-		}
-		return err
-	})
+	flags.Func("--sort=KIND", "general-numeric, human-numeric, month, numeric, random or version",
+		func(kind string) error {
+			kind, err := call.Choose("--sort", kind, "general-numeric", "human-numeric", "month", "numeric", "random",
+				"version")
+			if err == nil {
+				o.global.modify(string(bytes.Map(sortKindLetter, []byte(kind[:1]))))
+			}
+			return err
+		})
 	flags.On("-c", "only check that the input is sorted", func() { o.check = "diagnose-first" })
 	flags.On("-C", "the same as -c, in silence", func() { o.check = "quiet" })
 	flags.Func("--check[=HOW]", "-c, or with quiet, -C", func(how string) (err error) {
@@ -78,10 +80,11 @@ func (o *sortOptions) declare(call *command.Call, flags *command.Flags) {
 		}
 		return nil
 	})
-	flags.Func("-t --field-separator=BYTE", "what parts the fields (default: the start of blanks)", func(value string) (err error) {
-		o.separator, err = parseSeparator(value)
-		return err
-	})
+	flags.Func("-t --field-separator=BYTE", "what parts the fields (default: the start of blanks)",
+		func(value string) (err error) {
+			o.separator, err = parseSeparator(value)
+			return err
+		})
 	flags.String(&o.temporary, "-T --temporary-directory=DIR", "keep what memory can't hold in DIR")
 	flags.Bool(&o.unique, "-u --unique", "print only the first of lines with equal keys")
 	flags.String(&o.list, "--files0-from=FILE", "read NUL-terminated file names from FILE")

@@ -42,7 +42,7 @@ func runTail(ctx context.Context, call *command.Call) error {
 		interval = max(time.Duration(seconds*float64(time.Second)), time.Millisecond)
 		return nil
 	})
-	args := call.Args
+	args := modernised(call.Args)
 	if len(args) > 0 && len(args) <= 2 && len(args[0]) > 1 && args[0][0] == '+' && chars.IsDigit(args[0][1]) {
 		args = append([]string{"-n"}, args...)
 	}

@@ -15,10 +15,11 @@ func runUnexpand(ctx context.Context, call *command.Call) error {
 	flags := call.Flags()
 	flags.Bool(&all, "-a --all", "change all runs of blanks, not just those that start a line")
 	flags.Bool(&firstOnly, "--first-only", "change only those that start a line")
-	flags.Func("-t --tabs=LIST", "the distance between tab stops, or a list of them; implies -a", func(list string) error {
-		all = true
-		return stops.add(list)
-	})
+	flags.Func("-t --tabs=LIST", "the distance between tab stops, or a list of them; implies -a",
+		func(list string) error {
+			all = true
+			return stops.add(list)
+		})
 	flags.Func("-NUM", "the distance between tab stops", stops.add)
 	names, err := flags.Parse()
 	if err != nil {

@@ -36,15 +36,17 @@ func runUniq(ctx context.Context, call *command.Call) error {
 	flags.Bool(&u.counts, "-c --count", "put the length of its run before each line")
 	flags.Bool(&u.noSingles, "-d --repeated", "print only lines that are repeated")
 	flags.On("-D", "print every line that is repeated", func() { u.noSingles, u.spacing = true, "none" })
-	flags.Func("--all-repeated[=HOW]", "like -D, with empty lines: none, prepend or separate", func(how string) (err error) {
-		u.noSingles = true
-		u.spacing, err = call.Choose("--all-repeated", cmp.Or(how, "none"), "none", "prepend", "separate")
-		return err
-	})
-	flags.Func("--group[=HOW]", "print all, with empty lines: separate, prepend, append or both", func(how string) (err error) {
-		u.spacing, err = call.Choose("--group", cmp.Or(how, "separate"), "prepend", "append", "separate", "both")
-		return err
-	})
+	flags.Func("--all-repeated[=HOW]", "like -D, with empty lines: none, prepend or separate",
+		func(how string) (err error) {
+			u.noSingles = true
+			u.spacing, err = call.Choose("--all-repeated", cmp.Or(how, "none"), "none", "prepend", "separate")
+			return err
+		})
+	flags.Func("--group[=HOW]", "print all, with empty lines: separate, prepend, append or both",
+		func(how string) (err error) {
+			u.spacing, err = call.Choose("--group", cmp.Or(how, "separate"), "prepend", "append", "separate", "both")
+			return err
+		})
 	flags.Int(&u.skipFields, "-f --skip-fields=N", "don't compare the first N fields")
 	flags.Bool(&u.fold, "-i --ignore-case", "ignore case")
 	flags.Int(&u.skipBytes, "-s --skip-chars=N", "don't compare the first N bytes")
