@@ -88,13 +88,15 @@ func benchShellGrowth(h *host.Host, dir string) error {
 	fmt.Printf("\n**Ten times the input (%d lines, then ten times as many)**\n\n", lines)
 	fmt.Printf("| `seq N` into | time | times as long | peak memory | target |\n|---|--:|--:|--:|---|\n")
 	for _, c := range [][2]string{
-		{"cat, wc", "cat | wc"}, {"grep", "grep 7 | wc -l"}, {"sed", "sed s/1/one/g | wc -l"}, {"tr, cut", "tr 1 , | cut -d, -f1 | wc -l"},
-		{"awk", "awk '{ s += $1 } END { print s }'"}, {"gzip", "gzip | wc -c"}, {"while read", "while read -r n; do :; done"},
+		{"cat, wc", "cat | wc"}, {"grep", "grep 7 | wc -l"}, {"sed", "sed s/1/one/g | wc -l"},
+		{"tr, cut", "tr 1 , | cut -d, -f1 | wc -l"}, {"awk", "awk '{ s += $1 } END { print s }'"}, {"gzip", "gzip | wc -c"},
+		{"while read", "while read -r n; do :; done"},
 	} {
 		best, memory := [2]time.Duration{math.MaxInt64, math.MaxInt64}, [2]float64{}
 		for i := range 6 {
 			size, began := i/3, time.Now()
-			result, err := h.Exec(context.Background(), host.Request{Source: fmt.Sprintf("seq %d | %s", lines*(1+9*size), c[1]), Dir: dir})
+			source := fmt.Sprintf("seq %d | %s", lines*(1+9*size), c[1])
+			result, err := h.Exec(context.Background(), host.Request{Source: source, Dir: dir})
 			if err != nil {
 				return err
 			}

@@ -63,7 +63,10 @@ func copyGoSource(dir string) error {
 		if copied++; copied%50 == 0 {
 			edited = bytes.Replace(text, []byte("\nfunc "), []byte("\n// Edited.\nfunc "), 2)
 		}
-		return errors.Join(writeWithParents(filepath.Join(dir, "src", name), text), writeWithParents(filepath.Join(dir, "edited", name), edited))
+		return errors.Join(
+			writeWithParents(filepath.Join(dir, "src", name), text),
+			writeWithParents(filepath.Join(dir, "edited", name), edited),
+		)
 	})
 }
 

@@ -39,7 +39,7 @@ func TestTheLargestSourceRunsAndDeepSourceIsRefused(t *testing.T) {
 	if got := h.Output(host.Request{Source: head + strings.Repeat(line, lines) + tail}); got != "524287\n" {
 		t.Errorf("got %q for %d lines", got, lines)
 	}
-	h.Refused(host.Request{Source: ": >ran; " + strings.Repeat("(", 1<<20)}, sdk.CodeTooDeep)
+	_ = h.Refused(host.Request{Source: ": >ran; " + strings.Repeat("(", 1<<20)}, sdk.CodeTooDeep)
 	h.Output(host.Request{Source: "[ ! -e ran ]"})
 }
 

@@ -24,7 +24,9 @@ func (c Config) applyPolicy(interpreter *interp.Interpreter) error {
 	}
 	programs, builtins := interpreter.Programs(), interpreter.Builtins()
 	known := slices.Compact(slices.Sorted(slices.Values(slices.Concat(programs, builtins))))
-	mistakes := append(unknownNames("allow_commands", c.AllowCommands, known), unknownNames("deny_commands", c.DenyCommands, known)...)
+	mistakes := slices.Concat(
+		unknownNames("allow_commands", c.AllowCommands, known), unknownNames("deny_commands", c.DenyCommands, known),
+	)
 	if len(mistakes) > 0 {
 		return mistakes
 	}

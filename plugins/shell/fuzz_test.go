@@ -18,12 +18,16 @@ var grammars = [][2]string{
 		"` $( $(( ${ <( = =( a f() function coproc time alias =~ : echo \n"},
 	{`echo % "%"`, `${ } v a m r u 1 @ * # ! [ ] [@] : - = ? + % / // ^ , ~ @Q @A @P @K @a -1 9 ' " \ $ é { .. \xff`},
 	{"echo $((%))", `v a m r u [ ] ( ) 0 1 08 0x 64# 9223372036854775807 + - * / % ** << ++ = += ? : , && ! ~ ' " $v`},
-	{`p='%'; echo ${v#$p} ${v%%$p} ${v//$p/&} ${v^^$p} $p; GLOBIGNORE=$p; echo *`, `* ? [ ] ! ^ - [: :] [= . alpha @( !( *( +( | ) \ a é / \xff`},
+	{
+		`p='%'; echo ${v#$p} ${v%%$p} ${v//$p/&} ${v^^$p} $p; GLOBIGNORE=$p; echo *`,
+		`* ? [ ] ! ^ - [: :] [= . alpha @( !( *( +( | ) \ a é / \xff`,
+	},
 	{`printf '%' 1 -2 x 1e9 "'"; echo -e '%'`, `% - + # 0 5 . * l d s q Q b c f g a x n ( )T \ u U 7`},
 	{"[ % ]", `! \( \) -a -o -n -v -t = -eq -nt a 1 '' 'a[1]' 'a['`},
-	{"f() { %; }; f", `declare\_ local\_ unset\_ export\_ read\_ mapfile\_ -n\_ -a\_ -A\_ -i\_ -g\_ -p\_ +n\_ v a m r FUNCNAME _ [1] [-9] [@] = += =(1) ; \_`},
-	{"%", `set\_ shopt\_ trap\_ kill\_ wait\_ jobs\_ getopts\_ pushd\_ popd\_ dirs\_ cd\_ umask\_ ulimit\_ hash\_ type\_ compgen\_ caller\_ ` +
-		`shift\_ - + -- -o -n -l -p 0 1 -9 % %? a '' : ; \_ \_`},
+	{"f() { %; }; f", `declare\_ local\_ unset\_ export\_ read\_ mapfile\_ -n\_ -a\_ -A\_ -i\_ -g\_ -p\_ +n\_ ` +
+		`v a m r FUNCNAME _ [1] [-9] [@] = += =(1) ; \_`},
+	{"%", `set\_ shopt\_ trap\_ kill\_ wait\_ jobs\_ getopts\_ pushd\_ popd\_ dirs\_ cd\_ umask\_ ` +
+		`ulimit\_ hash\_ type\_ compgen\_ caller\_ shift\_ - + -- -o -n -l -p 0 1 -9 % %? a '' : ; \_ \_`},
 	{"date -d '%' '+%'", `2024 - 01 31 : T Z + / @ . ago next day mar fri pm % N z ^ _ \_`},
 }
 

@@ -53,7 +53,8 @@ func (sh *shell) expandArray(array *syntax.Array, associative bool) []arrayItem 
 		case element.Index != nil && associative && array.Elements[0].Index == nil:
 			items = append(items, arrayItem{value: element.Raw})
 		case element.Index != nil:
-			items = append(items, arrayItem{sh.expandString(element.Index), sh.expandString(element.Value), true, element.Append})
+			key, value := sh.expandString(element.Index), sh.expandString(element.Value)
+			items = append(items, arrayItem{key: key, value: value, keyed: true, appends: element.Append})
 		case associative:
 			items = append(items, arrayItem{value: sh.expandString(element.Value)})
 		default:

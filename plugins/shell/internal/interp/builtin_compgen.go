@@ -28,11 +28,12 @@ func builtinCompgen(sh *shell, argv []string) int {
 		case 'G':
 			words = append(words, sh.pathsMatching(f.value)...)
 		case 'W':
-			b := sh.newBuilder(asFields)
-			b.split(sh.expandPrompt(f.value))
-			b.globs = false
-			b.endField()
-			words = append(words, b.fields...)
+			ifs, list := sh.separators(), sh.expandPrompt(f.value)
+			for rest := (line{list, list}); rest.text != ""; {
+				if word := rest.field(ifs); word != "" {
+					words = append(words, word)
+				}
+			}
 		default:
 			names, known := sh.namesOf(action, start)
 			if words = append(words, names...); !known {
@@ -46,7 +47,8 @@ func builtinCompgen(sh *shell, argv []string) int {
 	suffix, _ := flags.value('S')
 	var out strings.Builder
 	for _, word := range words {
-		if strings.HasPrefix(word, start) && (!filters || sh.compile(filter, sh.option(optExtglob), false).Match(word) == keeps) {
+		passes := !filters || sh.compile(filter, sh.option(optExtglob), false).Match(word) == keeps
+		if passes && strings.HasPrefix(word, start) {
 			out.WriteString(prefix + word + suffix + "\n")
 		}
 	}
@@ -72,10 +74,14 @@ func (sh *shell) namesOf(action, start string) (names []string, known bool) {
 	case "function":
 		names = sh.functions.names()
 	case "command":
-		names = slices.Concat(sh.aliases.names(), syntax.Keywords(), sh.functions.names(), sh.machine.Builtins(), sh.machine.Programs())
+		names = slices.Concat(
+			sh.aliases.names(), syntax.Keywords(), sh.functions.names(), sh.machine.Builtins(), sh.machine.Programs(),
+		)
 	case "variable", "export", "arrayvar":
 		needed := map[string]vars.Attribute{"export": vars.Exported, "arrayvar": vars.Indexed | vars.Associative}[action]
-		names = slices.DeleteFunc(sh.variableNames(start), func(name string) bool { return needed != 0 && !sh.vars.Get(name).Is(needed) })
+		names = slices.DeleteFunc(sh.variableNames(start), func(name string) bool {
+			return needed != 0 && !sh.vars.Get(name).Is(needed)
+		})
 	case "file", "directory":
 		names = slices.DeleteFunc(sh.pathsMatching(escape.Backslashed(start, pattern.Special)+"*"), func(path string) bool {
 			return action == "directory" && !sh.unaryTest("-d", path)

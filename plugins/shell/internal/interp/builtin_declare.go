@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -34,19 +35,19 @@ func builtinDeclare(sh *shell, argv []string) (status int) {
 	if !ok {
 		return statusUsage
 	}
-	d.readFlags(flags, spec[0] == '+')
+	d.readFlags(flags)
 	switch {
 	case flags.last("fF") != 0:
 		return d.declareFunctions(flags, args)
 	case len(args) == 0:
 		return d.list(d.add == 0 && !flags.has('p'))
-	case flags.has('p') && spec[0] == '+':
+	case flags.has('p') && !d.onlyMarks():
 		return d.show(args)
 	}
 	for i, arg := range args {
 		items, compound := arrays[len(argv)-len(args)+i]
 		if err := d.declare(arg, items, compound); err != nil {
-			if _, fixed := err.(readOnlyError); fixed && spec[0] != '+' { //nolint:errorlint // It is never wrapped.
+			if _, fixed := errors.AsType[readOnlyError](err); fixed && d.onlyMarks() {
 				sh.succeeded("", err)
 			} else {
 				sh.succeeded(d.builtin, err)
@@ -57,7 +58,10 @@ func builtinDeclare(sh *shell, argv []string) (status int) {
 	return status
 }
 
-func (d *declarer) readFlags(flags flags, scoped bool) {
+// onlyMarks reports whether the builtin is one of POSIX's two, which make no local and know no subscript.
+func (d *declarer) onlyMarks() bool { return d.builtin == "export" || d.builtin == "readonly" }
+
+func (d *declarer) readFlags(flags flags) {
 	for _, f := range flags {
 		switch i := strings.IndexByte(vars.Letters, f.letter); {
 		case f.letter == 'n' && d.builtin == "export":
@@ -73,7 +77,7 @@ func (d *declarer) readFlags(flags flags, scoped bool) {
 		d.remove |= cases &^ d.add
 	}
 	d.global, d.inherits = flags.has('g'), flags.has('I') || d.option(optLocalvarInherit)
-	d.local = scoped && !d.global && d.localScope > 0
+	d.local = !d.onlyMarks() && !d.global && d.localScope > 0
 }
 
 // operand is name, name=value or name[subscript]+=value.
@@ -107,7 +111,7 @@ func (d *declarer) declare(text string, items []arrayItem, compound bool) error 
 		return nil
 	}
 	o, ok := parseOperand(text)
-	if !ok || o.element && (d.builtin == "export" || d.builtin == "readonly") {
+	if !ok || o.element && d.onlyMarks() {
 		return fmt.Errorf("`%s': not a valid identifier", text)
 	}
 	if d.add&vars.Reference != 0 {
@@ -206,7 +210,7 @@ func (d *declarer) prepare(name string, v *vars.Variable, o operand) error {
 		return fmt.Errorf("%s: cannot convert indexed to associative array", name)
 	case kind == vars.Indexed && v.Is(vars.Associative):
 		return fmt.Errorf("%s: cannot convert associative to indexed array", name)
-	case !o.assigns && (d.builtin == "export" || d.builtin == "readonly"):
+	case !o.assigns && d.onlyMarks():
 	case kind&vars.Associative != 0:
 		v.MakeArray(vars.Associative)
 	case kind != 0 || o.element:
@@ -217,7 +221,7 @@ func (d *declarer) prepare(name string, v *vars.Variable, o operand) error {
 }
 
 func (d *declarer) assignOperand(ref vars.Ref, v *vars.Variable, o operand, items []arrayItem, compound bool) (err error) {
-	asArray := d.add&(vars.Indexed|vars.Associative) != 0 || v.IsArray() && !o.element && d.builtin != "export" && d.builtin != "readonly"
+	asArray := d.add&(vars.Indexed|vars.Associative) != 0 || v.IsArray() && !o.element && !d.onlyMarks()
 	if compound && o.element {
 		d.abortf("%s[%s]: cannot assign list to array member", o.name, o.subscript)
 	}

@@ -55,16 +55,16 @@ func (sh *shell) alongCdpath(dir string) (found string, elsewhere bool) {
 func (sh *shell) changeDir(builtin, dir string, physical bool) bool {
 	s := sh.system()
 	logical, ok := sh.logicalPath(dir)
-	real, err := s.physicalDir(logical)
+	resolved, err := s.physicalDir(logical)
 	if physical || !ok || err != nil {
-		real, err = s.physicalDir(cmp.Or(dir, "."))
-		logical = real
+		resolved, err = s.physicalDir(cmp.Or(dir, "."))
+		logical = resolved
 	}
 	if err != nil {
 		sh.errorf("%s: %s: %s", builtin, dir, reason(err))
 		return false
 	}
-	sh.dir, sh.files = logical, sh.files.At(real)
+	sh.dir, sh.files = logical, sh.files.At(resolved)
 	return sh.set("OLDPWD", sh.text("PWD")) && sh.set("PWD", logical)
 }
 

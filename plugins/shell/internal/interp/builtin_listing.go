@@ -71,7 +71,7 @@ func (d *declarer) list(bare bool) int {
 			continue
 		}
 		text := d.declaration(name, d.variable(vars.Ref{Name: name}))
-		if d.option(optPosix) && (d.builtin == "export" || d.builtin == "readonly") && !v.IsArray() {
+		if d.option(optPosix) && d.onlyMarks() && !v.IsArray() {
 			text = d.builtin + " " + strings.SplitN(text, " ", 3)[2]
 		}
 		fmt.Fprintln(&out, text)

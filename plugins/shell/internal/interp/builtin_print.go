@@ -96,13 +96,14 @@ func (p *printer) next() (arg string) {
 // format goes through the format once, and reports whether printf may go on.
 func (p *printer) format(format string) bool {
 	for format != "" {
-		length, more := 1, true
+		length := 1
 		switch {
 		case format[0] == '\\':
 			p.out, length, _ = escape.Format.Next(p.out, format)
 		case strings.HasPrefix(format, "%%"):
 			p.out, length = append(p.out, '%'), 2
 		case format[0] == '%':
+			var more bool
 			if length, more = p.conversion(format); !more {
 				return false
 			}

@@ -64,7 +64,7 @@ func builtins() map[string]builtin {
 		"printf":    {builtinPrintf, "[-v var] format [arguments]", false},
 		"pushd":     {builtinPushd, "[-n] [+N | -N | dir]", false},
 		"pwd":       {builtinPwd, "[-LP]", false},
-		"read":      {builtinRead, "[-rs] [-a array] [-d delim] [-n|-N count] [-p prompt] [-t timeout] [-u fd] [name ...]", false},
+		"read":      {builtinRead, "[-rs] [-a array] [-d delim] [-n|-N n] [-p prompt] [-t secs] [-u fd] [name ...]", false},
 		"readarray": {builtinMapfile, mapfileUsage, false},
 		"readonly":  {builtinDeclare, "[-aAf] [name[=value] ...] or readonly -p", true},
 		"return":    {builtinReturn, "[n]", true},

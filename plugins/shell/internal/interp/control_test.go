@@ -9,18 +9,22 @@ import (
 func TestCompound(t *testing.T) {
 	shelltest.Run(t, []shelltest.Case{
 		{
-			Name:   "if and lists",
-			Script: `if false; then echo a; elif true; then echo b; else echo c; fi; false && echo d || echo e; ! true; echo $?; ! ! true; echo $?; if false; then :; fi; echo $?`,
+			Name: "if and lists",
+			Script: `if false; then echo a; elif true; then echo b; else echo c; fi; false && echo d || echo e; ! true
+echo $?; ! ! true; echo $?; if false; then :; fi; echo $?`,
 			Stdout: "b\ne\n1\n0\n0\n",
 		},
 		{
-			Name:   "loops",
-			Script: `for i in 1 2; do for ((j=0; j<9; j++)); do ((j==1)) && continue 2; echo $i$j; done; done; until ((++n>2)); do echo n$n; done; while :; do while :; do break 9; done; done; set -- a; for x; do echo $x; done; for y in; do :; done; for ((;;)) { break; }`,
+			Name: "loops",
+			Script: `for i in 1 2; do for ((j=0; j<9; j++)); do ((j==1)) && continue 2; echo $i$j; done; done
+until ((++n>2)); do echo n$n; done; while :; do while :; do break 9; done; done; set -- a; for x; do echo $x; done
+for y in; do :; done; for ((;;)) { break; }`,
 			Stdout: "10\n20\nn1\nn2\na\n",
 		},
 		{
-			Name:   "break out of place",
-			Script: `break; f() { break; }; for i in 1 2; do f; (continue); echo $i; done; for i in 1 2; do break 0; done; echo $?`,
+			Name: "break out of place",
+			Script: `break; f() { break; }; for i in 1 2; do f; (continue); echo $i; done; for i in 1 2; do break 0; done
+echo $?`,
 			Stdout: "1\n2\n1\n",
 			Stderr: "bash: break: only meaningful in a `for', `while', or `until' loop\n" +
 				"bash: break: only meaningful in a `for', `while', or `until' loop\n" +
@@ -35,8 +39,9 @@ func TestCompound(t *testing.T) {
 			Stdout: "2\n",
 		},
 		{
-			Name:   "case",
-			Script: `for v in a b c '*' z; do case $v in (a) echo A ;& b) echo B ;;& [bc]|d) echo C ;; '*') echo star ;; *) ;; esac; done; case x in esac; shopt -s nocasematch; case A in a) echo folded; esac`,
+			Name: "case",
+			Script: `for v in a b c '*' z; do case $v in (a) echo A ;& b) echo B ;;& [bc]|d) echo C ;; '*') echo star ;; *) ;; esac; done
+case x in esac; shopt -s nocasematch; case A in a) echo folded; esac`,
 			Stdout: "A\nB\nB\nC\nC\nstar\nfolded\n",
 		},
 		{
@@ -46,16 +51,19 @@ func TestCompound(t *testing.T) {
 			Stderr: "1) a\n2) b\n#? #? #? ",
 		},
 		{
-			Name:   "functions",
-			Script: `f() { return 300; }; f; echo $?; function g { echo $# "$1"; }; g 'a b' c; function h() ( exit 3 ); h; echo $?; a-b.c() { echo odd; } >&2; a-b.c; unset -f f; f() for i in 1; do return; done; f; return`,
+			Name: "functions",
+			Script: `f() { return 300; }; f; echo $?; function g { echo $# "$1"; }; g 'a b' c; function h() ( exit 3 ); h
+echo $?; a-b.c() { echo odd; } >&2; a-b.c; unset -f f; f() for i in 1; do return; done; f; return`,
 			Stdout: "44\n2 a b\n3\n",
 			Stderr: "odd\nbash: return: can only `return' from a function or sourced script\n",
 			Status: 2,
 		},
 		{
 			Name: "functions print as bash lays them out",
-			Script: `f() { local a=(1  2) b; if [[ -n $1 && ! ( $2 == x* ) ]]; then echo "a" >&2; elif ((x>1)); then :; else b | c & fi
-for i in 1 2; do while read -r l; do :; done <f 2>/dev/null; done; case $1 in a|b) x;; *) ;; esac; (a; b) && { c; } || ! d
+			Script: `f() { local a=(1  2) b; if [[ -n $1 && ! ( $2 == x* ) ]]; then echo "a" >&2; elif ((x>1)); then :
+else b | c & fi
+for i in 1 2; do while read -r l; do :; done <f 2>/dev/null; done; case $1 in a|b) x;; *) ;; esac
+(a; b) && { c; } || ! d
 for ((i=0;i<1;i++)); do g() { :; }; done; cat <<EOF
 $x
 EOF
@@ -70,8 +78,9 @@ echo end; }; declare -f f; declare -F`,
 				"\n    echo end\n}\ndeclare -f f\n",
 		},
 		{
-			Name:   "exit statuses",
-			Script: `(exit 257); echo $?; (exit -1); echo $?; (exit x); echo $?; (false; exit); echo $?; v=$(exit 3); echo $?; $(exit 4); echo $?; local_=$(exit 5) true; echo $?; exit 7`,
+			Name: "exit statuses",
+			Script: `(exit 257); echo $?; (exit -1); echo $?; (exit x); echo $?; (false; exit); echo $?; v=$(exit 3)
+echo $?; $(exit 4); echo $?; local_=$(exit 5) true; echo $?; exit 7`,
 			Stdout: "1\n255\n2\n1\n3\n4\n0\n",
 			Stderr: "bash: exit: x: numeric argument required\n",
 			Status: 7,
@@ -108,7 +117,8 @@ echo "second`,
 		},
 		{
 			Name: "aliases",
-			Script: `shopt -s expand_aliases; alias say='echo said ' w=world loop='for i in 1 2; do' echo='echo -n' nothing=
+			Script: `shopt -s expand_aliases
+alias say='echo said ' w=world loop='for i in 1 2; do' echo='echo -n' nothing=
 say w; 'echo'; loop \echo $i; done; nothing
 unalias echo; alias say; type w; alias x; v=$(say it); \echo $v`,
 			Stdout: "said world\n1\n2\nalias say='echo said '\nw is aliased to `world'\nsaid it\n",
@@ -120,32 +130,37 @@ unalias echo; alias say; type w; alias x; v=$(say it); \echo $v`,
 func TestErrexit(t *testing.T) {
 	shelltest.Run(t, []shelltest.Case{
 		{
-			Name:   "stops at the first failure",
-			Script: `set -e; false || true; ! true; false && true; if false; then :; fi; while false; do :; done; false | true; echo on; (false; echo no); echo no`,
+			Name: "stops at the first failure",
+			Script: `set -e; false || true; ! true; false && true; if false; then :; fi; while false; do :; done
+false | true; echo on; (false; echo no); echo no`,
 			Stdout: "on\n",
 			Status: 1,
 		},
 		{
-			Name:   "is ignored all through a tested function",
-			Script: `set -e; f() { false; echo in; }; f && echo after; if (false; echo sub); then :; fi; { false && true; }; echo on; f; echo no`,
+			Name: "is ignored all through a tested function",
+			Script: `set -e; f() { false; echo in; }; f && echo after; if (false; echo sub); then :; fi
+{ false && true; }; echo on; f; echo no`,
 			Stdout: "in\nafter\nsub\non\n",
 			Status: 1,
 		},
 		{
-			Name:   "command substitutions",
-			Script: `set -e; v=$(false; echo a); echo $v $(false); f() { local l=$(false); }; f; shopt -s inherit_errexit; v=$(false; echo b); echo no`,
+			Name: "command substitutions",
+			Script: `set -e; v=$(false; echo a); echo $v $(false); f() { local l=$(false); }; f; shopt -s inherit_errexit
+v=$(false; echo b); echo no`,
 			Stdout: "a\n",
 			Status: 1,
 		},
 		{
-			Name:   "pipefail",
-			Script: `set -o pipefail; (exit 2) | (exit 3) | true; echo $? ${PIPESTATUS[@]}; set -euo pipefail; false | true; echo no`,
+			Name: "pipefail",
+			Script: `set -o pipefail; (exit 2) | (exit 3) | true; echo $? ${PIPESTATUS[@]}; set -euo pipefail
+false | true; echo no`,
 			Stdout: "3 2 3 0\n",
 			Status: 1,
 		},
 		{
-			Name:   "arithmetic and redirections",
-			Script: `(set -e; i=0; ((i++)); echo no); (set -e; { :; } <absent; echo no); (set -e; [[ a == b ]]; echo no); echo $?`,
+			Name: "arithmetic and redirections",
+			Script: `(set -e; i=0; ((i++)); echo no); (set -e; { :; } <absent; echo no); (set -e; [[ a == b ]]; echo no)
+echo $?`,
 			Stdout: "1\n",
 			Stderr: "bash: absent: No such file or directory\n",
 		},
@@ -169,8 +184,9 @@ echo next`,
 func TestTraps(t *testing.T) {
 	shelltest.Run(t, []shelltest.Case{
 		{
-			Name:   "EXIT sees the status and may change it",
-			Script: `(trap 'echo bye $?' EXIT; exit 3); echo $?; trap 'echo last; exit 5' 0; (echo sub); v=$(trap 'echo in' EXIT); echo $v`,
+			Name: "EXIT sees the status and may change it",
+			Script: `(trap 'echo bye $?' EXIT; exit 3); echo $?; trap 'echo last; exit 5' 0; (echo sub)
+v=$(trap 'echo in' EXIT); echo $v`,
 			Stdout: "bye 3\n3\nsub\nin\nlast\n",
 			Status: 5,
 		},
@@ -188,8 +204,9 @@ set -E; f`,
 			Stdout: "err 1 1 false\nerr 2 2 ( exit 2 )\nerr 1 2 false\n",
 		},
 		{
-			Name:   "DEBUG",
-			Script: `trap 'echo "> $BASH_COMMAND"' DEBUG; v=1; f() { :; }; f; for i in 1; do [[ a ]]; done; ((1)); case a in a) ;; esac; (:); trap - DEBUG`,
+			Name: "DEBUG",
+			Script: `trap 'echo "> $BASH_COMMAND"' DEBUG; v=1; f() { :; }; f; for i in 1; do [[ a ]]; done; ((1))
+case a in a) ;; esac; (:); trap - DEBUG`,
 			Stdout: "> v=1\n> f\n> for i in 1\n> [[ -n a ]]\n> ((1))\n> case a in \n> trap - DEBUG\n",
 		},
 		{
@@ -210,31 +227,36 @@ f`,
 			Stdout: "in\nreturned\nreturned\n",
 		},
 		{
-			Name:   "signals",
-			Script: `trap 'echo got' USR1; kill -USR1 $$; trap '' TERM; kill $$; trap; trap - USR1 TERM; trap -p; trap x NOPE; trap 'echo a' 2 sighup; (trap); trap 2; trap -p INT HUP`,
+			Name: "signals",
+			Script: `trap 'echo got' USR1; kill -USR1 $$; trap '' TERM; kill $$; trap; trap - USR1 TERM; trap -p
+trap x NOPE; trap 'echo a' 2 sighup; (trap); trap 2; trap -p INT HUP`,
 			Stdout: "got\ntrap -- 'echo got' SIGUSR1\ntrap -- '' SIGTERM\ntrap -- 'echo a' SIGHUP\n" +
 				"trap -- 'echo a' SIGINT\ntrap -- 'echo a' SIGHUP\n",
 			Stderr: "bash: trap: NOPE: invalid signal specification\n",
 		},
 		{
-			Name:   "a signal ends a job after its EXIT trap",
-			Script: `{ trap 'echo cleanup' EXIT; : >ready; while :; do sleep 0.01; done; } & until [ -e ready ]; do :; done; kill $!; wait $!; echo $?`,
+			Name: "a signal ends a job after its EXIT trap",
+			Script: `{ trap 'echo cleanup' EXIT; : >ready
+while :; do sleep 0.01; done; } & until [ -e ready ]; do :; done; kill $!; wait $!; echo $?`,
 			Stdout: "cleanup\n143\n",
 		},
 		{
-			Name:   "a trapped signal interrupts wait",
-			Script: `trap 'echo got' USR1; sleep 5 & long=$!; (sleep 0.05; kill -USR1 $$) & wait $long; echo $?; kill $long`,
+			Name: "a trapped signal interrupts wait",
+			Script: `trap 'echo got' USR1; sleep 5 & long=$!; (sleep 0.05; kill -USR1 $$) & wait $long; echo $?
+kill $long`,
 			Stdout: "got\n138\n",
 		},
 		{
 			Name:   "names of signals",
-			Script: `kill -l 9 TERM 130 0; kill -l 99; kill -s NOPE 1; trap -l | head -n 1`,
+			Script: `kill -l 9 TERM 130 0; kill -l 99; kill -s NOPE $$; trap -l | head -n 1`,
 			Stdout: "KILL\n15\nINT\nEXIT\n 1) SIGHUP\t 2) SIGINT\t 3) SIGQUIT\t 4) SIGILL\t 5) SIGTRAP\n",
 			Stderr: "bash: kill: 99: invalid signal specification\nbash: kill: NOPE: invalid signal specification\n",
 		},
 		{
-			Name:   "xtrace",
-			Script: `set -x; v='a b' w=; echo "$v" it\'s >/dev/null; a=(1 2); f() { local l=1; }; x=1 f; [[ $v == a* && ! -z 1 ]]; ((v2=1)); : $(echo in); for i in 1; do :; done; case a in a) esac; eval :; export e=1; declare -a d=(1 "2 3"); PS4='$i> '; set +x`,
+			Name: "xtrace",
+			Script: `set -x; v='a b' w=; echo "$v" it\'s >/dev/null; a=(1 2); f() { local l=1; }; x=1 f
+[[ $v == a* && ! -z 1 ]]; ((v2=1)); : $(echo in); for i in 1; do :; done; case a in a) esac; eval :; export e=1
+declare -a d=(1 "2 3"); PS4='$i> '; set +x`,
 			Stderr: "+ v='a b'\n+ w=\n+ echo 'a b' 'it'\\''s'\n+ a=(1 2)\n+ x=1\n+ f\n+ local l=1\n+ [[ a b == a* ]]\n" +
 				"+ [[ ! -z 1 ]]\n+ (( v2=1 ))\n++ echo in\n+ : in\n+ for i in 1\n+ :\n+ case a in\n+ eval :\n++ :\n" +
 				"+ export e=1\n+ e=1\n+ d=('1' '2 3')\n+ declare -a d\n+ PS4='$i> '\n1> set +x\n",
@@ -254,14 +276,16 @@ echo b`,
 func TestJobs(t *testing.T) {
 	shelltest.Run(t, []shelltest.Case{
 		{
-			Name:   "statuses of jobs",
-			Script: `(exit 3) & a=$!; (exit 4) & wait $!; echo $?; wait $a; echo $?; wait; echo $?; wait 99999; echo $?; wait %5; echo $?`,
+			Name: "statuses of jobs",
+			Script: `(exit 3) & a=$!; (exit 4) & wait $!; echo $?; wait $a; echo $?; wait; echo $?; wait 99999; echo $?
+wait %5; echo $?`,
 			Stdout: "4\n3\n0\n127\n127\n",
 			Stderr: "bash: wait: pid 99999 is not a child of this shell\nbash: wait: %5: no such job\n",
 		},
 		{
-			Name:   "wait -n",
-			Script: `sleep 5 & slow=$!; (sleep 0.02; exit 2) & wait -n -p who; echo $? $((who == $!)); kill $slow; wait $slow; echo $?; wait -n; echo $?`,
+			Name: "wait -n",
+			Script: `sleep 5 & slow=$!; (sleep 0.02; exit 2) & wait -n -p who; echo $? $((who == $!)); kill $slow
+wait $slow; echo $?; wait -n; echo $?`,
 			Stdout: "2 1\n143\n127\n",
 		},
 		{
@@ -280,23 +304,27 @@ func TestJobs(t *testing.T) {
 			Stdout: "done\n",
 		},
 		{
-			Name:   "a coprocess",
-			Script: `coproc { read -r l; echo "got $l"; read -r l; }; echo hi >&${COPROC[1]}; read -r r <&${COPROC[0]}; echo $r; echo >&${COPROC[1]}; wait`,
+			Name: "a coprocess",
+			Script: `coproc { read -r l; echo "got $l"; read -r l; }; echo hi >&${COPROC[1]}; read -r r <&${COPROC[0]}
+echo $r; echo >&${COPROC[1]}; wait`,
 			Stdout: "got hi\n",
 		},
 		{
-			Name:   "head stops its producer",
-			Script: `i=0; while :; do echo $((i+=1)); done | head -n 2; echo ${PIPESTATUS[@]}; yes | head -n 1; echo ${PIPESTATUS[@]}`,
+			Name: "head stops its producer",
+			Script: `i=0; while :; do echo $((i+=1)); done | head -n 2; echo ${PIPESTATUS[@]}; yes | head -n 1
+echo ${PIPESTATUS[@]}`,
 			Stdout: "1\n2\n141 0\ny\n141 0\n",
 		},
 		{
-			Name:   "stages are subshells unless lastpipe",
-			Script: `echo a | read v; echo "[$v]"; shopt -s lastpipe; echo b | read v; echo "[$v]"; { echo e >&2; } |& cat`,
+			Name: "stages are subshells unless lastpipe",
+			Script: `echo a | read v; echo "[$v]"; shopt -s lastpipe; echo b | read v; echo "[$v]"
+{ echo e >&2; } |& cat`,
 			Stdout: "[]\n[b]\ne\n",
 		},
 		{
-			Name:   "process substitution",
-			Script: `comm -13 <(printf 'a\nb\n') <(printf 'b\nc\n'); while read -r l; do echo $l; done < <(echo x); echo y > >(tr y z); wait $!; f() { cat "$1"; }; f <(echo w); . <(echo echo sourced)`,
+			Name: "process substitution",
+			Script: `comm -13 <(printf 'a\nb\n') <(printf 'b\nc\n'); while read -r l; do echo $l; done < <(echo x)
+echo y > >(tr y z); wait $!; f() { cat "$1"; }; f <(echo w); . <(echo echo sourced)`,
 			Stdout: "c\nx\nz\nw\nsourced\n",
 		},
 		{
@@ -304,6 +332,30 @@ func TestJobs(t *testing.T) {
 			Script: `TIMEFORMAT='took %0R %%'; time :; time ! true; echo $?`,
 			Stdout: "1\n",
 			Stderr: "took 0 %\ntook 0 %\n",
+		},
+	})
+}
+
+func TestReading(t *testing.T) {
+	shelltest.Run(t, []shelltest.Case{
+		{
+			Name: "continuations within reserved words and operators",
+			Script: `i\
+f true &\
+& x\
+=1; then echo $x; fi`,
+			Stdout: "1\n",
+		},
+		{
+			Name: "a command has the line on which its second word ends",
+			Script: `echo "a
+b" $LINENO`,
+			Stdout: "a\nb 2\n",
+		},
+		{
+			Name:   "a recursive function",
+			Script: `fib() { (($1 < 2)) && echo $1 || echo $(($(fib $(($1 - 1))) + $(fib $(($1 - 2))))); }; fib 10`,
+			Stdout: "55\n",
 		},
 	})
 }

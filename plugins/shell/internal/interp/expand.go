@@ -31,7 +31,9 @@ func (sh *shell) expandArguments(words []*syntax.Word) (fields []string, arrays 
 			if arrays == nil {
 				arrays = map[int][]arrayItem{}
 			}
-			associative := slices.ContainsFunc(fields, func(f string) bool { return strings.HasPrefix(f, "-") && strings.Contains(f, "A") })
+			associative := slices.ContainsFunc(fields, func(field string) bool {
+				return strings.HasPrefix(field, "-") && strings.Contains(field, "A")
+			})
 			arrays[len(fields)] = sh.expandArray(word.Array, associative)
 			fields = append(fields, sh.expandString(word))
 		case word.Braces != nil && sh.option(optBraceexpand):

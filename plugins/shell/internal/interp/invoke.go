@@ -27,7 +27,7 @@ func (s *system) newShell(base *vars.Table, env []string) *shell {
 	for _, entry := range env {
 		switch name, value, _ := strings.Cut(entry, "="); {
 		case name == "PWD":
-			if real, err := s.files.Realpath(value); err == nil && path.IsAbs(value) && real == sh.dir {
+			if resolved, err := s.files.Realpath(value); err == nil && path.IsAbs(value) && resolved == sh.dir {
 				sh.dir = path.Clean(value)
 			}
 		case name == "OLDPWD":

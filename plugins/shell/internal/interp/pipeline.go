@@ -2,6 +2,7 @@ package interp
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"sync"
 	"time"
@@ -136,7 +137,7 @@ func (sh *shell) reportTime(start time.Time, portable bool) {
 		}
 		var spent time.Duration
 		if rest[0] == 'R' {
-			spent = time.Since(start).Truncate([...]time.Duration{1000, 100, 10, 1}[precision] * time.Millisecond)
+			spent = time.Since(start).Truncate(time.Duration(math.Pow10(9 - precision)))
 		}
 		switch format = rest[1:]; {
 		case rest[0] == '%':

@@ -27,7 +27,7 @@ const (
 	flowReturn
 )
 
-// maxDepth bounds the commands and expansions in progress at once, which keeps endless recursion far from the end of Go's stack.
+// maxDepth bounds the commands and expansions in progress, so that endless recursion can't exhaust Go's stack.
 const maxDepth = 20000
 
 // descend counts one more level of what may recur. The caller takes it off again.

@@ -68,8 +68,9 @@ func TestSplitting(t *testing.T) {
 			Stdout: "2 aébèc\n",
 		},
 		{
-			Name:   "operands are split unless quoted",
-			Script: `printf '<%s>' ${u:-a b} "${u:-a b}" ${u:-"a b" c} "${u:-'a'}" ${u:-'a b'} "${u:-"x y"}" "${u:-\}\a}"; echo`,
+			Name: "operands are split unless quoted",
+			Script: `printf '<%s>' ${u:-a b} "${u:-a b}" ${u:-"a b" c} "${u:-'a'}" ${u:-'a b'} "${u:-"x y"}" "${u:-\}\a}"
+echo`,
 			Stdout: "<a><b><a b><a b><c><'a'><a b><x y><}\\a>\n",
 		},
 		{
@@ -78,8 +79,9 @@ func TestSplitting(t *testing.T) {
 			Stdout: "<a b><c><a b><c><xa b><cy><a><b><c>\n",
 		},
 		{
-			Name:   "empty arrays in tests of being set",
-			Script: `a=(); b=(''); c=('' ''); printf '<%s>' "${a[@]-u}" "${a[@]:+p}" "${b[@]:-e}" "${b[@]+p}" "${c[@]:-e}" "${a[@]+"${a[@]}"}" "${b[@]:+p}"; echo`,
+			Name: "empty arrays in tests of being set",
+			Script: `a=(); b=(''); c=('' '')
+printf '<%s>' "${a[@]-u}" "${a[@]:+p}" "${b[@]:-e}" "${b[@]+p}" "${c[@]:-e}" "${a[@]+"${a[@]}"}" "${b[@]:+p}"; echo`,
 			Stdout: "<u><e><p><><><>\n",
 		},
 	})
@@ -109,8 +111,9 @@ func TestBraces(t *testing.T) {
 			Stdout: "{a,b}\nb\n{a,b}\n",
 		},
 		{
-			Name:   "tildes",
-			Script: `HOME=/h; echo ~ ~/a a~ "~" ~"/a" x=~:~ {~,b} ~nobody-here ${u:-~}; v=~/a:~/b:c~; echo $v; w=${u:-~:~}; echo $w`,
+			Name: "tildes",
+			Script: `HOME=/h; echo ~ ~/a a~ "~" ~"/a" x=~:~ {~,b} ~nobody-here ${u:-~}; v=~/a:~/b:c~; echo $v
+w=${u:-~:~}; echo $w`,
 			Stdout: "/h /h/a a~ ~ ~/a x=/h:/h /h b ~nobody-here /h\n/h/a:/h/b:c~\n/h:/h\n",
 		},
 	})
@@ -138,30 +141,36 @@ func TestParameters(t *testing.T) {
 			Status: 1,
 		},
 		{
-			Name:   "nounset with elements and lengths",
-			Script: `set -u; a=(x); (echo ${a[3]}); (echo ${#u}); (echo $((u))); (echo ${u[@]}); (echo ${u/a/b}); (echo ${!u}); echo ${#a[3]}`,
+			Name: "nounset with elements and lengths",
+			Script: `set -u; a=(x); (echo ${a[3]}); (echo ${#u}); (echo $((u))); (echo ${u[@]}); (echo ${u/a/b})
+(echo ${!u}); echo ${#a[3]}`,
 			Stdout: "\n0\n",
 			Stderr: "bash: a[3]: unbound variable\nbash: u: unbound variable\nbash: u: unbound variable\n" +
 				"bash: u: unbound variable\nbash: u: invalid indirect expansion\n",
 		},
 		{
-			Name:   "prefixes and suffixes",
-			Script: `p=/a/b.tar.gz; echo ${p##*/} ${p%.*} ${p%%.*} ${p#*/} ${p%"*"} ${p#[!a]} "${p#'/a'}"; s='*x'; echo ${s#\*} ${s#"*"}`,
+			Name: "prefixes and suffixes",
+			Script: `p=/a/b.tar.gz; echo ${p##*/} ${p%.*} ${p%%.*} ${p#*/} ${p%"*"} ${p#[!a]} "${p#'/a'}"; s='*x'
+echo ${s#\*} ${s#"*"}`,
 			Stdout: "b.tar.gz /a/b.tar /a/b a/b.tar.gz /a/b.tar.gz a/b.tar.gz /b.tar.gz\nx x\n",
 		},
 		{
-			Name:   "replacement",
-			Script: `s=banana; echo ${s/a/o} ${s//a/o} ${s/#b/B} ${s/%a/A} ${s//[an]} ${s/a*n/-} ${s//a/<&>} ${s//a/\&} "${s//a/"&"}" ${s/#/>} ${s/%/<} ${s//}`,
+			Name: "replacement",
+			Script: `s=banana
+echo ${s/a/o} ${s//a/o} ${s/#b/B} ${s/%a/A} ${s//[an]} ${s/a*n/-} ${s//a/<&>} ${s//a/\&} "${s//a/"&"}" ${s/#/>} ${s/%/<} ${s//}`,
 			Stdout: "bonana bonono Banana bananA b b-a b<a>n<a>n<a> b&n&n& b&n&n& >banana banana< banana\n",
 		},
 		{
-			Name:   "replacing slashes and backslashes",
-			Script: `s='a/b\c'; echo "${s//\//_}" "${s////_}" "${s//\\/\\\\}" "${s//'\'/x}" "${s/\//'q'}"; e=; echo "[${e/*/x}][${u/*/x}][${e/#/x}]"`,
+			Name: "replacing slashes and backslashes",
+			Script: `s='a/b\c'; echo "${s//\//_}" "${s////_}" "${s//\\/\\\\}" "${s//'\'/x}" "${s/\//'q'}"; e=
+echo "[${e/*/x}][${u/*/x}][${e/#/x}]"`,
 			Stdout: "a_b\\c a_b\\c a/b\\\\c a/bxc aqb\\c\n[x][][x]\n",
 		},
 		{
-			Name:   "substrings",
-			Script: `s=héllo; echo ${s:1} ${s:1:2} ${s: -2} ${s:(-3):2} ${s:1:-1} ${s::2} "[${s:9}]" "[${s: -9}]" ${s:1?2:3} ${#s} "[${s:1:}]"; LC_ALL=C; echo ${#s}`,
+			Name: "substrings",
+			Script: `s=héllo
+echo ${s:1} ${s:1:2} ${s: -2} ${s:(-3):2} ${s:1:-1} ${s::2} "[${s:9}]" "[${s: -9}]" ${s:1?2:3} ${#s} "[${s:1:}]"
+LC_ALL=C; echo ${#s}`,
 			Stdout: "éllo él lo ll éll hé [] [] llo 5 []\n6\n",
 		},
 		{
@@ -172,8 +181,9 @@ echo next line $?`,
 			Stderr: "bash: -2: substring expression < 0\n",
 		},
 		{
-			Name:   "slices of parameters and arrays",
-			Script: `set -- a b c; a=([1]=x [5]=y [9]=z); echo ${@:2} ${@: -1} ${*:1:2} / ${a[@]:2} / ${a[@]: -1} / ${a[@]:1:2} / ${@:5} ${a[5]:0:1}`,
+			Name: "slices of parameters and arrays",
+			Script: `set -- a b c; a=([1]=x [5]=y [9]=z)
+echo ${@:2} ${@: -1} ${*:1:2} / ${a[@]:2} / ${a[@]: -1} / ${a[@]:1:2} / ${@:5} ${a[5]:0:1}`,
 			Stdout: "b c c a b / y z / z / x y / y\n",
 		},
 		{
@@ -195,8 +205,9 @@ echo ${s@Q} ${n@Q} "${e@E}" ${i@a} "${i@A}" "${s@A}" "${a[@]@A}" "${m[@]@A}" "${
 				"lare -A m A\n",
 		},
 		{
-			Name:   "transformations of parameters",
-			Script: `set -- a 'b c'; printf '<%s>' "${@@Q}" "${*@Q}" "${@@A}" "${1@A}" "${@@a}" "${@@K}" "${?@a}" "${1@K}"; echo`,
+			Name: "transformations of parameters",
+			Script: `set -- a 'b c'
+printf '<%s>' "${@@Q}" "${*@Q}" "${@@A}" "${1@A}" "${@@a}" "${@@K}" "${?@a}" "${1@K}"; echo`,
 			Stdout: "<'a'><'b c'><'a' 'b c'><set><--><'a'><'b c'><><><><'a'><'b c'><><'a'>\n",
 		},
 		{
@@ -205,8 +216,10 @@ echo ${s@Q} ${n@Q} "${e@E}" ${i@a} "${i@A}" "${s@A}" "${a[@]@A}" "${m[@]@A}" "${
 			Stdout: "\\ x A 2\n\n",
 		},
 		{
-			Name:   "indirection",
-			Script: `a=(x y); v=a; r='a[1]'; all='a[@]'; n=1; set -- p; printf '<%s>' ${!v} ${!r} "${!all}" ${!n} ${!#} ${!v:-d} ${!r/y/z} "${!a[@]}"; pre1=1 pre2=2; echo ${!pre*} "${!pre@}"`,
+			Name: "indirection",
+			Script: `a=(x y); v=a; r='a[1]'; all='a[@]'; n=1; set -- p
+printf '<%s>' ${!v} ${!r} "${!all}" ${!n} ${!#} ${!v:-d} ${!r/y/z} "${!a[@]}"; pre1=1 pre2=2
+echo ${!pre*} "${!pre@}"`,
 			Stdout: "<x><y><x><y><p><p><x><z><0><1>pre1 pre2 pre1 pre2\n",
 		},
 		{
@@ -257,8 +270,9 @@ func TestGlobs(t *testing.T) {
 			Stdout: "d/ f/ d/e d/x d/e/y ./d/x d//e d//x */nothing\n",
 		},
 		{
-			Name:   "options",
-			Script: `: >a >.h >Z; shopt -s nullglob; echo [ z* ]; shopt -s dotglob; echo *; shopt -s nocaseglob; echo z*; set -f; echo *`,
+			Name: "options",
+			Script: `: >a >.h >Z; shopt -s nullglob; echo [ z* ]; shopt -s dotglob; echo *; shopt -s nocaseglob; echo z*
+set -f; echo *`,
 			Stdout: "[ ]\n.h Z a\nZ\n*\n",
 		},
 		{
@@ -269,14 +283,16 @@ echo $?`,
 			Stderr: "bash: no match: z*\n",
 		},
 		{
-			Name:   "globstar",
-			Script: `mkdir -p a/b; : >x.go >a/y.go >a/b/z.go; shopt -s globstar; echo **/*.go; echo **; echo a/**; echo **/; echo **/**/z.go`,
+			Name: "globstar",
+			Script: `mkdir -p a/b; : >x.go >a/y.go >a/b/z.go; shopt -s globstar; echo **/*.go; echo **; echo a/**
+echo **/; echo **/**/z.go`,
 			Stdout: "a/b/z.go a/y.go x.go\na a/b a/b/z.go a/y.go x.go\na/ a/b a/b/z.go a/y.go\na/ a/b/\na/b/z.go\n",
 		},
 		{
 			Name: "extglob",
 			Script: `shopt -s extglob
-: >a.c >b.h >ab.c >.x.c; echo !(*.c) @(a|b).* +([ab]).c ?(a)b.* *(z); v=aaab; echo ${v##+(a)} ${v#+(a)} ${v%%?(a)b} ${v//@(a|b)/-} ${v//*(z)/-}`,
+: >a.c >b.h >ab.c >.x.c; echo !(*.c) @(a|b).* +([ab]).c ?(a)b.* *(z); v=aaab
+echo ${v##+(a)} ${v#+(a)} ${v%%?(a)b} ${v//@(a|b)/-} ${v//*(z)/-}`,
 			Stdout: "b.h a.c b.h a.c ab.c ab.c b.h *(z)\nb aab aa ---- -a-a-a-b\n",
 		},
 		{
@@ -290,8 +306,9 @@ echo $?`,
 			Stdout: "\\*\na\na a\n",
 		},
 		{
-			Name:   "sets",
-			Script: `for p in '[]a]' '[!]]' '[a-]' '[[:digit:]x]' '[z-a]' '[\]]' '[[]' '[[=a=]]'; do for c in a ] - 1 [; do [[ $c == $p ]] && printf %s $c; done; echo; done`,
+			Name: "sets",
+			Script: `for p in '[]a]' '[!]]' '[a-]' '[[:digit:]x]' '[z-a]' '[\]]' '[[]' '[[=a=]]'; do for c in a ] - 1 [; do [[ $c == $p ]] && printf %s $c; done
+echo; done`,
 			Stdout: "a]\na-1[\na-\n1\n\n]\n[\na\n",
 		},
 	})

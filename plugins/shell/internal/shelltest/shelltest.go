@@ -148,7 +148,8 @@ func (c Case) replay(t *testing.T) Outcome {
 		must(t, err)
 	}
 	guest := strings.NewReplacer(script, "bash", root, "")
-	return Outcome{guest.Replace(stdout.String()), guest.Replace(stderr.String()), sdk.Result{ExitCode: cmd.ProcessState.ExitCode()}}
+	result := sdk.Result{ExitCode: cmd.ProcessState.ExitCode()}
+	return Outcome{guest.Replace(stdout.String()), guest.Replace(stderr.String()), result}
 }
 
 var lineNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(bash: (?:[\w-]+: )?)line \d+: `) })

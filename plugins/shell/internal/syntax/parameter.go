@@ -139,7 +139,8 @@ func (p *Parser) operator(parameter *Parameter, pl place) bool {
 	if c == '}' || parameter.Length {
 		return true
 	}
-	if parameter.Indirect && (p.at("*}") || p.at("@}")) && IsName(parameter.Name) && parameter.Index == nil && parameter.All == 0 {
+	bare := IsName(parameter.Name) && parameter.Index == nil && parameter.All == 0
+	if bare && parameter.Indirect && (p.at("*}") || p.at("@}")) {
 		parameter.Op, parameter.All = "names", c
 		p.pos++
 		return true

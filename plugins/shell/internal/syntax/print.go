@@ -143,9 +143,9 @@ func (p *printer) function(f *Function) {
 	p.multiline = outer
 }
 
-func (c *Function) print(p *printer) {
+func (f *Function) print(p *printer) {
 	p.write("function ")
-	p.function(c)
+	p.function(f)
 }
 
 func (c *Simple) print(p *printer) {

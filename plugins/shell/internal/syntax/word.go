@@ -314,7 +314,7 @@ func (w *Word) markTildes(pl place) {
 			continue
 		}
 		text, run, allowed := literal.Text, 0, i == 0
-		for at := 0; at < len(text); at++ {
+		for at := range len(text) {
 			if allowed && text[at] == '~' {
 				length := strings.IndexAny(text[at:], "/:")
 				if length < 0 && i == len(w.Parts)-1 {

@@ -36,7 +36,8 @@ var items = sync.OnceValue(func() []item {
 	const (
 		month = `(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|` +
 			`oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?`
-		unit = `(year|month|fortnight|week|day|hour|minute|min|second|sec)s?\b`
+		weekday = `(sun|mon|tue|wed|thu|fri|sat)(?:day|s|sday|nesday|rs?|rsday|urday)?\b`
+		unit    = `(year|month|fortnight|week|day|hour|minute|min|second|sec)s?\b`
 	)
 	form := func(text string) *regexp.Regexp { return regexp.MustCompile(`^(?:` + text + `)`) }
 	return []item{
@@ -52,7 +53,7 @@ var items = sync.OnceValue(func() []item {
 		{form(`(\d{4})\b`), func(r *reading, g []string) { r.year = integer(g[1]) }},
 		{form(`(?:utc|gmt)?([+-])(\d\d?):?(\d\d)?\b`), func(r *reading, g []string) { r.setOffset(g[1], g[2], g[3]) }},
 		{form(`(utc|ut|gmt|z|[ecmp][sd]t|cet|cest|bst|jst)\b`), (*reading).setZone},
-		{form(`(?:(last|next|this)\s+)?(sun|mon|tue|wed|thu|fri|sat)(?:day|s|sday|nesday|rs?|rsday|urday)?\b`), func(r *reading, g []string) {
+		{form(`(?:(last|next|this)\s+)?` + weekday), func(r *reading, g []string) {
 			r.ordinal, r.weekday = ordinal(g[1]), strings.Index(weekdayNames, g[2])/4
 		}},
 		{form(`(yesterday|today|tomorrow|now)\b`), func(r *reading, g []string) {

@@ -26,7 +26,8 @@ func Format(layout string, t time.Time) string {
 		if verb == "" {
 			return out.String() + "%" + rest
 		}
-		c := conversion{flags: rest[:len(rest)-len(afterFlags)], colons: strings.Count(afterWidth[:len(afterWidth)-len(verb)], ":")}
+		c := conversion{flags: rest[:len(rest)-len(afterFlags)]}
+		c.colons = strings.Count(afterWidth[:len(afterWidth)-len(verb)], ":")
 		c.width, _ = strconv.Atoi(afterFlags[:len(afterFlags)-len(afterWidth)])
 		c.width, layout = min(c.width, maxWidth), verb[1:]
 		if text, ok := c.apply(verb[0], t); ok {

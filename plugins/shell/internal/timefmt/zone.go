@@ -11,7 +11,7 @@ import (
 // "UTC+02:30". Anything else is UTC, as for the C library. The host's own zone is never used.
 func Zone(name string) *time.Location {
 	name = strings.TrimPrefix(name, ":")
-	if name == "" || name == "Local" || name == "localtime" {
+	if name == "" || name == "Local" || strings.Contains(name, "localtime") {
 		return time.UTC
 	}
 	if zone, err := time.LoadLocation(name); err == nil {

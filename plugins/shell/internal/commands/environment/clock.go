@@ -18,7 +18,8 @@ const forever = 100 * 365 * 24 * time.Hour
 func parseDuration(call *command.Call, text string) (time.Duration, error) {
 	number, unit := text, time.Second
 	if i := strings.LastIndexAny(text, "smhd"); i > 0 && i == len(text)-1 {
-		number, unit = text[:i], [...]time.Duration{time.Second, time.Minute, time.Hour, 24 * time.Hour}[strings.Index("smhd", text[i:])]
+		number = text[:i]
+		unit = [...]time.Duration{time.Second, time.Minute, time.Hour, 24 * time.Hour}[strings.Index("smhd", text[i:])]
 	}
 	n, err := strconv.ParseFloat(number, 64)
 	if err != nil || !(n >= 0) {
@@ -113,7 +114,8 @@ func timeCommand(ctx context.Context, call *command.Call) error {
 	status := runChild(ctx, call, "cannot run ", command.Child{Argv: args})
 	spent := time.Since(start)
 	fmt.Fprintln(call.Stderr, strings.NewReplacer(
-		"%e", fmt.Sprintf("%.2f", spent.Seconds()), "%E", fmt.Sprintf("%d:%05.2f", spent/time.Minute, (spent%time.Minute).Seconds()),
+		"%e", fmt.Sprintf("%.2f", spent.Seconds()),
+		"%E", fmt.Sprintf("%d:%05.2f", spent/time.Minute, (spent%time.Minute).Seconds()),
 		"%U", "0.00", "%S", "0.00", "%M", "0", "%x", strconv.Itoa(int(status)), "%C", strings.Join(args, " "),
 		"%%", "%", `\n`, "\n", `\t`, "\t",
 	).Replace(format))

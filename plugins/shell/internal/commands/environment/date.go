@@ -34,7 +34,8 @@ func date(ctx context.Context, call *command.Call) error {
 	flags.String(&reference, "-r --reference=FILE", "show when FILE last changed")
 	flags.On("-u --utc --universal", "use UTC", func() { zone = "UTC" })
 	flags.On("-R --rfc-email", "write as in an email's header", func() { layout = "%a, %d %b %Y %T %z" })
-	flags.Func("-I --iso-8601[=UNIT]", "write ISO 8601, down to date, hours, minutes, seconds or ns", precision("--iso-8601", "T", "%T,%N"))
+	flags.Func("-I --iso-8601[=UNIT]", "write ISO 8601, down to date, hours, minutes, seconds or ns",
+		precision("--iso-8601", "T", "%T,%N"))
 	flags.Func("--rfc-3339=UNIT", "write RFC 3339, down to date, seconds or ns", precision("--rfc-3339", " ", "%T.%N"))
 	args, err := flags.ParseOperands(0, 1)
 	if err != nil {

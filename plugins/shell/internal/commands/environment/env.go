@@ -22,7 +22,7 @@ func env(ctx context.Context, call *command.Call) error {
 	flags.Strings(&unset, "-u --unset=NAME", "remove a variable")
 	flags.String(&dir, "-C --chdir=DIR", "run the command in DIR")
 	flags.On("-0 --null", "end each line with NUL", func() { end = "\x00" })
-	flags.Func("-S --split-string=TEXT", "take the words of TEXT as arguments, as a #! line needs", func(text string) (err error) {
+	flags.Func("-S --split-string=TEXT", "take the words of TEXT as arguments", func(text string) (err error) {
 		split, err = syntax.Fields(text)
 		return err
 	})
@@ -36,7 +36,9 @@ func env(ctx context.Context, call *command.Call) error {
 	if len(args) > 0 && args[0] == "-" {
 		empty, args = true, args[1:]
 	}
-	variables := slices.DeleteFunc(call.Environ(), func(entry string) bool { return empty || slices.Contains(unset, nameOf(entry)) })
+	variables := slices.DeleteFunc(call.Environ(), func(entry string) bool {
+		return empty || slices.Contains(unset, nameOf(entry))
+	})
 	for ; len(args) > 0 && strings.Contains(args[0], "="); args = args[1:] {
 		if i := slices.IndexFunc(variables, func(entry string) bool { return nameOf(entry) == nameOf(args[0]) }); i >= 0 {
 			variables[i] = args[0]

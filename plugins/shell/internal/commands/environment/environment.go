@@ -21,7 +21,10 @@ func Commands() []command.Command {
 			Name: "nohup", Summary: "run a command", Usage: "COMMAND [ARG]...", FailureStatus: statusOwnFailure, Run: nohup,
 		},
 		{Name: "nproc", Summary: "print the number of processors", Usage: "[OPTION]...", Run: nproc},
-		{Name: "printenv", Summary: "print environment variables", Usage: "[OPTION]... [NAME]...", FailureStatus: 2, Run: printenv},
+		{
+			Name: "printenv", Summary: "print environment variables", Usage: "[OPTION]... [NAME]...",
+			FailureStatus: 2, Run: printenv,
+		},
 		{Name: "sleep", Summary: "wait for a while", Usage: "NUMBER[smhd]...", Run: sleep},
 		{
 			Name: "time", Summary: "run a command and say how long it took", Usage: "[OPTION]... COMMAND [ARG]...",
