@@ -18,6 +18,7 @@ import (
 	"sync/atomic"
 
 	"github.com/bulkhead-run/bulkhead/host"
+	"github.com/bulkhead-run/bulkhead/internal/headstart"
 	"github.com/bulkhead-run/bulkhead/plugins/container"
 	"github.com/bulkhead-run/bulkhead/plugins/module"
 	"github.com/bulkhead-run/bulkhead/plugins/shell"
@@ -47,13 +48,15 @@ var defaultConfig []byte
 const builtinVariable = "BULKHEAD_BUILTIN"
 
 type builtin struct {
-	serve   func()
+	serve func()
+	// kind is set if no config can change it.
+	kind    string
 	passEnv []string
 }
 
 var builtins = map[string]builtin{
-	"shell":  {serve: func() { sdk.Serve(shell.Open) }},
-	"module": {serve: func() { sdk.Serve(module.Open) }},
+	"shell":  {serve: func() { sdk.Serve(shell.Open) }, kind: sdk.KindShell},
+	"module": {serve: func() { sdk.Serve(module.Open) }, kind: sdk.KindModule},
 	"container": {
 		serve:   func() { sdk.Serve(container.Open) },
 		passEnv: []string{"DOCKER_HOST", "DOCKER_TLS_VERIFY", "DOCKER_CERT_PATH", "DOCKER_API_VERSION"},
@@ -66,6 +69,7 @@ var mainCalled atomic.Bool
 // never returns. Otherwise it returns at once.
 func Main() {
 	container.Main()
+	headstart.Await()
 	if name := os.Getenv(builtinVariable); name != "" {
 		plugin, ok := builtins[name]
 		if !ok {
@@ -103,7 +107,7 @@ func findBuiltins(executable string) (host.Builtins, error) {
 	b := host.Builtins{Config: defaultConfig, Files: []string{file}}
 	for _, name := range slices.Sorted(maps.Keys(builtins)) {
 		b.Plugins = append(b.Plugins, host.Builtin{
-			Name: name, Command: []string{command},
+			Name: name, Command: []string{command}, SourceKind: builtins[name].kind,
 			Env: map[string]string{builtinVariable: name}, PassEnv: builtins[name].passEnv,
 		})
 	}
@@ -125,7 +129,7 @@ func findExecutable(named string) (file, command string, err error) {
 	}
 	file, err = os.Executable()
 	if runtime.GOOS == "linux" {
-		return file, "/proc/self/exe", err // The same program, even once its file has been replaced.
+		return file, headstart.Command, err // The same program, even once its file has been replaced.
 	}
 	return file, file, err
 }

@@ -154,6 +154,8 @@ func (b *backend) spec() worker.Spec {
 	}
 	if b.Plugin.Builtin {
 		spec.Title, spec.Dir = "bulkhead-"+b.Plugin.Name, ""
+		// The operator's variables may be for the Go runtime, which reads them as it starts.
+		spec.MayBeRunning = len(b.Env)+len(b.PassEnv) == 0
 	}
 	for _, names := range [][]string{b.Plugin.PassEnv, b.PassEnv} {
 		for _, name := range names {

@@ -90,6 +90,9 @@ func (h *Host) candidates(ctx context.Context) []route.Candidate {
 			ID: b.ID, Enabled: b.Enabled, StatedKind: b.SourceKind,
 			Describe: func() (*sdk.Descriptor, error) { return b.describe(ctx) },
 		}
+		if b.Enabled {
+			candidates[i].StatedKind = cmp.Or(b.SourceKind, b.Plugin.SourceKind)
+		}
 	}
 	return candidates
 }

@@ -44,6 +44,8 @@ type Builtin struct {
 	Env     map[string]string
 	// PassEnv names the host's variables that the plugin always gets.
 	PassEnv []string
+	// SourceKind, if set, is what the plugin always declares, so that routing need not launch it to pass it over.
+	SourceKind string
 }
 
 type (
@@ -75,7 +77,9 @@ func (o Options) load(builtins Builtins) (cfg *config.Config, file string, mista
 	}
 	var plugins []*config.Plugin
 	for _, b := range builtins.Plugins {
-		plugins = append(plugins, &config.Plugin{Name: b.Name, Command: b.Command, Env: b.Env, PassEnv: b.PassEnv, Builtin: true})
+		plugins = append(plugins, &config.Plugin{
+			Name: b.Name, Builtin: true, SourceKind: b.SourceKind, Command: b.Command, Env: b.Env, PassEnv: b.PassEnv,
+		})
 	}
 	cfg, mistakes = config.Parse(source, plugins)
 	return cfg, file, mistakes

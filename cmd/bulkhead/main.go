@@ -15,7 +15,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bulkhead-run/bulkhead"
+	_ "github.com/bulkhead-run/bulkhead/cmd/bulkhead/internal/early"
 	"github.com/bulkhead-run/bulkhead/host"
+	"github.com/bulkhead-run/bulkhead/internal/headstart"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
@@ -41,6 +43,7 @@ func main() {
 	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the program at once.
 
 	cmd, err := newRoot().ExecuteContextC(ctx)
+	headstart.Drop()
 	os.Exit(report(cmd, err))
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -69,7 +70,8 @@ func (c *Catalog) TryLock(w *Workspace, alone bool) (*Hold, error) {
 
 func tryLock(w *Workspace, alone bool) (*Hold, error) {
 	path := w.lockFile()
-	hold := &Hold{Workspace: w, Alone: alone, lock: flock.New(path, flock.SetFlag(os.O_RDONLY))}
+	// O_NONBLOCK means nothing to a file, but spares package os four system calls.
+	hold := &Hold{Workspace: w, Alone: alone, lock: flock.New(path, flock.SetFlag(os.O_RDONLY|syscall.O_NONBLOCK))}
 	try := hold.lock.TryRLock
 	if alone {
 		try = hold.lock.TryLock

@@ -55,7 +55,9 @@ type Mount struct {
 type Plugin struct {
 	Name    string
 	Builtin bool
-	Command []string
+	// SourceKind is set for a built-in plugin that always declares the same.
+	SourceKind string
+	Command    []string
 	// Pins maps a file's absolute path to the SHA-256 that it must have, in hexadecimal.
 	Pins    map[string]string
 	Env     map[string]string

@@ -14,7 +14,7 @@ import (
 type Candidate struct {
 	ID      string
 	Enabled bool
-	// StatedKind is the operator's word for the source kind, if any. The plugin can't differ from it.
+	// StatedKind is the source kind, if that is known without asking. The plugin can't differ from it.
 	StatedKind string
 	// Describe may have to launch the plugin, so it is called only when the answer matters.
 	Describe func() (*sdk.Descriptor, error)

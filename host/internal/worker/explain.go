@@ -50,7 +50,7 @@ func (w *Worker) Fate() string {
 	if !w.process.await(0) {
 		return "it is still running" + w.lastWords()
 	}
-	return fmt.Sprintf("it ended with %s%s", w.process.cmd.ProcessState, w.lastWords())
+	return fmt.Sprintf("it ended with %s%s", w.process.state, w.lastWords())
 }
 
 func (w *Worker) lastWords() string {

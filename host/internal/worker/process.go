@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/bulkhead-run/bulkhead/internal/headstart"
 	"github.com/bulkhead-run/bulkhead/internal/proc"
 	"github.com/bulkhead-run/bulkhead/sdk/protocol"
 )
@@ -23,9 +24,13 @@ const drainTime = 100 * time.Millisecond
 // process is go-plugin's runner, with our own environment, process group and way of killing.
 type process struct {
 	cmd            *exec.Cmd
+	mayBeRunning   bool
 	home           string
+	running        *os.Process
 	stdout, stderr *pipeReader
-	exited         chan struct{}
+	// state is set before exited is closed.
+	state  *os.ProcessState
+	exited chan struct{}
 
 	mu     sync.Mutex
 	pid    int
@@ -38,7 +43,7 @@ type process struct {
 func newProcess() *process { return &process{exited: make(chan struct{})} }
 
 func (p *process) configure(spec Spec, handshake []string, home string) {
-	p.home = home
+	p.home, p.mayBeRunning = home, spec.MayBeRunning && spec.Command[0] == headstart.Command
 	p.cmd = &exec.Cmd{
 		Path: spec.Command[0], Args: slices.Clone(spec.Command), Dir: cmp.Or(spec.Dir, home),
 		Env: slices.Concat(baseEnv(home), []string{protocol.LogLevelVariable + "=" + spec.Log.GetLevel().String()},
@@ -48,30 +53,16 @@ func (p *process) configure(spec Spec, handshake []string, home string) {
 }
 
 func (p *process) Start(context.Context) error {
-	stdout, stdoutEnd, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	defer stdoutEnd.Close()
-	stderr, stderrEnd, err := os.Pipe()
-	if err != nil {
-		return errors.Join(err, stdout.Close())
-	}
-	defer stderrEnd.Close()
-	p.cmd.Stdout, p.cmd.Stderr = stdoutEnd, stderrEnd
-	p.stdout, p.stderr = newPipeReader(stdout), newPipeReader(stderr)
-
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.killed {
-		err = context.Canceled
-	} else {
-		err = spawn(p.cmd)
+		return context.Canceled
 	}
+	stdout, stderr, err := p.launch()
 	if err != nil {
-		return errors.Join(err, stdout.Close(), stderr.Close())
+		return err
 	}
-	p.pid = p.cmd.Process.Pid
+	p.pid, p.stdout, p.stderr = p.running.Pid, newPipeReader(stdout), newPipeReader(stderr)
 	go p.reap()
 	if err := p.groups.add(p.pid); err != nil {
 		p.killLocked()
@@ -80,13 +71,38 @@ func (p *process) Start(context.Context) error {
 	return nil
 }
 
+func (p *process) launch() (stdout, stderr *os.File, err error) {
+	if p.mayBeRunning {
+		if w := headstart.Take(p.cmd.Dir, p.cmd.Env); w != nil {
+			p.running = w.Process
+			return w.Stdout, w.Stderr, nil
+		}
+	}
+	stdout, stdoutEnd, err := os.Pipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	defer stdoutEnd.Close()
+	stderr, stderrEnd, err := os.Pipe()
+	if err != nil {
+		return nil, nil, errors.Join(err, stdout.Close())
+	}
+	defer stderrEnd.Close()
+	p.cmd.Stdout, p.cmd.Stderr = stdoutEnd, stderrEnd
+	if err := spawn(p.cmd); err != nil {
+		return nil, nil, errors.Join(err, stdout.Close(), stderr.Close())
+	}
+	p.running = p.cmd.Process
+	return stdout, stderr, nil
+}
+
 func (p *process) reap() {
-	finish := awaitExit(p.cmd)
+	finish := awaitExit(p.running)
 	p.mu.Lock()
 	p.gone = true
 	p.groups.kill()
 	p.mu.Unlock()
-	finish()
+	p.state = finish()
 	for _, pipe := range []*pipeReader{p.stdout, p.stderr} {
 		_ = pipe.file.SetReadDeadline(time.Now().Add(drainTime)) // It fails on a pipe that is already read and closed.
 	}
@@ -117,7 +133,7 @@ func (p *process) terminate() bool {
 	p.descendants()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return !p.gone && !p.killed && p.cmd.Process.Signal(syscall.SIGTERM) == nil
+	return !p.gone && !p.killed && p.running.Signal(syscall.SIGTERM) == nil
 }
 
 func (p *process) descendants() []int {

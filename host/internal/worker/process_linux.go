@@ -33,11 +33,11 @@ func spawn(cmd *exec.Cmd) error {
 }
 
 // awaitExit returns while the process is still a zombie, which keeps its id from being reused until finish is called.
-func awaitExit(cmd *exec.Cmd) (finish func()) {
+func awaitExit(process *os.Process) (finish func() *os.ProcessState) {
 	for {
 		var info unix.Siginfo
-		if unix.Waitid(unix.P_PID, cmd.Process.Pid, &info, unix.WEXITED|unix.WNOWAIT, nil) != unix.EINTR {
-			return func() { _ = cmd.Wait() }
+		if unix.Waitid(unix.P_PID, process.Pid, &info, unix.WEXITED|unix.WNOWAIT, nil) != unix.EINTR {
+			return func() *os.ProcessState { state, _ := process.Wait(); return state }
 		}
 	}
 }

@@ -2,16 +2,13 @@
 
 package worker
 
-import (
-	"os"
-	"os/exec"
-)
+import "os"
 
 // Here a worker ends with its host by exiting when its connection closes, as package sdk does.
 
-func awaitExit(cmd *exec.Cmd) (finish func()) {
-	_ = cmd.Wait()
-	return func() {}
+func awaitExit(process *os.Process) (finish func() *os.ProcessState) {
+	state, _ := process.Wait()
+	return func() *os.ProcessState { return state }
 }
 
 type groups struct{ leader int }

@@ -43,6 +43,8 @@ type Spec struct {
 	Dir string
 	// Env holds NAME=value entries that go over the fixed PATH and the private HOME.
 	Env []string
+	// MayBeRunning allows a process that has had a head start, and so gets its environment late.
+	MayBeRunning bool
 	// Pins maps a file to the SHA-256 that it must have.
 	Pins map[string]string
 	// RunDir is where the worker's private folder goes.

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package headstart
+
+import "syscall"
+
+func workerAttributes() *syscall.SysProcAttr { return nil }
