@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -28,9 +29,10 @@ type Execution struct {
 	cancel, leave func()
 
 	// Each step of the path fills in the next of these.
-	storage *storage.Storage
-	entry   journal.Exec
-	entered bool
+	storage   *storage.Storage
+	entry     journal.Exec
+	sourceSum [sha256.Size]byte
+	entered   bool
 	// first is the earlier run of a repeated request, which is followed in place of all the steps below.
 	first *journal.Record
 

@@ -1,15 +1,18 @@
 package host
 
 import (
-	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
-	"io"
+	"maps"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"time"
 
+	"github.com/bulkhead-run/bulkhead/host/internal/budget"
 	"github.com/bulkhead-run/bulkhead/host/internal/config"
+	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
 // Receipt proves what an exec ran, and on what.
@@ -30,8 +33,7 @@ type Receipt struct {
 
 // record enters the exec in the journal as begun.
 func (e *Execution) record() error {
-	source := sha256.Sum256([]byte(e.request.Source))
-	receipt := Receipt{SourceSHA256: hex.EncodeToString(source[:]), Config: e.backend.configDigest(), Staged: e.workspace.State.Staged}
+	receipt := Receipt{SourceSHA256: hex.EncodeToString(e.sourceSum[:]), Config: e.backend.configDigest(), Staged: e.workspace.State.Staged}
 	receipt.PluginSHA256, receipt.PluginFiles = e.lease.Worker().Digests()
 	encoded, err := json.Marshal(receipt)
 	if err != nil {
@@ -51,17 +53,34 @@ func (e *Execution) record() error {
 
 // fingerprint tells a repeated request from another. It is keyed because the variables may be secrets.
 func (e *Execution) fingerprint() string {
-	req, hash := &e.request, e.storage.KeyedHash()
-	// Quoting keeps the fields apart, and bytes that are not text. Maps print in the order of their keys.
-	fmt.Fprintf(hash, "%q %q %q %q %q %q %q %q %d %t %t %t %d %d\n", req.Backend, req.Kind, req.Require, req.Workspace, req.Cwd,
-		req.Env, req.Capacity, req.Exclude, req.Limits, req.Background, req.Changes, req.Atomic, len(req.Source), len(req.Input))
-	_, _ = io.WriteString(hash, req.Source)
-	hash.Write(req.Input)
-	if req.Dir != "" {
-		dir, _ := filepath.Abs(req.Dir)
-		_, _ = io.WriteString(hash, dir)
+	req := &e.request
+	fields := make([]byte, 0, 256)
+	number := func(n int) { fields = binary.AppendVarint(fields, int64(n)) }
+	texts := func(texts ...string) {
+		number(len(texts))
+		for _, text := range texts {
+			number(len(text))
+			fields = append(fields, text...)
+		}
 	}
-	return string(hash.Sum(nil))
+	dir := req.Dir
+	if dir != "" {
+		dir, _ = filepath.Abs(dir)
+	}
+	texts(req.Backend, req.Kind, req.Workspace, dir, req.Cwd, string(e.sourceSum[:]),
+		strconv.FormatBool(req.Background), strconv.FormatBool(req.Changes), strconv.FormatBool(req.Atomic))
+	texts(req.Capacity...)
+	texts(req.Exclude...)
+	for _, pairs := range []map[string]string{req.Require, req.Env} {
+		number(len(pairs))
+		for _, key := range slices.Sorted(maps.Keys(pairs)) {
+			texts(key, pairs[key])
+		}
+	}
+	for _, limit := range sdk.AllLimits() {
+		fields = binary.AppendVarint(fields, *budget.Field(&req.Limits, limit))
+	}
+	return string(e.storage.KeyedHash(fields, req.Input))
 }
 
 func (b *backend) hashConfig() string {
@@ -71,9 +90,8 @@ func (b *backend) hashConfig() string {
 		Storage config.Storage
 	}{*b.Backend, b.host.config.Storage}
 	effective.Order, effective.Default = 0, false
-	hash := s.KeyedHash()
-	_ = json.NewEncoder(hash).Encode(effective) // It is all plain data.
-	return hex.EncodeToString(hash.Sum(nil))
+	encoded, _ := json.Marshal(effective) // It is all plain data.
+	return hex.EncodeToString(s.KeyedHash(encoded))
 }
 
 // digests leaves out a file that can't be read, such as a folder that the command names.

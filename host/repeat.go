@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,6 +21,7 @@ const followInterval = 20 * time.Millisecond
 func (e *Execution) claim() (err error) {
 	req, key := &e.request, datadir.NewID()
 	e.entry = journal.Exec{Owner: req.Owner, ID: cmp.Or(req.ID, key), Key: key, Host: e.host.data.Owner.Host, Source: req.Source}
+	e.sourceSum = sha256.Sum256([]byte(req.Source))
 	if req.ID == "" {
 		return nil
 	}

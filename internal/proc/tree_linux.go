@@ -92,8 +92,9 @@ func field(content []byte, label string) int64 { return number(word(content, lab
 
 func word(content []byte, label string) []byte {
 	_, rest, _ := bytes.Cut(content, []byte(label))
-	for word := range bytes.FieldsSeq(rest) {
-		return word
+	rest = bytes.TrimLeft(rest, " \t")
+	if end := bytes.IndexAny(rest, " \n"); end >= 0 {
+		return rest[:end]
 	}
-	return nil
+	return rest
 }

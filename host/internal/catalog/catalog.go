@@ -58,7 +58,7 @@ func (w *Workspace) BackendDir(backend string) string {
 	return filepath.Join(w.Dir, "backends", backend)
 }
 
-func (w *Workspace) lockFile() string { return filepath.Join(w.Dir, "lock") }
+func (w *Workspace) lockPath() string { return filepath.Join(w.Dir, "lock") }
 
 // Catalog is safe for concurrent use, also by several hosts.
 type Catalog struct {
@@ -67,11 +67,13 @@ type Catalog struct {
 
 	mu    sync.Mutex
 	known map[string]*Workspace
+	// idleLocks is nil once the catalog is closed.
+	idleLocks map[string]*os.File
 }
 
 // New returns the catalog of a data directory.
 func New(db *database.DB, data *datadir.Dir) *Catalog {
-	return &Catalog{db: db, data: data, known: map[string]*Workspace{}}
+	return &Catalog{db: db, data: data, known: map[string]*Workspace{}, idleLocks: map[string]*os.File{}}
 }
 
 // CheckName returns a refusal if name can't be a workspace's.

@@ -4,12 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
-	"syscall"
 	"time"
-
-	"github.com/gofrs/flock"
 )
 
 // State is what every user of a workspace must know. It lives in the lock file, where reading it costs no query, and
@@ -40,7 +38,8 @@ type Hold struct {
 	// LastUsed is as of when the lock was taken.
 	LastUsed time.Time
 
-	lock *flock.Flock
+	catalog *Catalog
+	file    *os.File
 }
 
 // The reasons for which TryLock gives no hold.
@@ -51,7 +50,7 @@ var (
 
 // TryLock takes the workspace's lock, shared or alone, across all hosts.
 func (c *Catalog) TryLock(w *Workspace, alone bool) (*Hold, error) {
-	hold, err := tryLock(w, alone)
+	hold, err := c.tryLock(w, alone)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return hold, err
 	}
@@ -62,48 +61,72 @@ func (c *Catalog) TryLock(w *Workspace, alone bool) (*Hold, error) {
 		c.forget(w)
 		return nil, ErrRemoved
 	}
-	if hold, err = tryLock(w, alone); errors.Is(err, fs.ErrNotExist) {
+	if hold, err = c.tryLock(w, alone); errors.Is(err, fs.ErrNotExist) {
 		return nil, ErrRemoved
 	}
 	return hold, err
 }
 
-func tryLock(w *Workspace, alone bool) (*Hold, error) {
-	path := w.lockFile()
-	// O_NONBLOCK means nothing to a file, but spares package os four system calls.
-	hold := &Hold{Workspace: w, Alone: alone, lock: flock.New(path, flock.SetFlag(os.O_RDONLY|syscall.O_NONBLOCK))}
-	try := hold.lock.TryRLock
-	if alone {
-		try = hold.lock.TryLock
+func (c *Catalog) tryLock(w *Workspace, alone bool) (_ *Hold, err error) {
+	hold := &Hold{Workspace: w, Alone: alone, catalog: c, file: c.takeIdleLock(w.ID)}
+	if hold.file == nil {
+		if hold.file, err = os.Open(w.lockPath()); err != nil {
+			return nil, err
+		}
 	}
-	locked, err := try()
-	if err == nil && !locked {
-		err = ErrLocked
-	}
-	if err == nil {
-		err = hold.readState(path)
+	if err = lockFile(hold.file, alone); err == nil {
+		err = hold.readState()
 	}
 	if err != nil {
-		hold.Unlock()
+		_ = hold.file.Close() // Nothing was written to it.
 		return nil, err
 	}
 	return hold, nil
 }
 
-// readState goes by the path, and so also finds out if the file was removed before it was locked.
-func (h *Hold) readState(path string) error {
-	info, err := os.Stat(path)
-	if err != nil {
+func (h *Hold) readState() error {
+	info, err := h.file.Stat()
+	switch {
+	case err != nil:
 		return err
+	case isUnlinked(info):
+		return fs.ErrNotExist
 	}
 	if h.LastUsed = info.ModTime(); info.Size() == 0 {
 		return nil
 	}
-	encoded, err := os.ReadFile(path)
-	if err != nil {
-		return err
+	return json.NewDecoder(io.NewSectionReader(h.file, 0, stateSize)).Decode(&h.State)
+}
+
+// maxIdleLocks bounds the lock files that stay open between execs, since opening one costs more than the locking.
+const maxIdleLocks = 64
+
+func (c *Catalog) takeIdleLock(id string) *os.File {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	file := c.idleLocks[id]
+	delete(c.idleLocks, id)
+	return file
+}
+
+func (c *Catalog) keepIdleLock(id string, file *os.File) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.idleLocks) >= maxIdleLocks {
+		c.closeIdleLocks()
 	}
-	return json.Unmarshal(encoded, &h.State)
+	keep := c.idleLocks != nil && c.idleLocks[id] == nil
+	if keep {
+		c.idleLocks[id] = file
+	}
+	return keep
+}
+
+func (c *Catalog) closeIdleLocks() {
+	for _, file := range c.idleLocks {
+		_ = file.Close()
+	}
+	clear(c.idleLocks)
 }
 
 // SetState returns once the state is on the disk.
@@ -112,7 +135,7 @@ func (h *Hold) SetState(state State) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(h.lockFile(), os.O_WRONLY|os.O_CREATE, 0o600) // A draft has none yet.
+	file, err := os.OpenFile(h.lockPath(), os.O_WRONLY|os.O_CREATE, 0o600) // A draft has none yet.
 	if err != nil {
 		return err
 	}
@@ -128,17 +151,21 @@ func (h *Hold) Lapsed() bool { return h.TTL > 0 && time.Since(h.LastUsed) >= h.T
 // Renew starts the workspace's ttl again.
 func (h *Hold) Renew() {
 	if now := time.Now(); h.TTL > 0 {
-		_ = os.Chtimes(h.lockFile(), now, now) // It fails for a workspace that has just been removed.
+		_ = os.Chtimes(h.lockPath(), now, now) // It fails for a workspace that has just been removed.
 	}
 }
 
 // Expires returns when the workspace's ttl will run out unless it is used, or the zero time.
 func (w *Workspace) Expires() time.Time {
-	if info, err := os.Stat(w.lockFile()); err == nil && w.TTL > 0 {
+	if info, err := os.Stat(w.lockPath()); err == nil && w.TTL > 0 {
 		return info.ModTime().Add(w.TTL)
 	}
 	return time.Time{}
 }
 
 // Unlock ends the hold.
-func (h *Hold) Unlock() { _ = h.lock.Close() }
+func (h *Hold) Unlock() {
+	if unlockFile(h.file) != nil || !h.catalog.keepIdleLock(h.ID, h.file) {
+		_ = h.file.Close()
+	}
+}

@@ -51,7 +51,7 @@ func makeLock(w *Workspace) error {
 	if err := os.MkdirAll(w.Dir, 0o700); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(w.lockFile(), os.O_CREATE|os.O_RDONLY, 0o600)
+	file, err := os.OpenFile(w.lockPath(), os.O_CREATE|os.O_RDONLY, 0o600)
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (c *Catalog) Remove(hold *Hold) error {
 		if err := tx.Exec("UPDATE workspaces SET name = NULL, dir = NULL, keeper = ? WHERE id = ?", c.data.Owner.Host, w.ID); err != nil {
 			return err
 		}
-		return os.Remove(w.lockFile())
+		return os.Remove(w.lockPath())
 	})
 	if err != nil {
 		return err

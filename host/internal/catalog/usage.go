@@ -114,6 +114,8 @@ func (c *Catalog) share(w *Workspace) error {
 func (c *Catalog) Close() (err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.closeIdleLocks()
+	c.idleLocks = nil
 	for _, w := range c.known {
 		w.usage.mu.Lock()
 		if w.usage.own.drift > 0 {

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"hash"
 	"io"
 	"os"
 	"path/filepath"
@@ -13,8 +12,14 @@ import (
 	"github.com/bulkhead-run/bulkhead/host/internal/database"
 )
 
-// KeyedHash returns a hash for what may hold a secret, which can't be guessed without the data directory's key.
-func (s *Storage) KeyedHash() hash.Hash { return hmac.New(sha256.New, s.db.Key) }
+// KeyedHash is for what may hold a secret, which can't be guessed from it without the data directory's key.
+func (s *Storage) KeyedHash(parts ...[]byte) []byte {
+	hash := hmac.New(sha256.New, s.db.Key)
+	for _, part := range parts {
+		hash.Write(part)
+	}
+	return hash.Sum(nil)
+}
 
 // Digest returns the SHA-256 of a file. Hashing a plugin takes longer than a one-shot exec, so it is remembered for as
 // long as the file looks the same.
