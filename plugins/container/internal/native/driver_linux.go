@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	// agentName is the first argument of this executable when it is to be the agent.
-	agentName  = "bulkhead-sandbox"
+	// The names that this executable is started under, to be the agent or to hold a user namespace open.
+	agentName, holderName = "bulkhead-sandbox", "bulkhead-namespace"
+
 	namespaces = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS |
 		unix.CLONE_NEWNET
 )

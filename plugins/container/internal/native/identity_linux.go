@@ -3,7 +3,7 @@ package native
 import (
 	"fmt"
 	"os"
-	"runtime"
+	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
@@ -121,23 +121,19 @@ func swap(own string, a, b int) (ids []syscall.SysProcIDMap) {
 	return ids
 }
 
-// newUserNamespace needs a process to be in it. Being traced stops that one before it runs an instruction.
+// newUserNamespace needs a process to be in it for a moment. That one only waits for its input to end.
 func newUserNamespace(uids, gids []syscall.SysProcIDMap) (*os.File, error) {
-	runtime.LockOSThread() // The tracer is a thread.
-	defer runtime.UnlockOSThread()
-	holder, err := os.StartProcess("/proc/self/exe", []string{agentName}, &os.ProcAttr{Sys: &syscall.SysProcAttr{
-		Cloneflags: unix.CLONE_NEWUSER, UidMappings: uids, GidMappings: gids, Ptrace: true, Pdeathsig: unix.SIGKILL,
-	}})
-	if err != nil {
+	holder := &exec.Cmd{Path: "/proc/self/exe", Args: []string{holderName}, Env: []string{}, SysProcAttr: &syscall.SysProcAttr{
+		Cloneflags: unix.CLONE_NEWUSER, UidMappings: uids, GidMappings: gids,
+	}}
+	if _, err := holder.StdinPipe(); err != nil {
 		return nil, err
 	}
-	namespace, err := os.Open(fmt.Sprintf("/proc/%d/ns/user", holder.Pid))
-	_ = unix.Kill(holder.Pid, unix.SIGKILL)
-	for status := unix.WaitStatus(0); !status.Signaled(); { // The stop is reported first.
-		if _, err := unix.Wait4(holder.Pid, &status, 0, nil); err != nil && err != unix.EINTR {
-			break
-		}
+	if err := holder.Start(); err != nil {
+		return nil, err
 	}
-	_ = holder.Release()
+	namespace, err := os.Open(fmt.Sprintf("/proc/%d/ns/user", holder.Process.Pid))
+	_ = holder.Process.Kill()
+	_ = holder.Wait()
 	return namespace, err
 }

@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"runtime"
+	"strings"
 	"syscall"
 	"unsafe"
 
@@ -42,13 +44,17 @@ var mainCalled bool
 
 // Main becomes the agent if this process was started as one, and otherwise returns.
 func Main() {
-	if len(os.Args) != 1 || os.Args[0] != agentName {
+	switch strings.Join(os.Args, " ") {
+	case agentName:
+		if err := runAgent(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
+	case holderName:
+		_, _ = io.Copy(io.Discard, os.Stdin)
+	default:
 		mainCalled = true
 		return
-	}
-	if err := runAgent(); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
 	}
 	os.Exit(0)
 }
