@@ -82,8 +82,15 @@ func TestLargeSourceWorksAndIsInNoArgumentOrVariable(t *testing.T) {
 		text := strings.Repeat(strings.Repeat("x", 1023)+"\n", 16<<10-1)
 		w.expect(head+text+tail, "16776192\n")
 		w.expect(`: CANARY; cat /proc/$$/cmdline /proc/$$/environ | grep -ac 'CANAR[Y]' || true`, "0\n")
-		w.refused("echo a\x00; echo b", sdk.CodeInvalidRequest, "NUL")
 	})
+}
+
+func TestScriptsWorkAsEditorsSaveThem(t *testing.T) {
+	w := open(t, native)
+	w.expect("\ufeffif true; then\r\n  echo a\r\nfi\r\n", "a\n")
+	w.expect("cat <<END\na\r\nEND\n", "a\r\n")
+	w.refused("echo a\r\necho b\n", sdk.CodeInvalidRequest, "line endings")
+	w.refused("echo a\x00; echo b", sdk.CodeInvalidRequest, "NUL")
 }
 
 type endless struct{ read atomic.Int64 }

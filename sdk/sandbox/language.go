@@ -62,10 +62,21 @@ func (l Language) commands() [][]string {
 	}
 }
 
-// check refuses source that would otherwise run only in part.
-func (l Language) check(source string) error {
-	if !l.Callable() && strings.Contains(source, "\x00") {
-		return &sdk.Refusal{Code: sdk.CodeInvalidRequest, Message: "the source holds a NUL byte, which a shell can't read"}
+// readable returns the source as its interpreter must get it, or refuses what would run wrongly. Node and Python read
+// files as editors save them, and a shell doesn't.
+func (l Language) readable(source string) (string, error) {
+	if l.Callable() {
+		return source, nil
 	}
-	return nil
+	if strings.Contains(source, "\x00") {
+		return "", sdk.Refuse(sdk.CodeInvalidRequest, "the source holds a NUL byte, which a shell can't read: save it as UTF-8")
+	}
+	source = strings.TrimPrefix(source, "\ufeff")
+	if first, _, ended := strings.Cut(source, "\n"); !ended || !strings.HasSuffix(first, "\r") {
+		return source, nil
+	}
+	if strings.Count(source, "\r\n") != strings.Count(source, "\n") {
+		return "", sdk.Refuse(sdk.CodeInvalidRequest, "the source mixes CRLF and LF line endings: save it with one kind")
+	}
+	return strings.ReplaceAll(source, "\r\n", "\n"), nil
 }

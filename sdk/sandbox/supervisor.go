@@ -63,12 +63,12 @@ func (s *Supervisor) Bind(_ context.Context, binding *sdk.Binding) error {
 }
 
 // Prepare finds or starts the exec's sandbox.
-func (s *Supervisor) Prepare(ctx context.Context, req *sdk.Request) error {
-	if err := s.options.Language.check(req.Source); err != nil {
+func (s *Supervisor) Prepare(ctx context.Context, req *sdk.Request) (err error) {
+	if req.Source, err = s.options.Language.readable(req.Source); err != nil {
 		return err
 	}
 	if info, err := req.Files.Stat(req.Cwd); err != nil || !info.IsDir() {
-		return &sdk.Refusal{Code: sdk.CodeInvalidCwd, Message: fmt.Sprintf("there is no directory %q to run in", req.Cwd)}
+		return sdk.Refuse(sdk.CodeInvalidCwd, "there is no directory %q to run in", req.Cwd)
 	}
 	in, err := s.lease(req)
 	if err != nil {
@@ -79,7 +79,7 @@ func (s *Supervisor) Prepare(ctx context.Context, req *sdk.Request) error {
 		if refusal := new(*sdk.Refusal); errors.As(err, refusal) || ctx.Err() != nil {
 			return err
 		}
-		return &sdk.Refusal{Code: sdk.CodeStartFailed, Message: "the sandbox did not start: " + err.Error()}
+		return sdk.Refuse(sdk.CodeStartFailed, "the sandbox did not start: %s", err)
 	}
 	return nil
 }
