@@ -122,8 +122,10 @@ func TestAllThreeBackendsShareTheFiles(t *testing.T) {
 	eachDriver(t, func(t *testing.T, h *hosttest.Host) {
 		h.Output(inContainer(`mkdir -p a/b/c node_modules/p; echo 1 >a/b/c/f; chmod 700 a; mv a z; ln -s /workspace/z/b link
 			echo 'export default 5' >node_modules/p/i.mjs; echo tmp >/tmp/f; echo home >~/f`))
-		expect(t, h, host.Request{Backend: "shell", Source: `cat link/c/f /tmp/f ~/f; echo 2 >>z/b/c/f; mkdir -m 700 s`}, "1\ntmp\nhome\n")
-		expect(t, h, host.Request{Backend: "js", Source: `import five from "./node_modules/p/i.mjs"; import fs from "node:fs/promises";
+		expect(t, h, host.Request{Backend: "shell", Source: `cat link/c/f /tmp/f ~/f; echo 2 >>z/b/c/f; mkdir -m 700 s`},
+			"1\ntmp\nhome\n")
+		expect(t, h, host.Request{Backend: "js", Source: `import five from "./node_modules/p/i.mjs";
+			import fs from "node:fs/promises";
 			await fs.writeFile("s/f", "3\n"); console.log(five)`}, "5\n")
 		expect(t, h, inContainer(`echo 4 >>s/f; cat z/b/c/f s/f; rm -r s z`), "1\n2\n3\n4\n")
 	})
@@ -136,12 +138,14 @@ func TestAdoptedRepositorysGitStaysUnchanged(t *testing.T) {
 	const fingerprint = `find .git -printf '%p %m %s %T@\n' | sort`
 	eachDriver(t, func(t *testing.T, h *hosttest.Host) {
 		dir := t.TempDir()
-		run(t, dir, "sh", "-c", "git init -q && echo x >file && git add file && git -c user.name=a -c user.email=a@b commit -qm first")
+		run(t, dir, "sh", "-c", "git init -q && echo x >file && git add file &&\n"+
+			"git -c user.name=a -c user.email=a@b commit -qm first")
 		before := run(t, dir, "sh", "-c", fingerprint)
 		h.Output(host.Request{Backend: "shell", Dir: dir, Source: attempts})
 		h.Output(host.Request{Backend: "js", Dir: dir, Source: `import fs from "node:fs/promises"; await Promise.allSettled([
 			fs.appendFile(".git/config", "x"), fs.rename(".git", "moved"), fs.rm(".git", { recursive: true })])`})
-		expect(t, h, host.Request{Backend: "container", Dir: dir, Source: attempts + "; git commit -qam second; git status --short"}, " M file\n")
+		expect(t, h, host.Request{Backend: "container", Dir: dir, Source: attempts + "; git commit -qam second; git status --short"},
+			" M file\n")
 		if after := run(t, dir, "sh", "-c", fingerprint); after != before {
 			t.Errorf(".git was\n%s\nand is\n%s", before, after)
 		}
@@ -175,7 +179,8 @@ func TestKillsSpareTheNeighbour(t *testing.T) {
 			h.Killed(req, c.want)
 			expect(t, h, inContainer(`echo ok`), "ok\n")
 		}
-		if left := h.Run(inContainer(`sleep 20 & until grep -q sleep /proc/$!/comm; do :; done; touch done`)).Leftovers; !slices.Equal(left, []string{"sleep"}) {
+		left := h.Run(inContainer(`sleep 20 & until grep -q sleep /proc/$!/comm; do :; done; touch done`)).Leftovers
+		if !slices.Equal(left, []string{"sleep"}) {
 			t.Errorf("leftovers: %q", left)
 		}
 		if result := neighbour.Wait(); result.Status != host.Completed {
@@ -205,10 +210,13 @@ func TestGuestsDieWithTheirWorker(t *testing.T) {
 	eachDriver(t, func(t *testing.T, h *hosttest.Host) {
 		dir := t.TempDir()
 		beating := start(t, h, host.Request{
-			Backend: "container", Dir: dir, Source: `setsid sh -c 'while sleep 0.01; do echo >>beats; done' & sleep 0.2; echo up; wait`,
+			Backend: "container", Dir: dir,
+			Source: `setsid sh -c 'while sleep 0.01; do echo >>beats; done' &
+				until [ -s beats ]; do sleep 0.01; done; echo up; wait`,
 		})
 		for _, pid := range proc.Descendants(os.Getpid()) {
-			if command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid)); strings.HasPrefix(string(command), "bulkhead-container") {
+			command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
+			if strings.HasPrefix(string(command), "bulkhead-container") {
 				_ = unix.Kill(pid, unix.SIGKILL)
 			}
 		}

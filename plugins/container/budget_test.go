@@ -54,10 +54,14 @@ func TestHonestWorkIsNotKilled(t *testing.T) {
 	eachDriver(t, func(t *testing.T, d driver) {
 		w := open(t, d)
 		w.start(`try hog 100`).await("holding")
-		small := limits(sdk.Limits{Memory: 64 << 20, Disk: 16 << 20, Processes: 16})
+		small := limits(sdk.Limits{Memory: 64 << 20, Processes: 16})
 		w.expect(`for i in {1..40}; do /bin/true; done; sleep 0.05`, "", small)
-		if d.name != runsc.name { // gVisor doesn't say which pages are shared.
-			w.expect(`printf -v held %8000000s; for i in {1..10}; do (read -rt 0.2 || :) <&0 & done; wait`, "", small, stdin(blocked(t)))
+		if d.name != runsc.name { // gVisor doesn't say which pages are shared, nor who wrote what.
+			writer := w.start(`echo up; for i in {1..8}; do head -c 4M /dev/zero >big$i; sleep 0.02; done; touch done`).await("up")
+			w.expect(`until [ -e done ]; do sleep 0.01; done`, "", limits(sdk.Limits{Disk: 1 << 20}))
+			writer.wait()
+			w.expect(`printf -v held %8000000s; for i in {1..10}; do (read -rt 0.2 || :) <&0 & done; wait`,
+				"", small, stdin(blocked(t)))
 		}
 	})
 }
@@ -78,9 +82,10 @@ func TestExecKeepsItsProcessesWhateverLaterOnesUse(t *testing.T) {
 func TestUsageIsReported(t *testing.T) {
 	eachDriver(t, func(t *testing.T, d driver) {
 		w := open(t, d)
-		r := w.run(`try hog 40 | { read -r; while :; do :; done; }`, limits(sdk.Limits{CPU: 300 * time.Millisecond}))
-		if r.CPU < 300*time.Millisecond || r.CPU > 3*time.Second || r.PeakMemory < 40<<20 || r.PeakMemory > 80<<20 {
-			t.Errorf("CPU %v, peak memory %d MiB", r.CPU, r.PeakMemory>>20)
+		busy := w.run(`while :; do :; done`, limits(sdk.Limits{CPU: 300 * time.Millisecond}))
+		large := w.run(`read -r < <(try hog 40)`)
+		if busy.CPU < 300*time.Millisecond || busy.CPU > 3*time.Second || large.PeakMemory < 40<<20 || large.PeakMemory > 80<<20 {
+			t.Errorf("CPU %v, peak memory %d MiB", busy.CPU, large.PeakMemory>>20)
 		}
 		if r := w.run(`true`); r.CPU > 200*time.Millisecond || r.PeakMemory > 20<<20 {
 			t.Errorf("the next exec was charged CPU %v and %d MiB", r.CPU, r.PeakMemory>>20)

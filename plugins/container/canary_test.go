@@ -131,7 +131,9 @@ func TestGuestCannotTakeTheAgentDown(t *testing.T) {
 		w.expect(`for thread in /proc/1/task/*; do for signal in {1..64}; do kill -$signal ${thread##*/}; done; done 2>/dev/null
 			kill -9 -1; echo survived`, "survived\n")
 		w.expect(fmt.Sprintf(`try call %d 1 1 9 >/dev/null; try call %d 1 9 >/dev/null`, unix.SYS_TGKILL, unix.SYS_TKILL), "")
-		w.expect(`for fd in /proc/[0-9]*/fd/*; do [[ $fd = /proc/$$/* || $fd -ef /dev/stdout || ! -p $fd && ! -S $fd ]] || echo garbage >$fd; done 2>/dev/null; echo ok`, "ok\n")
+		w.expect(`for fd in /proc/[0-9]*/fd/*; do
+			[[ $fd = /proc/$$/* || $fd -ef /dev/stdout || ! -p $fd && ! -S $fd ]] || echo garbage >$fd
+		done 2>/dev/null; echo ok`, "ok\n")
 		for _, attempt := range []string{
 			`head -c 0 </proc/1/mem`,
 			`prlimit --pid 1 --nofile=0:0`, `renice -n 19 -p 1`, `ulimit -m 1024`,
@@ -151,7 +153,8 @@ func TestGuestCannotForgeAnotherExecsResult(t *testing.T) {
 		reader, writer := io.Pipe()
 		victim := w.start(`echo $$ >/tmp/victim; echo up; read -r; exit 7`, stdin(reader),
 			func(req *sdk.Request) { req.Env = []string{"TOKEN=private"} }).await("up")
-		meddle := fmt.Sprintf(`read -r victim </tmp/victim; try call %d %d $victim; echo forged >/proc/$victim/fd/1; grep -ao private /proc/$victim/environ`,
+		meddle := fmt.Sprintf(`read -r victim </tmp/victim; try call %d %d $victim
+			echo forged >/proc/$victim/fd/1; grep -ao private /proc/$victim/environ`,
 			unix.SYS_PTRACE, unix.PTRACE_ATTACH)
 		meddler := w.run(meddle)
 		must(t, writer.Close())

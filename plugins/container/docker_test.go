@@ -115,7 +115,7 @@ func TestDockerRefusesWhatItCannotHonour(t *testing.T) {
 	t.Run("a folder that the daemon lacks", func(t *testing.T) {
 		// The test bed's daemon has a /run of its own.
 		w := newWorker(t, runc)
-		dir, err := os.MkdirTemp("/run", "bulkhead-test-")
+		dir, err := os.MkdirTemp("/run", "bulkhead-test-") //nolint:usetesting // It must be there.
 		must(t, err)
 		defer func() { _ = os.RemoveAll(dir) }()
 		w.mounts[0].Source = dir

@@ -56,7 +56,8 @@ func TestProcessThatKeepsForkingAwayIsCaught(t *testing.T) {
 	eachDriver(t, func(t *testing.T, d driver) {
 		w := open(t, d)
 		w.start(`echo up; read -r`, stdin(blocked(t))).await("up")
-		w.expect(`echo 'echo >>/tmp/hops; setsid sh /tmp/hop &' >/tmp/hop; sh /tmp/hop; until [ $(wc -l </tmp/hops) -gt 5 ]; do :; done`, "")
+		w.expect(`echo 'echo >>/tmp/hops; setsid sh /tmp/hop &' >/tmp/hop; sh /tmp/hop
+			until [ $(wc -l </tmp/hops) -gt 5 ]; do :; done`, "")
 		w.expect(commands, "bash\n")
 	})
 }
@@ -105,7 +106,8 @@ func TestManyExecsAtOnceKeepTheirOwnResults(t *testing.T) {
 				stdin(strings.NewReader(fmt.Sprint("out ", i)))))
 		}
 		for i, r := range runs {
-			if r.wait(); r.ExitCode != i || r.stdout.String() != fmt.Sprint("out ", i) || r.stderr.String() != fmt.Sprintln("err", i) {
+			if r.wait(); r.ExitCode != i || r.stdout.String() != fmt.Sprint("out ", i) ||
+				r.stderr.String() != fmt.Sprintln("err", i) {
 				t.Errorf("exec %d: %+v, %q, %q", i, r.Result, r.stdout.String(), r.stderr.String())
 			}
 		}

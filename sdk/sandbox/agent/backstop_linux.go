@@ -33,7 +33,10 @@ func (f *family) raiseBackstop(newcomer *brood) (restore func()) {
 		if b.backstop < limit.Cur {
 			b.backstop = limit.Cur
 			// A child that is forked meanwhile may inherit the old limit.
-			for pass := 0; pass < 8 && b.setBackstop(limit); pass++ {
+			for range 8 {
+				if !b.setBackstop(limit) {
+					break
+				}
 			}
 		}
 	}

@@ -74,7 +74,10 @@ func (b *brood) sweep(freeze bool) (pids []int) {
 		_ = unix.Kill(pid, unix.SIGKILL)
 		pids = append(pids, pid)
 	}
-	for reaped := 0; reaped < len(pids) && b.family.reapOne(); reaped++ {
+	for range pids {
+		if !b.family.reapOne() {
+			break
+		}
 	}
 	return pids
 }

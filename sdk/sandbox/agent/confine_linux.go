@@ -17,7 +17,8 @@ func confineThread(options Options, shieldedIDs int) error {
 		return fmt.Errorf("set no-new-privileges: %w", err)
 	}
 	// If the agent may not shrink the bounding set, no-new-privileges still makes it moot.
-	for capability := uintptr(0); unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0) == nil; capability++ {
+	for capability := uintptr(0); unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0) == nil; {
+		capability++
 	}
 	var capabilities [2]unix.CapUserData
 	err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &capabilities[0])

@@ -47,7 +47,8 @@ func TestVersion1NeedsAllThreeControllers(t *testing.T) {
 		t.Errorf("without pids: %+v", d)
 	}
 	fake(t, root, map[string]string{"pids/own/cgroup.procs": ""})
-	if d := find(root, membership); d == nil || *d != (Delegation{dirs: [...]string{root + "/memory/own", root + "/pids/own", root + "/cpuacct"}}) {
+	want := Delegation{dirs: [...]string{root + "/memory/own", root + "/pids/own", root + "/cpuacct"}}
+	if d := find(root, membership); d == nil || *d != want {
 		t.Errorf("got %+v", d)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -116,6 +117,17 @@ func (d *Delegation) Names() (names []string) {
 	return names
 }
 
+// Abandoned reports whether a tree has no sandbox in it, and was made too long ago to be about to get one.
+func (d *Delegation) Abandoned(name string, age time.Duration) bool {
+	dir, err := os.Open(filepath.Join(d.dirs[memory], name))
+	if err != nil {
+		return false
+	}
+	defer dir.Close()
+	info, err := dir.Stat()
+	return err == nil && time.Since(info.ModTime()) >= age && unix.Flock(int(dir.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil
+}
+
 // Remove deletes a tree whose processes have all gone. One that doesn't exist is no error.
 func (d *Delegation) Remove(name string) (err error) {
 	for _, parent := range d.dirs {
@@ -159,6 +171,10 @@ func (d *Delegation) NewTree(name string, uid int) (_ *Tree, err error) {
 		if t.Dirs[controller], err = makeDir(filepath.Join(parent, name), uid); err != nil {
 			return nil, err
 		}
+	}
+	// The lock passes to the agent with the folder, and so lasts as long as the sandbox.
+	if err := unix.Flock(int(t.Dirs[memory].Fd()), unix.LOCK_SH); err != nil {
+		return nil, err
 	}
 	if !d.v2 {
 		return t, nil

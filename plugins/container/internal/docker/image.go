@@ -12,7 +12,9 @@ import (
 )
 
 // image returns the image, after pulling it if the options say so. PullAlways pulls once in each worker.
-func (d *Driver) image(ctx context.Context, daemon *client.Client, progress func(string)) (client.ImageInspectResult, error) {
+func (d *Driver) image(
+	ctx context.Context, daemon *client.Client, progress func(string),
+) (client.ImageInspectResult, error) {
 	found, err := daemon.ImageInspect(ctx, d.options.Image)
 	missing := errdefs.IsNotFound(err) && d.options.Pull != PullNever
 	if !missing && (d.options.Pull != PullAlways || d.pulled.Load()) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -20,6 +21,7 @@ const (
 	// The names that this executable is started under, to be the agent or to hold a user namespace open.
 	agentName, holderName = "bulkhead-sandbox", "bulkhead-namespace"
 
+	anyCgroup  = "bulkhead."
 	namespaces = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS |
 		unix.CLONE_NEWNET
 )
@@ -35,6 +37,7 @@ type Driver struct {
 	sysctl func(name string) string
 	// ownerMaps are user namespaces, kept because making one takes a process.
 	ownerMaps sync.Map
+	reaped    sync.Once
 }
 
 // New starts nothing.
@@ -58,6 +61,7 @@ func (d *Driver) HasCgroups() bool { return d.cgroups != nil }
 
 // Start implements [sandbox.Driver].
 func (d *Driver) Start(_ context.Context, spec sandbox.Spec) (*sandbox.Sandbox, error) {
+	d.reaped.Do(d.reap) // A host that lives long checks health only once.
 	system, err := d.system()
 	if err != nil {
 		return nil, err
@@ -107,17 +111,19 @@ func (d *Driver) addMounts(l *launch, mounts layout.Layout) error {
 	return nil
 }
 
-func (d *Driver) cgroupPrefix() string { return "bulkhead." + d.options.Owner.Installation + "." }
+func (d *Driver) cgroupPrefix() string { return anyCgroup + d.options.Owner.Installation + "." }
 
-// reap removes the cgroups of dead hosts. Their processes went with them.
+// reap removes the cgroups of dead hosts, and of workers that were killed. Their processes went with them.
 func (d *Driver) reap() {
 	if d.cgroups == nil {
 		return
 	}
 	for _, name := range d.cgroups.Names() {
 		rest, ours := strings.CutPrefix(name, d.cgroupPrefix())
-		if end := strings.LastIndexByte(rest, '.'); ours && end >= 0 && d.options.Owner.Gone(rest[:end]) {
-			_ = d.cgroups.Remove(name) // The next health check tries again.
+		end := strings.LastIndexByte(rest, '.')
+		if ours && end >= 0 && d.options.Owner.Gone(rest[:end]) ||
+			strings.HasPrefix(name, anyCgroup) && d.cgroups.Abandoned(name, time.Minute) {
+			_ = d.cgroups.Remove(name) // The next health check or worker tries again.
 		}
 	}
 }

@@ -89,7 +89,8 @@ func (d *Driver) ownerMap(dir string) (*os.File, error) {
 	}
 	uids, _ := os.ReadFile("/proc/self/uid_map")
 	gids, _ := os.ReadFile("/proc/self/gid_map")
-	namespace, err := newUserNamespace(swap(string(uids), owner[0], d.identity.uid), swap(string(gids), owner[1], d.identity.gid))
+	namespace, err := newUserNamespace(
+		swap(string(uids), owner[0], d.identity.uid), swap(string(gids), owner[1], d.identity.gid))
 	if err == nil {
 		d.ownerMaps.Store(owner, namespace)
 	}

@@ -65,11 +65,15 @@ func TestOnlyDeadHostsCgroupsAreReaped(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		tree.Close()
+		held := d.cgroups.Abandoned(name, 0)
+		if tree.Close(); held || !d.cgroups.Abandoned(name, 0) {
+			t.Errorf("%s must be abandoned when it is closed, and not before", name)
+		}
 	}
 	d.Health(t.Context())
 	left := d.cgroups.Names()
-	if slices.Contains(left, dead) || slices.ContainsFunc(kept, func(name string) bool { return !slices.Contains(left, name) }) {
+	gone := func(name string) bool { return !slices.Contains(left, name) }
+	if !gone(dead) || slices.ContainsFunc(kept, gone) {
 		t.Errorf("left: %q", left)
 	}
 }

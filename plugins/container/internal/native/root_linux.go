@@ -54,7 +54,8 @@ func mount(kind, target string, flags uintptr, options string) error {
 }
 
 func makeFiles(links map[string]string) error {
-	err := errors.Join(os.Mkdir(stage+"/etc", 0o755), os.Mkdir(stage+emptyDir, 0o555), os.WriteFile(stage+emptyFile, nil, 0o444))
+	err := errors.Join(
+		os.Mkdir(stage+"/etc", 0o755), os.Mkdir(stage+emptyDir, 0o555), os.WriteFile(stage+emptyFile, nil, 0o444))
 	for name, content := range layout.Etc(guestID, guestID) {
 		err = errors.Join(err, os.WriteFile(stage+"/etc/"+name, []byte(content), 0o644))
 	}
