@@ -13,10 +13,13 @@ log(hash.copy().update("b").digest("hex"), hash.digest(), crypto.hash("sha1", "a
 await attempt(() => hash.digest());
 await attempt(() => createHash("nope"));
 await attempt(() => createHash("md5").update(1));
-const streamed = createHash("sha1");
+const streamed = createHmac("sha1", "key");
 await pipeline(Readable.from(["a", "b"]), streamed);
 log(streamed.read().toString("hex"), crypto.pbkdf2Sync("p", "s", 3, 40, "sha1").toString("hex"), crypto.timingSafeEqual(Buffer.of(1), Buffer.of(2)));
 log(/^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/.test(crypto.randomUUID()), crypto.randomBytes(9).length, crypto.randomInt(4, 5));
+const piped = createHash("sha1");
+await pipeline(Readable.from(["a", "b"]), piped);
+log(piped.digest("hex"));
 const { subtle } = globalThis.crypto;
 const key = await subtle.importKey("raw", Buffer.from("key"), { name: "HMAC", hash: "SHA-256" }, false, ["sign", "verify"]);
 const signature = await subtle.sign("HMAC", key, Buffer.from("m"));

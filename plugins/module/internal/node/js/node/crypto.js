@@ -31,7 +31,8 @@ function asStream(hash) {
   Object.setPrototypeOf(hash, Object.create(Transform.prototype, { update, digest, copy }));
   Transform.call(hash, {
     transform: (chunk, _, done) => done(void hash.update(chunk)),
-    flush: (done) => done(null, hash.digest()),
+    // Of a copy, since digest may still be called after the stream has ended.
+    flush: (done) => done(null, hash.copy().digest()),
   });
   return hash;
 }
