@@ -58,32 +58,6 @@ func (r *Reader) Next() (line []byte, ok bool) {
 	}
 }
 
-// Block returns as many whole lines as are at hand, with their delimiters. Only the stream's last line may lack one.
-func (r *Reader) Block() (block []byte, ok bool) {
-	for searched := 0; ; {
-		rest := r.buffer[r.start:r.end]
-		// The forward search is much the faster over a long line.
-		if bytes.IndexByte(rest[searched:], r.Delimiter) >= 0 {
-			n := bytes.LastIndexByte(rest, r.Delimiter) + 1
-			r.start += n
-			r.terminated = true
-			return rest[:n:n], true
-		}
-		if searched = len(rest); !r.Fill() {
-			return r.last()
-		}
-	}
-}
-
-// Chunk returns the bytes at hand, wherever lines end.
-func (r *Reader) Chunk() (chunk []byte, ok bool) {
-	if !r.More() {
-		return nil, false
-	}
-	chunk, r.start = r.Buffered(), r.end
-	return chunk, true
-}
-
 func (r *Reader) last() ([]byte, bool) {
 	rest := r.Buffered()
 	r.start = r.end
@@ -154,7 +128,9 @@ func Each(source io.Reader, delimiter byte, use func(line []byte, terminated boo
 func EachChunk(source io.Reader, use func(chunk []byte) error) error {
 	r := NewReader(source, 0)
 	defer r.Release()
-	for chunk, ok := r.Chunk(); ok; chunk, ok = r.Chunk() {
+	for r.Fill() {
+		chunk := r.Buffered()
+		r.Discard(len(chunk))
 		if err := use(chunk); err != nil {
 			return err
 		}

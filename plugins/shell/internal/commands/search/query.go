@@ -49,7 +49,7 @@ type query struct {
 	spansLines bool
 
 	report                       report
-	listFiles                    bool
+	listFiles, passThrough       bool
 	quiet, noMessages            bool
 	before, after, around        int
 	groupSeparator               string

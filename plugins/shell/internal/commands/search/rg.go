@@ -115,7 +115,7 @@ func (r *rgOptions) applyImplications(paths int) {
 		r.report = reportMatchCount
 	}
 	if r.passThrough {
-		r.before, r.after, r.groupSeparator = math.MaxInt, math.MaxInt, ""
+		r.before, r.after, r.groupSeparator = 0, math.MaxInt, ""
 	}
 	r.numbers = r.numbers || r.json
 	r.named = r.named || paths > 1 && !r.unnamed

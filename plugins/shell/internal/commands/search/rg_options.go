@@ -7,7 +7,6 @@ type rgOptions struct {
 	picker
 	smartCase, dotAll bool
 	listTypes         bool
-	passThrough       bool
 	sortKey           string
 	sortReversed      bool
 	// held are the files that wait to be sorted.

@@ -60,8 +60,10 @@ rg --files --sort path; rg --files --sort path --hidden src; rg -u --files --sor
 			Name: "replaces",
 			Script: `rg -or '$2-${1}x' '(\w+) (\d+)' notes
 				rg -r '<$n>' '(?P<n>\d+)' notes
-				rg --passthru -r X run src/app.js`,
-			Stdout: "42-deltax\n7-omegax\ndelta <42>\nomega <7>\n// todo\nX(2);\n",
+				rg --passthru -r X run src/app.js
+				rg --passthru nothing src/app.js`,
+			Stdout: "42-deltax\n7-omegax\ndelta <42>\nomega <7>\n// todo\nX(2);\n// todo\nrun(2);\n",
+			Status: 1,
 		},
 		{
 			Name: "columns",

@@ -56,7 +56,9 @@ func (s *scanner) release() {
 
 func (s *scanner) scan(source io.Reader, t target) error {
 	s.progress = progress{target: t, nul: -1, done: s.limit == 0}
-	s.reader.Reset(source)
+	if s.reader.Reset(source); s.passThrough {
+		s.owed = s.after
+	}
 	for from, seen, more := 0, 0, true; more && !s.done; {
 		more = s.reader.Fill()
 		if s.ripgrep && s.base == 0 && seen == 0 && bytes.HasPrefix(s.reader.Buffered(), []byte(byteOrderMark)) {
@@ -208,6 +210,7 @@ func (s *scanner) selectLines(text []byte, start, end int) {
 
 func (s *scanner) printOwed(text []byte, limit int) {
 	for ; s.owed > 0 && s.printed < limit && s.nul < 0; s.owed-- {
+		s.startGroup(s.printed)
 		s.print(text, s.printed, s.lineEnd(text, s.printed), '-')
 	}
 }
