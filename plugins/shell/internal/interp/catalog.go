@@ -41,7 +41,7 @@ func New(commands []command.Command) *Interpreter {
 		in.programs[commands[i].Name] = commandProgram(&commands[i])
 	}
 	defineVariables(&in.variables)
-	in.usual = in.variables.Snapshot()
+	defineVariables(&in.usual)
 	importEnvironment(&in.usual, []string{
 		"PATH=" + defaultPath, "HOME=" + sdk.HomeDir, "USER=" + identity.User, "LOGNAME=" + identity.User,
 		"SHELL=/bin/bash", "LANG=C.UTF-8", "SHLVL=1",

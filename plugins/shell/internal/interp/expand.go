@@ -106,6 +106,9 @@ func (sh *shell) expandAs(form form, word *syntax.Word) string {
 			if value, ok := sh.quickValue(parameter); ok {
 				return value
 			}
+			if cutsOnly(parameter) {
+				return sh.cutValue(parameter)
+			}
 		}
 	}
 	b := sh.newBuilder(form)

@@ -1,11 +1,13 @@
 package interp
 
 import (
+	"encoding/binary"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/escape"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/pattern"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/regex"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
 )
 
@@ -262,9 +264,13 @@ func (s *separators) index(text string) (at, size int) {
 func isSpace(c byte) bool { return c == ' ' || c >= '\t' && c <= '\r' }
 
 func isASCII(text string) bool {
-	var all byte
-	for i := range len(text) {
-		all |= text[i]
+	data := regex.View(text)
+	var all uint64
+	for ; len(data) >= 8; data = data[8:] {
+		all |= binary.LittleEndian.Uint64(data)
 	}
-	return all < utf8.RuneSelf
+	for _, c := range data {
+		all |= uint64(c)
+	}
+	return all&0x8080808080808080 == 0
 }

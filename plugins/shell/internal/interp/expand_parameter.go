@@ -39,6 +39,26 @@ func (sh *shell) quickValue(p *syntax.Parameter) (string, bool) {
 	return "", false
 }
 
+// cutsOnly reports whether the result of an expansion is a piece of one string, which need not be copied.
+func cutsOnly(p *syntax.Parameter) bool {
+	return p.Op != "" && strings.IndexByte("#%:", p.Op[0]) >= 0 && p.All == 0 && !p.Indirect
+}
+
+func (sh *shell) cutValue(p *syntax.Parameter) string {
+	sh.descend()
+	v := sh.lookup(p)
+	sh.requireSet(p, &v)
+	whole := len(v.text)
+	sh.operate(p, &v)
+	switch sh.depth--; {
+	case v.all != 0:
+		return sh.join(v.list, v.all)
+	case len(v.text) < whole/2:
+		return strings.Clone(v.text) // A small piece must not keep all the rest alive.
+	}
+	return v.text
+}
+
 func (b *builder) parameter(p *syntax.Parameter, quoted bool) {
 	sh := b.sh
 	if text, ok := sh.quickValue(p); ok {

@@ -28,7 +28,7 @@ func (sh *shell) detach(child *shell, number int, body func()) {
 	p, owner := child.process, sh.process
 	child.ctx = sh.machine.register(p)
 	if len(sh.jobs) >= 2*rememberedJobs {
-		old := slices.DeleteFunc(sh.jobs[:rememberedJobs], func(j *job) bool { return j.finished() })
+		old := slices.DeleteFunc(slices.Clone(sh.jobs[:rememberedJobs]), func(j *job) bool { return j.finished() })
 		sh.jobs = append(old, sh.jobs[rememberedJobs:]...)
 	}
 	sh.jobs, sh.lastJob = append(sh.jobs, &job{p, number, owner}), p
@@ -47,7 +47,7 @@ func (sh *shell) startJob(stmt *syntax.Stmt, connect func(child *shell)) {
 	}
 	sh.machine.pace()
 	child := sh.fork(asJob)
-	child.process.command, child.jobs, child.loops = stmt, nil, 0
+	child.process.command, child.loops = stmt, 0
 	child.process.ignored.Or(signals.Int.Bit() | signals.Quit.Bit())
 	if connect != nil {
 		connect(child)
@@ -92,8 +92,13 @@ func (sh *shell) openHigh(file *stream.File) int {
 	return fd
 }
 
-func (sh *shell) listedJobs() []*job {
-	return slices.DeleteFunc(slices.Clone(sh.jobs), func(j *job) bool { return j.number == 0 })
+func (sh *shell) listedJobs() (listed []*job) {
+	for _, j := range sh.jobs {
+		if j.number > 0 {
+			listed = append(listed, j)
+		}
+	}
+	return listed
 }
 
 // findJob reads a process id or a spec such as %1, %+ or %name. It returns nil if there is no such job.
@@ -129,7 +134,7 @@ func (sh *shell) findJob(spec string) *job {
 
 // unlist takes a job out of `jobs`, and keeps its status for `wait`.
 func (sh *shell) unlist(j *job) {
-	if i := slices.Index(sh.jobs, j); i >= 0 {
+	if i := slices.Index(sh.jobs, j); i >= 0 && j.owner == sh.process {
 		sh.jobs[i] = &job{j.process, 0, j.owner}
 	}
 }
@@ -218,7 +223,7 @@ func (sh *shell) waitForAll() int {
 			}
 		}
 	}
-	sh.jobs = slices.DeleteFunc(sh.jobs, func(j *job) bool { return j.process != sh.lastJob })
+	sh.jobs = slices.DeleteFunc(slices.Clone(sh.jobs), func(j *job) bool { return j.process != sh.lastJob })
 	if len(sh.jobs) > 0 {
 		sh.unlist(sh.jobs[0])
 	}
@@ -298,7 +303,7 @@ func builtinDisown(sh *shell, argv []string) (status int) {
 		jobs, status = sh.namedJobs("disown", []string{"%+"})
 	}
 	if !flags.has('h') {
-		sh.jobs = slices.DeleteFunc(sh.jobs, func(j *job) bool { return slices.Contains(jobs, j) })
+		sh.jobs = slices.DeleteFunc(slices.Clone(sh.jobs), func(j *job) bool { return slices.Contains(jobs, j) })
 	}
 	return status
 }

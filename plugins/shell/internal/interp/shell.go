@@ -160,9 +160,12 @@ func (sh *shell) fork(kind detachment) *shell {
 	child.running = sh.running
 	child.subshells++
 	child.random = randomState{}
-	child.frames, child.jobs = slices.Clip(sh.frames), slices.Clone(sh.jobs)
+	child.frames, child.jobs = slices.Clip(sh.frames), slices.Clip(sh.jobs)
 	child.pipeStatus = slices.Clone(sh.pipeStatus)
-	child.disown()
+	child.shareMaps()
+	if kind == asJob {
+		child.jobs = nil
+	}
 	if kind == attached {
 		child.vars = sh.vars.Overlay()
 	} else {
@@ -176,13 +179,14 @@ func (sh *shell) fork(kind detachment) *shell {
 // separate makes a subshell independent of a parent that goes on running.
 func (sh *shell) separate(parent *shell) {
 	sh.vars, sh.frames = parent.vars.Snapshot(), slices.Clone(parent.frames)
+	sh.jobs = slices.Clone(sh.jobs)
 	sh.functions.edit()
 	sh.aliases.edit()
 	sh.hashed.edit()
 	sh.disabled.edit()
 }
 
-func (sh *shell) disown() {
+func (sh *shell) shareMaps() {
 	sh.functions.owned, sh.aliases.owned, sh.hashed.owned, sh.disabled.owned = false, false, false, false
 }
 

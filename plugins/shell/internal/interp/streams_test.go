@@ -136,6 +136,11 @@ read b; echo $b; } <f`,
 			Stdout: "2\n3\n3\n2\n3\n",
 		},
 		{
+			Name:   "a file that is written through another descriptor between reads",
+			Script: `printf 'a\nb\n' >f; exec 3<f 4<>f; read x <&3; printf 'c\nd\n' >&4; read y <&3; echo $x $y`,
+			Stdout: "a d\n",
+		},
+		{
 			Name:   "a file that changes between reads",
 			Script: `printf 'a\nb\n' >f; exec 3<f; read x <&3; printf 'c\nd\n' >f; read y <&3; echo $x $y`,
 			Stdout: "a d\n",

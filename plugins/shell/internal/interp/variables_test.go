@@ -291,6 +291,11 @@ echo 'echo $BASH_SOURCE $LINENO; h() { echo $BASH_SOURCE; caller 0; }; h' >lib; 
 func TestSubscripts(t *testing.T) {
 	shelltest.Run(t, []shelltest.Case{
 		{
+			Name:   "filled from the end, with changes in between",
+			Script: `for i in {9..1}; do a[i]=$i; ((i % 3)) || { unset "a[$i]"; a+=(x); }; done; (a[0]=s); echo ${!a[@]} ${a[@]}`,
+			Stdout: "0 1 2 4 5 7 8 9 10 x 1 2 4 5 7 8 x x\n",
+		},
+		{
 			Name: "keys with special characters are expanded once",
 			Script: `declare -A m; for k in "it's" 'a]b' '$(echo x)'; do m[$k]=1; [[ -v m[$k] ]] && unset m["$k"]; done
 declare -p m`,

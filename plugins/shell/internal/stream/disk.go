@@ -9,26 +9,43 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
 )
 
-// Changes counts the moments at which any file may have changed, after which what was read ahead is stale.
-type Changes struct{ count atomic.Uint64 }
+// Changes counts the moments at which a file may have changed, after which what was read ahead of it is stale.
+type Changes struct {
+	toAny atomic.Uint32
+	// toSome counts the writes to the files whose inodes share a remainder.
+	toSome [31]atomic.Uint32
+}
 
-// Note says that files may have changed.
-func (c *Changes) Note() { c.count.Add(1) }
+// Note says that any file may have changed.
+func (c *Changes) Note() { c.toAny.Add(1) }
 
 type disk struct {
 	file    *confined.File
 	changes *Changes
+	writes  atomic.Pointer[atomic.Uint32]
 
 	mu sync.Mutex
 	// ahead is a copy of the file from aheadAt, made when the count of changes was aheadAsOf.
 	ahead     []byte
 	aheadAt   int64
-	aheadAsOf uint64
+	aheadAsOf uint32
 }
 
 // Disk takes over an open file.
 func Disk(file *confined.File, changes *Changes) *File {
 	return newFile(&disk{file: file, changes: changes})
+}
+
+func (d *disk) writeCount() *atomic.Uint32 {
+	count := d.writes.Load()
+	if count == nil {
+		count = &d.changes.toAny
+		if info, err := d.file.Stat(); err == nil {
+			count = &d.changes.toSome[info.Inode%uint64(len(d.changes.toSome))]
+		}
+		d.writes.Store(count)
+	}
+	return count
 }
 
 func (d *disk) Read(p []byte) (int, error) { return d.file.Read(p) }
@@ -41,7 +58,7 @@ func (d *disk) take(_ context.Context, use func([]byte) int) error {
 	if err != nil {
 		return err
 	}
-	changes := d.changes.count.Load()
+	changes := d.changes.toAny.Load() + d.writeCount().Load()
 	if changes != d.aheadAsOf || offset < d.aheadAt || offset >= d.aheadAt+int64(len(d.ahead)) {
 		// Read far ahead only while nothing keeps making it stale.
 		size := 512
@@ -61,7 +78,7 @@ func (d *disk) take(_ context.Context, use func([]byte) int) error {
 }
 
 func (d *disk) write(_ context.Context, data []byte) (int, error) {
-	defer d.changes.Note()
+	defer d.writeCount().Add(1)
 	return d.file.Write(data)
 }
 

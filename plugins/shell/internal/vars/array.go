@@ -12,6 +12,8 @@ type List struct {
 	values []string
 	// indexes holds the index of each value in order. It is nil while they are 0, 1, 2 and so on.
 	indexes []int64
+	// room is free space in front of both, so that filling an array from its end takes linear time.
+	room *List
 }
 
 // NewList returns an array that owns values.
@@ -55,10 +57,27 @@ func (l *List) Set(index int64, value string) {
 		l.values[position] = value
 	case l.indexes == nil && index == int64(position):
 		l.values = append(l.values, value)
+	case position == 0:
+		if l.makeSparse(); l.room == nil {
+			l.room = &List{}
+		}
+		l.values, l.indexes = prepend(&l.room.values, l.values, value), prepend(&l.room.indexes, l.indexes, index)
 	default:
 		l.makeSparse()
 		l.values, l.indexes = slices.Insert(l.values, position, value), slices.Insert(l.indexes, position, index)
 	}
+}
+
+// prepend puts first before rest, in the room if that still ends where rest begins, and otherwise makes new room.
+func prepend[T any](room *[]T, rest []T, first T) []T {
+	free := len(*room)
+	if free == 0 || len(rest) == 0 || cap(*room) < free+len(rest) || &(*room)[:free+1][free] != &rest[0] {
+		free = len(rest) + 1
+		*room = append(make([]T, free, free+len(rest)), rest...)
+	}
+	whole := (*room)[free-1 : free+len(rest)]
+	whole[0], *room = first, (*room)[:free-1]
+	return whole
 }
 
 // Delete removes one element.

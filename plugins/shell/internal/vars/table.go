@@ -28,13 +28,18 @@ type local struct {
 // must not change while the overlay is in use.
 func (t *Table) Overlay() Table { return Table{parent: t, depth: t.depth} }
 
-// Snapshot returns a copy that stays valid whatever happens to t.
+// Snapshot returns a copy of an overlay that stays valid as long as the first table below it does not change.
 func (t *Table) Snapshot() Table {
-	own := t.flatten()
-	for name, variable := range own {
-		own[name] = variable.clone()
+	copied := Table{own: map[string]*Variable{}, depth: t.depth}
+	for ; t.parent != nil; t = t.parent {
+		for name, variable := range t.own {
+			if _, hidden := copied.own[name]; !hidden {
+				copied.own[name] = variable.clone()
+			}
+		}
 	}
-	return Table{own: own, depth: t.depth}
+	copied.parent = t
+	return copied
 }
 
 func (t *Table) flatten() map[string]*Variable {

@@ -191,7 +191,7 @@ func (v *Variable) Clear() { v.Text, v.List, v.Map, v.grown = "", List{}, Map{},
 // CopyFrom gives the variable the value and attributes of another.
 func (v *Variable) CopyFrom(other *Variable) {
 	v.Attributes, v.Assigned, v.Text, v.grown = other.Attributes, other.Assigned, other.Text, nil
-	v.List = List{slices.Clone(other.List.values), slices.Clone(other.List.indexes)}
+	v.List = List{values: slices.Clone(other.List.values), indexes: slices.Clone(other.List.indexes)}
 	v.Map = other.Map.clone()
 }
 
