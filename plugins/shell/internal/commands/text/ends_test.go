@@ -127,8 +127,12 @@ func TestTail(t *testing.T) {
 			Status: 1,
 		},
 		{
-			Name:   "follows",
-			Script: `(sleep 0.2; echo d >> abc) & timeout 2 tail -s 0.05 -n1 -f abc | { head -n 2; }`,
+			Name: "follows",
+			Script: `tail -s 0.01 -n1 -f abc > out &
+				until [ -s out ]; do sleep 0.01; done
+				echo d >> abc
+				until grep -q d out; do sleep 0.01; done
+				kill $!; cat out`,
 			Stdout: "c\nd\n",
 		},
 	})
