@@ -52,7 +52,26 @@ backend "js" {
 # The machine's real bash and programs, in Linux namespaces, with no network.
 backend "container" {
   plugin = "container"
+  limits {
+    processes = 1024 # threads count too, and a build has many
+  }
+  # config {
+  #   driver    = "native"    # or "docker", with an image
+  #   lifecycle = "workspace" # or "exec", for a new sandbox each time
+  # }
 }
+
+# The machine's Node, for modules that compute a lot. It has the contract of js.
+# backend "node" {
+#   plugin = "container"
+#   config { language = "javascript" }
+# }
+
+# The machine's Python. It calls main(input) if the source defines that.
+# backend "python" {
+#   plugin = "container"
+#   config { language = "python" }
+# }
 
 # A backend with less of the workspace, and one more folder.
 # backend "reviewer" {
@@ -66,15 +85,15 @@ backend "container" {
 # }
 
 # Anyone's plugin. Paths are relative to this file.
-# plugin "python" {
+# plugin "sql" {
 #   command = ["python3", "backend.py"]
 #   sha256  = { "backend.py" = "..." }    # optional: a file that differs is never started
 #   env     = { TOKEN = env("MY_TOKEN") } # what env() and file() give is kept out of logs and messages
 # }
 #
-# backend "python" {
-#   plugin      = "python"
-#   source_kind = "python" # only for a plugin that declares none
+# backend "sql" {
+#   plugin      = "sql"
+#   source_kind = "sql" # only for a plugin that declares none
 # }
 
 # Something scarce, shared by all the hosts of a data directory.

@@ -233,3 +233,14 @@ func TestLstatEntriesKeepsToThePolicy(t *testing.T) {
 		}
 	}
 }
+
+func TestATreeDeeperThanAnyPathCanBeRemoved(t *testing.T) {
+	files, _ := setUp(t)
+	long := strings.Repeat("n", 200)
+	must(t, files.Mkdir("tree", 0o755))
+	for range 60 {
+		must(t, files.Mkdir("outer", 0o755), files.Rename("tree", "outer/"+long), files.Rename("outer", "tree"))
+	}
+	must(t, files.RemoveAll("tree"))
+	wantErrno(t, syscall.ENOENT, map[string]error{"the tree": errOf(files.Lstat("tree"))})
+}

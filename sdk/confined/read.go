@@ -114,43 +114,6 @@ func (f *FS) ReadDir(name string) (entries []Entry, err error) {
 	return entries, pathError("readdir", name, err)
 }
 
-// ReadDirInfo is ReadDir and an Lstat of each entry, at a fraction of the cost. It leaves out what vanishes meanwhile.
-func (f *FS) ReadDirInfo(name string) ([]*Info, error) {
-	entries, err := f.ReadDir(name)
-	if err != nil {
-		return nil, err
-	}
-	var infos []*Info
-	err = f.do(name, followLast, func(p place) error {
-		infos = make([]*Info, 0, len(entries))
-		lstat := func(entry string) (*Info, error) { return f.lstatAt(f.locate(path.Join(p.path, entry))) }
-		if p.mount != nil && !f.holdsMountBelow(p.path) {
-			dir, err := openDirAt(p)
-			if err != nil {
-				return err
-			}
-			defer closeFD(dir)
-			lstat = func(entry string) (*Info, error) { return lstatIn(dir, entry) }
-		}
-		for _, entry := range entries {
-			switch info, err := lstat(entry.Name); err {
-			case nil:
-				info.name = entry.Name
-				infos = append(infos, info)
-			case syscall.ENOENT:
-			default:
-				return err
-			}
-		}
-		return nil
-	})
-	return infos, pathError("readdir", name, err)
-}
-
-func (f *FS) holdsMountBelow(dir string) bool {
-	return slices.ContainsFunc(f.mounts, func(m *mount) bool { return m.Path != dir && within(m.Path, dir) })
-}
-
 // overlay takes the hidden entries out of a directory, and puts in those that lead to mounts.
 func (f *FS) overlay(dir place, entries []Entry) []Entry {
 	if dir.mount != nil && len(dir.mount.Hidden) > 0 {

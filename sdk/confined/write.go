@@ -1,6 +1,7 @@
 package confined
 
 import (
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -175,6 +176,21 @@ func (f *FS) RemoveAll(name string) error {
 	if endsInDot(name) {
 		return pathError("rmdir", name, syscall.EINVAL)
 	}
+	for {
+		err := f.removeTree(name)
+		tooDeep, ok := errors.AsType[*fs.PathError](err)
+		if !ok || tooDeep.Err != syscall.ENAMETOOLONG {
+			return err
+		}
+		// What lies deeper than a path can name is moved up to where one can.
+		deep, shallow := tooDeep.Path[:max(0, strings.LastIndexByte(tooDeep.Path, '/'))], name+"/"+rand.Text()
+		if len(shallow) >= len(deep) || f.Rename(deep, shallow) != nil {
+			return err
+		}
+	}
+}
+
+func (f *FS) removeTree(name string) error {
 	err := f.Unlink(name)
 	if errors.Is(err, syscall.ENOENT) {
 		return nil
@@ -184,7 +200,7 @@ func (f *FS) RemoveAll(name string) error {
 	}
 	entries, first := f.ReadDir(name)
 	for _, entry := range entries {
-		if err := f.RemoveAll(strings.TrimSuffix(name, "/") + "/" + entry.Name); first == nil {
+		if err := f.removeTree(strings.TrimSuffix(name, "/") + "/" + entry.Name); first == nil {
 			first = err
 		}
 	}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -82,6 +83,7 @@ func TestTheDefaultsThatTheExampleShowsAreTheRealOnes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	example, _, _ = bytes.Cut(example, []byte(`backend "js"`))
 	uncommented := regexp.MustCompile(`(?m)^  # ( *\w+ *[={].*|})$`).ReplaceAllString(string(example), "  $1")
 	if !strings.Contains(uncommented, "\n    processes") {
 		t.Fatal("no setting was uncommented")

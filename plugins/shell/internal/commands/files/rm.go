@@ -10,9 +10,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/perm"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/quote"
-	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/replace"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/walk"
-	"github.com/bulkhead-run/bulkhead/sdk/confined"
 )
 
 var rm = command.Command{Name: "rm", Summary: "remove files and directories", Usage: filesUsage, Run: runRm}
@@ -66,29 +64,13 @@ func (r *remover) remove(ctx context.Context, name string) error {
 			return fmt.Errorf("it is dangerous to operate recursively on %s", quote.Always(name))
 		}
 		// If the quick way fails, the walk names all that is left.
-		if !r.verbose && !r.ask && removeTree(files, name) == nil {
+		if !r.verbose && !r.ask && files.RemoveAll(name) == nil {
 			return nil
 		}
 	}
 	r.kept = map[*walk.Entry]bool{}
 	walker := walk.Walker{System: r.call, Enter: r.enter, Leave: r.removeEntry, Fail: r.fail}
 	return walker.Walk(ctx, name)
-}
-
-// removeTree is RemoveAll, but moves up what lies deeper than a path can name.
-func removeTree(files *confined.FS, name string) error {
-	for {
-		err := files.RemoveAll(name)
-		pathErr, ok := errors.AsType[*fs.PathError](err)
-		if !ok || !errors.Is(err, syscall.ENAMETOOLONG) {
-			return err
-		}
-		deep, _ := walk.Split(pathErr.Path)
-		if shallow := replace.TempName(walk.Join(name, "x")); len(shallow) >= len(deep) ||
-			files.Rename(deep, shallow) != nil {
-			return err
-		}
-	}
 }
 
 func (r *remover) enter(e *walk.Entry) (bool, error) {

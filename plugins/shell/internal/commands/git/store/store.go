@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"syscall"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
@@ -73,6 +74,9 @@ func TakeLock(files *confined.FS, name string, umask fs.FileMode) (*Lock, error)
 	if errors.Is(err, fs.ErrExist) {
 		return nil, fmt.Errorf("unable to create '%s.lock': File exists.\n\n"+
 			"Another git may be running here. If none is, remove that file and try again", name)
+	} else if errors.Is(err, syscall.EROFS) {
+		return nil, fmt.Errorf("unable to create '%s.lock': %s\n\n"+
+			"The repository of an adopted directory is read-only unless the backend has write_git = true", name, command.Reason(err))
 	} else if err != nil {
 		return nil, fmt.Errorf("unable to create '%s.lock': %s", name, command.Reason(err))
 	}
