@@ -88,7 +88,7 @@ func describe(config Config, d driver, access sdk.Access) sdk.Descriptor {
 		SourceKind:  config.Language.SourceKind(),
 		Callable:    config.Language.Callable(),
 		Capabilities: sdk.Capabilities{
-			Execution: sdk.Execution{Streaming: new(true), Cancellable: new(true)},
+			Execution: sdk.Execution{Streaming: new(true), Cancellable: new(true), Resumable: new(true)},
 			Security: sdk.Security{
 				Access: access, Filesystem: new(true), Network: new(false), Native: new(true), Confinement: d.Confinement(),
 			},

@@ -55,7 +55,7 @@ func (b *backend) Describe() sdk.Descriptor {
 		SourceKind: sdk.KindModule,
 		Callable:   true,
 		Capabilities: sdk.Capabilities{
-			Execution: sdk.Execution{Streaming: new(true), Cancellable: new(true)},
+			Execution: sdk.Execution{Streaming: new(true), Cancellable: new(true), Resumable: new(true)},
 			Security: sdk.Security{
 				Access: b.access, Filesystem: new(true), Network: new(false), Native: new(false),
 				Confinement: sdk.Confinement(),

@@ -46,7 +46,7 @@ func (b *backend) Describe() sdk.Descriptor {
 		Description: "Bash with the everyday commands built in. It runs no native programs.",
 		SourceKind:  sdk.KindShell,
 		Capabilities: sdk.Capabilities{
-			Execution: sdk.Execution{Streaming: new(true), Cancellable: new(true)},
+			Execution: sdk.Execution{Streaming: new(true), Cancellable: new(true), Resumable: new(true)},
 			Security: sdk.Security{
 				Access: b.access, Filesystem: new(true), Network: new(false), Native: new(false),
 				Confinement: sdk.Confinement(),
