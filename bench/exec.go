@@ -102,7 +102,7 @@ func benchIdle(*host.Host) error {
 
 	fmt.Printf("\n**Idle for %s, after the above**\n\n| process | CPU | private memory | target |\n|---|--:|--:|---|\n", watch)
 	for i, meter := range meters {
-		name, verdict, memory := "the host", "", meter.Status().Memory
+		name, verdict, memory := "the host", "", meter.Memory()
 		if i > 0 {
 			command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pids[i]))
 			name, _, _ = strings.Cut(string(command), "\x00")

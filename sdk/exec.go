@@ -12,21 +12,64 @@ import (
 
 type execStream = protocol.Backend_ExecServer
 
+// order is a start event, and the way in for the events that follow it.
+type order struct {
+	start  *protocol.Start
+	ctx    context.Context
+	cancel context.CancelFunc
+	input  chan []byte
+}
+
+// Exec serves one exec after another, for as long as the host keeps the stream.
 func (s *server) Exec(stream execStream) error {
-	first, err := stream.Recv()
-	if err != nil {
-		return err
+	orders := make(chan *order, 1)
+	go receive(stream, orders)
+	var flusher alarm
+	for next := range orders {
+		if refused, err := s.run(&sender{stream: stream, alarm: &flusher}, next); refused || err != nil {
+			return err
+		}
 	}
-	o, mounts, start := s.opened.Load(), s.files.Load(), first.GetStart()
-	if mounts == nil || start == nil {
-		return errOutOfOrder
+	return nil
+}
+
+// receive never blocks on the guest: the host sends input only when asked, so there is always room for it.
+func receive(stream execStream, orders chan<- *order) {
+	defer close(orders)
+	current := &order{cancel: func() {}}
+	for {
+		event, err := stream.Recv()
+		switch {
+		case err != nil:
+			current.cancel()
+			return
+		case event.GetStart() != nil:
+			current = &order{start: event.GetStart(), input: make(chan []byte, 1)}
+			current.ctx, current.cancel = context.WithCancel(stream.Context())
+			select {
+			case orders <- current:
+			case <-current.ctx.Done():
+			}
+		case event.GetInput() != nil:
+			select {
+			case current.input <- event.GetInput().GetData():
+			default:
+				current.cancel()
+			}
+		case event.GetCancel() != nil:
+			current.cancel()
+		}
 	}
-	ctx, cancel := context.WithCancel(stream.Context())
+}
+
+func (s *server) run(out *sender, order *order) (refused bool, err error) {
+	o, mounts, start, ctx, cancel := s.opened.Load(), s.files.Load(), order.start, order.ctx, order.cancel
 	defer cancel()
-	out := &sender{stream: stream}
+	if mounts == nil {
+		return false, errOutOfOrder
+	}
 	defer out.close()
-	stdin := &inputReader{ctx: ctx, out: out, chunks: make(chan []byte, 1)}
-	go receive(stream, stdin.chunks, cancel)
+	stdin := &inputReader{ctx: ctx, out: out, chunks: order.input}
 
 	req := requestFromWire(start)
 	req.Stdin, req.Stdout, req.Stderr = stdin, outputWriter{out, false}, outputWriter{out, true}
@@ -48,7 +91,7 @@ func (s *server) Exec(stream execStream) error {
 
 	if preparer, ok := o.backend.(Preparer); ok {
 		if err := preparer.Prepare(ctx, req); err != nil {
-			return out.send(refusalToWire(err))
+			return true, out.finish(refusalToWire(err))
 		}
 	}
 	// If this fails the stream's context has ended, which Exec sees.
@@ -56,7 +99,7 @@ func (s *server) Exec(stream execStream) error {
 	result, err := o.backend.Exec(ctx, req)
 	interrupted := ctx.Err() != nil
 	if err != nil && (!interrupted || !errors.Is(err, context.Canceled)) {
-		return fmt.Errorf("the backend failed: %w", err)
+		return false, fmt.Errorf("the backend failed: %w", err)
 	}
 	files.Close()
 	switch {
@@ -65,23 +108,5 @@ func (s *server) Exec(stream execStream) error {
 	case len(result.Value) > protocol.MaxPayload:
 		result.Value, result.Limit = nil, LimitOutput
 	}
-	return out.finish(resultToWire(result, interrupted))
-}
-
-// receive never blocks on the guest: the host sends input only when asked, so there is always room for it.
-func receive(stream execStream, input chan<- []byte, cancel func()) {
-	defer cancel()
-	for {
-		event, err := stream.Recv()
-		if err != nil || event.GetCancel() != nil {
-			return
-		}
-		if chunk := event.GetInput(); chunk != nil {
-			select {
-			case input <- chunk.GetData():
-			default:
-				return
-			}
-		}
-	}
+	return false, out.finish(resultToWire(result, interrupted))
 }

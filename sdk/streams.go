@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/bulkhead-run/bulkhead/sdk/protocol"
@@ -19,12 +20,12 @@ const (
 // sender puts an exec's events on its stream in order, and batches output.
 type sender struct {
 	stream execStream
+	alarm  *alarm
 
 	mu       sync.Mutex
 	err      error
 	batch    []byte
 	toStderr bool
-	timer    *time.Timer
 }
 
 func (s *sender) send(event *protocol.ExecResponse) error {
@@ -68,7 +69,6 @@ func (s *sender) sendOutput(data []byte) {
 
 func (s *sender) flush() {
 	if len(s.batch) > 0 {
-		s.timer.Stop()
 		s.sendOutput(s.batch)
 		s.batch = s.batch[:0] // Send has encoded it.
 	}
@@ -91,22 +91,27 @@ func (s *sender) write(p []byte, toStderr bool) (int, error) {
 		return 0, s.err
 	}
 	if len(s.batch) == 0 && len(rest) > 0 {
-		s.flushSoon()
+		s.alarm.set(s)
 	}
 	s.batch = append(s.batch, rest...)
 	return len(p), nil
 }
 
-func (s *sender) flushSoon() {
-	if s.timer != nil {
-		s.timer.Reset(batchDelay)
-		return
+// alarm flushes a stream's batch within batchDelay. It is never stopped, since setting a timer wakes a thread and the
+// next exec can often use the one that is running.
+type alarm struct{ waiting atomic.Pointer[sender] }
+
+func (a *alarm) set(s *sender) {
+	if a.waiting.Swap(s) == nil {
+		time.AfterFunc(batchDelay, a.ring)
 	}
-	s.timer = time.AfterFunc(batchDelay, func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.flush()
-	})
+}
+
+func (a *alarm) ring() {
+	s := a.waiting.Swap(nil)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.flush()
 }
 
 type outputWriter struct {

@@ -82,7 +82,9 @@ func refusalToWire(err error) *protocol.ExecResponse {
 }
 
 func resultToWire(r Result, interrupted bool) *protocol.ExecResponse {
-	wire := &protocol.Result{Limit: string(r.Limit), CpuNanos: int64(r.CPU), PeakMemoryBytes: r.PeakMemory, Facts: r.Facts}
+	wire := &protocol.Result{
+		Limit: string(r.Limit), CpuNanos: int64(r.CPU), PeakMemoryBytes: r.PeakMemory, Facts: r.Facts, KeepsStream: true,
+	}
 	if !interrupted && r.Limit == "" {
 		wire.ExitCode, wire.ValueJson = new(int32(r.ExitCode)), r.Value
 	}

@@ -141,7 +141,7 @@ func TestIdleWorkerGivesMemoryBack(t *testing.T) {
 		most = 0
 		for _, pid := range proc.Descendants(os.Getpid()) {
 			if meter, err := proc.NewMeter(pid); err == nil {
-				most = max(most, meter.Status().Memory)
+				most = max(most, meter.Memory())
 				meter.Close()
 			}
 		}

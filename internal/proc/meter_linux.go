@@ -3,7 +3,6 @@ package proc
 import (
 	"bytes"
 	"fmt"
-	"strconv"
 	"sync"
 	"time"
 
@@ -17,7 +16,7 @@ const CanMeasure = true
 type Meter struct {
 	clock int32
 	// A file that this kernel lacks is -1, and reads as empty.
-	status, stat, io, clearRefs int
+	status, stat, statm, io, clearRefs int
 }
 
 // NewMeter keeps the process's files open, so that a later process with the same id is never mistaken for it.
@@ -29,6 +28,7 @@ func NewMeter(pid int) (*Meter, error) {
 		return nil, fmt.Errorf("open %s: %w", path(pid, "status"), err)
 	}
 	m.stat, _ = unix.Open(path(pid, "stat"), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	m.statm, _ = unix.Open(path(pid, "statm"), unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	m.io, _ = unix.Open(path(pid, "io"), unix.O_RDONLY|unix.O_CLOEXEC, 0)
 	m.clearRefs, _ = unix.Open(path(pid, "clear_refs"), unix.O_WRONLY|unix.O_CLOEXEC, 0)
 	return m, nil
@@ -58,23 +58,41 @@ func (m *Meter) CPU() time.Duration {
 	return time.Duration(spent.Nano())
 }
 
-// Status reads the process's state and memory.
-func (m *Meter) Status() Status {
-	var buf [4096]byte
-	text := reread(m.status, buf[:])
-	status := Status{Memory: privateMemory(text), Halted: halted(text)}
-	status.Peak = status.Memory
-	if m.clearRefs >= 0 {
-		status.Peak = max(status.Memory, (field(text, "\nVmHWM:")-field(text, "\nRssFile:"))<<10)
-	}
-	return status
+// Memory returns the resident bytes that the process shares with no other. It costs a fifth of what Peak does.
+func (m *Meter) Memory() int64 {
+	const resident, shared = 1, 2
+	var buf [128]byte
+	pages := reread(m.statm, buf[:])
+	return (number(nthWord(pages, resident)) - number(nthWord(pages, shared))) * int64(unix.Getpagesize())
 }
 
-func halted(status []byte) bool {
-	const halting = 1<<(unix.SIGKILL-1) | 1<<(unix.SIGSTOP-1)
-	pending, _ := strconv.ParseUint(string(word(status, "\nShdPnd:")), 16, 64)
-	state := word(status, "\nState:")
-	return len(state) == 0 || bytes.ContainsAny(state, "TZX") || pending&halting != 0
+// Peak returns the highest that the process's memory, as in Usage, has been since ResetPeak.
+func (m *Meter) Peak() int64 {
+	var buf [4096]byte
+	status := reread(m.status, buf[:])
+	if m.clearRefs < 0 {
+		return privateMemory(status)
+	}
+	return max(privateMemory(status), (field(status, "\nVmHWM:")-field(status, "\nRssFile:"))<<10)
+}
+
+// Halted reports whether the process is stopped or has ended, or has been killed and is about to.
+func (m *Meter) Halted() bool {
+	// The fields of /proc/PID/stat, counted from the one after the command's name.
+	const state, flags, pending = 0, 6, 28
+	const exiting, signalled = 0x4, 0x400 // PF_EXITING and PF_SIGNALED.
+	var buf [1024]byte
+	stat := reread(m.stat, buf[:])
+	fields := bytes.TrimLeft(stat[bytes.LastIndexByte(stat, ')')+1:], " ")
+	return len(fields) == 0 || bytes.ContainsAny(nthWord(fields, state), "TZX") ||
+		number(nthWord(fields, flags))&(exiting|signalled) != 0 || number(nthWord(fields, pending))&(1<<(unix.SIGKILL-1)) != 0
+}
+
+func nthWord(words []byte, n int) (word []byte) {
+	for ; n >= 0; n-- {
+		word, words, _ = bytes.Cut(words, []byte(" "))
+	}
+	return word
 }
 
 // ResetPeak starts a new peak from the present use.
@@ -82,7 +100,7 @@ func (m *Meter) ResetPeak() { _, _ = unix.Write(m.clearRefs, []byte("5")) }
 
 // Close releases the files.
 func (m *Meter) Close() {
-	for _, fd := range []int{m.status, m.stat, m.io, m.clearRefs} {
+	for _, fd := range []int{m.status, m.stat, m.statm, m.io, m.clearRefs} {
 		_ = unix.Close(fd)
 	}
 }

@@ -15,11 +15,3 @@ type Usage struct {
 	// Processes counts those that have not ended, and Threads all of theirs.
 	Processes, Threads int64
 }
-
-// Status is the state of one process.
-type Status struct {
-	// Memory is as in Usage, and Peak is its highest since the meter's ResetPeak.
-	Memory, Peak int64
-	// Halted is set when the process is stopped or has ended, or is about to.
-	Halted bool
-}

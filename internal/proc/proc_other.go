@@ -50,8 +50,14 @@ func (*Meter) ChildrenCPU() time.Duration { return 0 }
 // Written returns zero.
 func (*Meter) Written() int64 { return 0 }
 
-// Status returns zero.
-func (*Meter) Status() Status { return Status{} }
+// Memory returns zero.
+func (*Meter) Memory() int64 { return 0 }
+
+// Peak returns zero.
+func (*Meter) Peak() int64 { return 0 }
+
+// Halted can't tell.
+func (*Meter) Halted() bool { return false }
 
 // ResetPeak does nothing.
 func (*Meter) ResetPeak() {}

@@ -1617,6 +1617,9 @@ type Result struct {
 	// The commands that were still running when the guest ended, and were ended with it.
 	Leftovers     []string `protobuf:"bytes,7,rep,name=leftovers,proto3" json:"leftovers,omitempty"`
 	TeardownError string   `protobuf:"bytes,8,opt,name=teardown_error,json=teardownError,proto3" json:"teardown_error,omitempty"`
+	// In place of ending the stream, the plugin waits on it for another `start`, and ignores all else until then. That
+	// saves about a quarter of a short exec's time.
+	KeepsStream   bool `protobuf:"varint,9,opt,name=keeps_stream,json=keepsStream,proto3" json:"keeps_stream,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1705,6 +1708,13 @@ func (x *Result) GetTeardownError() string {
 		return x.TeardownError
 	}
 	return ""
+}
+
+func (x *Result) GetKeepsStream() bool {
+	if x != nil {
+		return x.KeepsStream
+	}
+	return false
 }
 
 type DialRequest struct {
@@ -1956,7 +1966,7 @@ const file_backend_proto_rawDesc = "" +
 	"\x06Output\x12\x16\n" +
 	"\x06stderr\x18\x01 \x01(\bR\x06stderr\x12\x12\n" +
 	"\x04data\x18\x02 \x01(\fR\x04data\"\r\n" +
-	"\vInputWanted\"\xf2\x02\n" +
+	"\vInputWanted\"\x95\x03\n" +
 	"\x06Result\x12 \n" +
 	"\texit_code\x18\x01 \x01(\x05H\x00R\bexitCode\x88\x01\x01\x12\x1d\n" +
 	"\n" +
@@ -1966,7 +1976,8 @@ const file_backend_proto_rawDesc = "" +
 	"\x11peak_memory_bytes\x18\x05 \x01(\x03R\x0fpeakMemoryBytes\x12;\n" +
 	"\x05facts\x18\x06 \x03(\v2%.bulkhead.plugin.v1.Result.FactsEntryR\x05facts\x12\x1c\n" +
 	"\tleftovers\x18\a \x03(\tR\tleftovers\x12%\n" +
-	"\x0eteardown_error\x18\b \x01(\tR\rteardownError\x1a8\n" +
+	"\x0eteardown_error\x18\b \x01(\tR\rteardownError\x12!\n" +
+	"\fkeeps_stream\x18\t \x01(\bR\vkeepsStream\x1a8\n" +
 	"\n" +
 	"FactsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +

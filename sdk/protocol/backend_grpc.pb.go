@@ -43,7 +43,8 @@ type BackendClient interface {
 	// Bind gives the worker its one workspace, for life.
 	Bind(ctx context.Context, in *BindRequest, opts ...grpc.CallOption) (*BindResponse, error)
 	// Exec runs one piece of source. The plugin sends any number of `progress`, then either `refusal`, or `started`,
-	// any number of `output` and `input_wanted`, and exactly one `result`. Then it ends the stream.
+	// any number of `output` and `input_wanted`, and exactly one `result`. Then it ends the stream, unless the result
+	// says that it keeps it.
 	Exec(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ExecRequest, ExecResponse], error)
 	// Dial connects to a TCP port on the loopback of a running exec's sandbox. Optional.
 	Dial(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[DialRequest, DialResponse], error)
@@ -124,7 +125,8 @@ type BackendServer interface {
 	// Bind gives the worker its one workspace, for life.
 	Bind(context.Context, *BindRequest) (*BindResponse, error)
 	// Exec runs one piece of source. The plugin sends any number of `progress`, then either `refusal`, or `started`,
-	// any number of `output` and `input_wanted`, and exactly one `result`. Then it ends the stream.
+	// any number of `output` and `input_wanted`, and exactly one `result`. Then it ends the stream, unless the result
+	// says that it keeps it.
 	Exec(grpc.BidiStreamingServer[ExecRequest, ExecResponse]) error
 	// Dial connects to a TCP port on the loopback of a running exec's sandbox. Optional.
 	Dial(grpc.BidiStreamingServer[DialRequest, DialResponse]) error

@@ -8,6 +8,9 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
+// timeToPeak is too little processor time to fill more than a few MiB and give them back.
+const timeToPeak = time.Millisecond
+
 // Gauge measures one exec on a worker that it has to itself. It is not safe for concurrent use.
 type Gauge struct {
 	worker *worker.Worker
@@ -53,9 +56,12 @@ func (g *Gauge) Check(output int64) sdk.Limit {
 			g.lastID, g.tree = id, g.worker.Descendants()
 		}
 	}
-	status, tree := g.worker.Meter.Status(), g.treeUsage()
-	g.PeakMemory = max(g.PeakMemory, status.Peak, status.Memory+tree.Memory)
-	g.CPU = max(g.CPU, g.worker.Meter.CPU()+tree.CPU-g.startCPU)
+	meter, tree := g.worker.Meter, g.treeUsage()
+	g.CPU = max(g.CPU, meter.CPU()+tree.CPU-g.startCPU)
+	g.PeakMemory = max(g.PeakMemory, meter.Memory()+tree.Memory)
+	if g.CPU > timeToPeak {
+		g.PeakMemory = max(g.PeakMemory, meter.Peak())
+	}
 	switch {
 	case tree.Processes-int64(len(g.worker.Helpers())) > g.limits.Processes:
 		return sdk.LimitProcesses

@@ -68,7 +68,7 @@ func (g *Guard) Foreign(path, source string, writable, protectGit bool) (confine
 
 // Plan makes the workspace's folders if need be, and returns the mounts for a backend.
 func (g *Guard) Plan(w *catalog.Workspace, backend *config.Backend) (*Plan, error) {
-	p := &planner{guard: g, backend: backend, own: w.BackendDir(backend.ID), key: []byte(w.ID)}
+	p := &planner{guard: g, backend: backend, own: w.BackendDir(backend.ID), key: append(make([]byte, 0, 128), w.ID...)}
 	p.addWorkspace(w)
 	// A backend whose access is narrowed must not reach the others through /tmp either.
 	scratch := w.Dir

@@ -48,11 +48,12 @@ type Job struct {
 // Run is a job under way. One goroutine at a time calls Begin and Wait.
 type Run struct {
 	Job
-	stream      protocol.Backend_ExecClient
-	closeStream context.CancelFunc
-	stopCaller  func() bool
-	sending     sync.Mutex
-	watch       watch
+	stream     *worker.Stream
+	stopCaller func() bool
+	// sending guards mute, which is set once the stream may be another exec's.
+	sending sync.Mutex
+	mute    bool
+	watch   watch
 
 	started, ended bool
 	refusal        *sdk.Refusal
@@ -78,21 +79,20 @@ func Begin(ctx context.Context, job Job) (*Run, *sdk.Refusal) {
 		OutputBytes: r.Limits.Output, DiskBytes: r.Limits.Disk, Processes: r.Limits.Processes,
 	}
 
-	// The stream outlives the caller's context: a cancelled exec still has a result to give.
-	var life context.Context
-	life, r.closeStream = context.WithCancel(context.Background())
-	r.watch.start()
-	stream, err := r.Worker.Exec(life)
-	if err != nil {
+	var err error
+	if r.stream, err = r.Worker.OpenStream(); err != nil {
 		r.ended, r.broken = true, err
+	}
+	r.sending.Lock()
+	if r.watch.start(); err != nil {
+		r.mute = true
+		r.sending.Unlock()
 		return r, &sdk.Refusal{
 			Code: sdk.CodeStartFailed, Retryable: true, Message: "its worker went away before it was given the exec; try again",
 		}
 	}
-	r.sending.Lock()
-	r.stream = stream
 	r.stopCaller = context.AfterFunc(ctx, func() { r.watch.stop(verdict{status: journal.Cancelled, reason: "the caller stopped the exec"}) })
-	_ = stream.Send(&protocol.ExecRequest{Event: &protocol.ExecRequest_Start{Start: r.Start}}) // Recv has the cause of any failure.
+	_ = r.stream.Send(&protocol.ExecRequest{Event: &protocol.ExecRequest_Start{Start: r.Start}}) // Recv has the cause of any failure.
 	r.sending.Unlock()
 	r.Start = nil
 
@@ -116,15 +116,23 @@ func (r *Run) Wait() Outcome {
 	if r.wanted != nil {
 		close(r.wanted)
 	}
-	r.closeStream()
 	r.Worker.Tag(nil)
-	return r.settle()
+	outcome := r.settle()
+	// A send that is under way may be blocked, and then only closing the stream ends it.
+	if outcome.WorkerFit && r.result.GetKeepsStream() && r.sending.TryLock() {
+		r.mute = true
+		r.sending.Unlock()
+		r.Worker.Keep(r.stream)
+	} else if r.stream != nil {
+		r.stream.Close()
+	}
+	return outcome
 }
 
 func (r *Run) send(event *protocol.ExecRequest) {
 	r.sending.Lock()
 	defer r.sending.Unlock()
-	if r.stream != nil {
+	if !r.mute {
 		_ = r.stream.Send(event) // Recv has the cause of any failure.
 	}
 }
@@ -198,7 +206,7 @@ func (r *Run) handleRunning(event any) (fault string) {
 			return "it asked for input again before it had any"
 		}
 	case *protocol.ExecResponse_Result:
-		r.result = event.Result
+		r.result, r.ended = event.Result, event.Result.GetKeepsStream()
 		r.watch.enter(closing)
 		return r.checkResult()
 	}

@@ -206,7 +206,7 @@ func (w *watch) kill() {
 	case w.callerBusy.Load() && (w.killed || w.gauge == nil):
 		// It is the caller who holds things up, which must not cost a supervisor's other execs their lives.
 	case w.killed:
-		w.run.closeStream()
+		w.run.stream.Close()
 	default:
 		w.killed, w.verdict.atOnce = true, true
 		go w.run.Worker.Kill()

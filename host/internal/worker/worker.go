@@ -66,6 +66,7 @@ type Worker struct {
 	conn    *grpc.ClientConn
 	stderr  *lastWords
 	exec    atomic.Pointer[string]
+	kept    atomic.Pointer[Stream]
 	release sync.Once
 	// helpers are the plugin's own processes: those that were there before any guest.
 	helpers []int
@@ -166,15 +167,15 @@ func (w *Worker) Alive() bool { return w.process.alive() }
 // FitFor reports whether the worker can be given an exec: it is neither dead nor stopped, and what earlier execs left
 // in its memory is a small part of the new one's limit. A supervisor's own memory is not its guests'.
 func (w *Worker) FitFor(memory int64, supervises bool) bool {
-	status := w.Meter.Status()
-	if !w.Alive() || status.Halted {
+	if !w.Alive() || w.Meter.Halted() {
 		return false
 	}
 	if supervises {
 		return true
 	}
-	w.leanest = min(cmp.Or(w.leanest, status.Memory), status.Memory)
-	return status.Memory-w.leanest <= max(memory/4, slack)
+	now := w.Meter.Memory()
+	w.leanest = min(cmp.Or(w.leanest, now), now)
+	return now-w.leanest <= max(memory/4, slack)
 }
 
 // Tag makes what the plugin logs carry an exec's id, or none if id is nil.
