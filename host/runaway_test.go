@@ -178,6 +178,9 @@ func TestAnIdleWorkerThatDiedOrFrozeIsPassedOver(t *testing.T) {
 		if err := exec.Command("sh", "-c", "kill "+signal+" "+worker).Run(); err != nil {
 			t.Fatal(err)
 		}
+		if signal == "-STOP" { // Unlike a kill, it shows only once the process has had its turn to run.
+			eventually(t, "it has stopped", func() bool { return strings.Contains(readFile("/proc/"+worker+"/stat"), ") T ") })
+		}
 		if h.Output(source("pid")) == worker+"\n" {
 			t.Errorf("the worker was used again after kill %s", signal)
 		}

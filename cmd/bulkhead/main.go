@@ -82,7 +82,7 @@ func report(cmd *cobra.Command, err error) int {
 	}
 	refusal := asRefusal(err)
 	// The flag may not have been parsed, if the mistake came before it.
-	if cmd.Flags().Lookup("json") != nil && slices.Contains(os.Args, "--json") {
+	if flag := cmd.Flags().Lookup("json"); flag != nil && (flag.Value.String() == "true" || slices.Contains(os.Args, "--json")) {
 		_ = printJSON(map[string]any{"error": refusal}) // There is nowhere else to say it.
 	} else {
 		for line := range strings.Lines(refusal.Message) {

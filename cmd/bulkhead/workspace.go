@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -64,6 +65,7 @@ func (a *app) command(spec onWorkspace) *cobra.Command {
 			if len(args) < named+spec.least || len(args) > named+spec.most {
 				return usageError(cmd, "the arguments are "+strings.TrimPrefix(cmd.Use, name+" "))
 			}
+			debug.SetGCPercent(400) // Nearly all that a scan allocates is still in use when the command ends.
 			return a.withHost(func(h *host.Host) error {
 				w := h.Directory(dir)
 				if named == 1 {

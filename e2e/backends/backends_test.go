@@ -4,7 +4,9 @@ package backends_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -183,5 +185,24 @@ func TestAnAdoptedRepositorysGitStaysAsItIs(t *testing.T) {
 			wantDenied(t, h, req)
 		}
 		wantOutput(t, h, host.Request{Dir: dir, Source: "cat .git/config; ls .git/hooks"}, "mine")
+	})
+}
+
+func TestWhatRootMakesInAnotherUsersDirectoryIsThatUsers(t *testing.T) {
+	const user = 4242
+	forEach(t, "", func(t *testing.T, h *hosttest.Host, s speaker) {
+		dir := t.TempDir()
+		_ = os.Chown(dir, user, user) // For a plain user the directory stays its own, and the same must hold.
+		req := on(s.write, "d/f")
+		req.Dir = dir
+		h.Output(host.Request{Dir: dir, Source: "mkdir d; ln -s d link"})
+		h.Output(req)
+		if err := h.Directory(dir).WriteFile(t.Context(), "up/loaded", strings.NewReader(""), 0o644); err != nil {
+			t.Fatal(err)
+		}
+		owners, err := exec.Command(testenv.NeedProgram(t, "find"), dir, "-printf", `%U:%G\n`).Output()
+		if lines := strings.Fields(string(owners)); err != nil || len(lines) != 6 || len(slices.Compact(lines)) != 1 {
+			t.Errorf("the owners are %q, %v", owners, err)
+		}
 	})
 }

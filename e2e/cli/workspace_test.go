@@ -22,6 +22,7 @@ func TestWorkspaceCommands(t *testing.T) {
 		step{script: w + "export task p", stderr: `bulkhead: "src/a" exists already…--overwrite` + "\n", exit: 1},
 		step{script: w + "stage fresh p --absent answer > m;" + w + "verify fresh m; cat m", stdout: `{"digest":"…","files":[{"path":"src/a","size":4,"sha256":"2c8b08da…"}],"absent":["answer"]}` + "\n"},
 		step{script: "id=$(" + w + "snapshot --dir p); rm -r p/src;" + w + "restore --dir p $id > /dev/null;" + w + "delete --dir p; cat p/src/a", stdout: "one\n"},
+		step{script: "mkdir gone; bulkhead exec --dir gone :; rmdir gone;" + w + "delete --dir gone;" + w + "list | grep -c gone", stdout: "0\n", exit: 1},
 		step{script: w + "delete task;" + w + "delete task", stderr: `bulkhead: there is no workspace "task"…`, exit: 1},
 		step{script: w + "snapshoot task", stderr: `bulkhead: …Did you mean "snapshot"?` + "\n", exit: 1},
 	)

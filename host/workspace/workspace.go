@@ -104,7 +104,11 @@ func create(ctx context.Context, s *storage.Storage, name string, o Options, fil
 
 // Delete removes the workspace with its snapshots, and ends its sandboxes. An adopted directory's own files stay.
 func (w *Workspace) Delete(ctx context.Context) error {
-	return w.hold(ctx, storage.How{Alone: true, AsItIs: true}, func(_ context.Context, held *storage.Held) error { return held.Delete() })
+	ref := w.ref
+	ref.MayBeGone = true
+	return New(w.gate, ref).hold(ctx, storage.How{Alone: true, AsItIs: true}, func(_ context.Context, held *storage.Held) error {
+		return held.Delete()
+	})
 }
 
 // Info describes a workspace.

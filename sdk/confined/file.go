@@ -88,7 +88,7 @@ func (f *FS) openOrCreate(p place, flag int, perm fs.FileMode) (fd int, err erro
 	}
 	err = f.session.spend(entryCost, func() error {
 		fd, err = openAt(p, flag, perm)
-		return err
+		return handOver(p, err)
 	})
 	return fd, err
 }

@@ -46,6 +46,8 @@ type mount struct {
 	// fd is the folder that holds root, which is "." unless the mount is a file.
 	fd   int
 	root string
+	// owner is set when root works in another user's folder, and gets all that is made there.
+	owner *owner
 }
 
 // Open returns a file system of the mounts, with "/" as its working directory and no budget.
@@ -86,8 +88,11 @@ func openMount(spec Mount) (*mount, error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: spec.Source, Err: err}
 	}
+	m.owner = foreignOwner(m.fd)
 	return m, nil
 }
+
+type owner struct{ user, group int }
 
 // Session returns a view for one exec, which must be closed before f is. It may add at most budget bytes, or any
 // number if budget is zero. A change that would add more calls exceeded, and fails with [syscall.ENOSPC].

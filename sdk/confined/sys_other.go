@@ -32,6 +32,8 @@ func unlinkAt(place, bool) error                  { return errNoSystem }
 func chmodAt(place, fs.FileMode) error            { return errNoSystem }
 func lockRange(int, LockKind, int64, int64) error { return errNoSystem }
 func chtimesAt(_ place, _, _ time.Time) error     { return errNoSystem }
+func foreignOwner(int) *owner                     { return nil }
+func chownAt(place, owner) error                  { return errNoSystem }
 func closeFD(int)                                 {}
 func fchmod(int, fs.FileMode) error               { return errNoSystem }
 func ftruncate(int, int64) error                  { return errNoSystem }

@@ -247,3 +247,17 @@ func lockRange(fd int, kind LockKind, offset, length int64) error {
 	types := [...]int16{Unlocked: unix.F_UNLCK, Shared: unix.F_RDLCK, Exclusive: unix.F_WRLCK}
 	return unix.FcntlFlock(uintptr(fd), setOpenFileLock, &unix.Flock_t{Type: types[kind], Start: offset, Len: length})
 }
+
+func foreignOwner(dir int) *owner {
+	var stat unix.Stat_t
+	if unix.Geteuid() != 0 || unix.Fstat(dir, &stat) != nil || stat.Uid == 0 {
+		return nil
+	}
+	return &owner{int(stat.Uid), int(stat.Gid)}
+}
+
+func chownAt(p place, to owner) error {
+	return inParent(p, func(dir int, name string) error {
+		return unix.Fchownat(dir, name, to.user, to.group, unix.AT_SYMLINK_NOFOLLOW)
+	})
+}

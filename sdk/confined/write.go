@@ -31,10 +31,18 @@ func (f *FS) create(p place, cost int64, op func() error) error {
 	return f.session.spend(entryCost+cost, op)
 }
 
+// handOver passes on the outcome of making p. A disk that keeps no owners is no reason to fail.
+func handOver(p place, err error) error {
+	if err == nil && p.mount.owner != nil {
+		_ = chownAt(p, *p.mount.owner)
+	}
+	return err
+}
+
 // Mkdir makes a directory.
 func (f *FS) Mkdir(name string, perm fs.FileMode) error {
 	return pathError("mkdir", name, f.do(trimSlashes(name), keepLast, func(p place) error {
-		return f.create(p, 0, func() error { return mkdirAt(p, perm) })
+		return f.create(p, 0, func() error { return handOver(p, mkdirAt(p, perm)) })
 	}))
 }
 
@@ -69,7 +77,7 @@ func (f *FS) Symlink(target, name string) error {
 		if strings.HasSuffix(name, "/") {
 			return f.existsOrNot(p)
 		}
-		return f.create(p, int64(len(target)), func() error { return symlinkAt(target, p) })
+		return f.create(p, int64(len(target)), func() error { return handOver(p, symlinkAt(target, p)) })
 	}))
 }
 

@@ -27,7 +27,11 @@ import (
 )
 
 // Ref is a workspace's name, or the directory to adopt.
-type Ref struct{ Name, Dir string }
+type Ref struct {
+	Name, Dir string
+	// MayBeGone finds the records of a directory that no longer exists.
+	MayBeGone bool
+}
 
 // Options are fixed when a workspace is made. Zero is none, or the config's quota.
 type Options struct {
@@ -139,6 +143,12 @@ func (c *Catalog) nameOf(ref Ref) (string, error) {
 		return ref.Name, CheckName(ref.Name)
 	}
 	resolved, err := c.resolve(ref.Dir)
+	if ref.MayBeGone && errors.Is(err, fs.ErrNotExist) {
+		if resolved, err = filepath.Abs(ref.Dir); err == nil {
+			_, err = c.Lookup(resolved)
+		}
+		return resolved, err
+	}
 	if pathErr := new(fs.PathError); errors.As(err, &pathErr) {
 		err = pathErr.Err
 	}

@@ -152,7 +152,16 @@ func (s *Storage) NewScratch(root, keep string) (*Scratch, error) {
 		}
 	}
 	path := filepath.Join(root, prefix+owner.Host+"-"+datadir.NewID())
-	if err := os.MkdirAll(path, 0o700); err != nil {
+	if err := os.MkdirAll(root, 0o700); err != nil {
+		return nil, err
+	}
+	// Made as any other folder there is, so that it and all in it get the same owner.
+	parent, err := confined.Open([]confined.Mount{{Path: "/parent", Source: root, Writable: true}})
+	if err != nil {
+		return nil, err
+	}
+	defer parent.Close()
+	if err := parent.At("/parent").Mkdir(filepath.Base(path), 0o700); err != nil {
 		return nil, err
 	}
 	return openScratch(path)

@@ -38,7 +38,7 @@ func Apply(paths Paths) error {
 		}
 	}
 	if seccomp.Supported() {
-		if err := seccomp.Install(rules(), seccomp.Fail(unix.EPERM)); err != nil {
+		if err := seccomp.Install(append(rules(), chownRules(paths)...), seccomp.Fail(unix.EPERM)); err != nil {
 			return fmt.Errorf("apply seccomp: %w", err)
 		}
 	}
@@ -76,4 +76,15 @@ func restrictFiles(paths Paths) error {
 		allowed = append(allowed, landlock.PathAccess(access, path))
 	}
 	return landlock.V6.BestEffort().Restrict(allowed...)
+}
+
+// chownRules lets root give what it makes in another user's folder to that user, and to nobody else.
+func chownRules(paths Paths) (rules []seccomp.Rule) {
+	for _, path := range paths.Write {
+		var stat unix.Stat_t
+		if os.Geteuid() == 0 && unix.Stat(path, &stat) == nil && stat.Uid != 0 {
+			rules = append(rules, seccomp.Rule{Call: unix.SYS_FCHOWNAT, If: seccomp.Equals(2, stat.Uid), Then: seccomp.Allow})
+		}
+	}
+	return rules
 }
