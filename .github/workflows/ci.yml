@@ -15,7 +15,7 @@ jobs:
     # The tests expect Debian 12's tools and Node 20, and make namespaces, cgroups and a Docker Engine of their own.
     container:
       image: node:20-bookworm
-      options: --privileged --init --volume /tmp
+      options: --privileged --cgroupns=host --init --volume /tmp
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-go@v5

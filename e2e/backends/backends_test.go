@@ -96,7 +96,7 @@ func TestEachSeesWhatTheOthersWroteAfterARestart(t *testing.T) {
 }
 
 func TestBudgets(t *testing.T) {
-	forEach(t, "", func(t *testing.T, h *hosttest.Host, s speaker) {
+	forEach(t, "", func(_ *testing.T, h *hosttest.Host, s speaker) {
 		for _, c := range []struct {
 			source string
 			limits host.Limits

@@ -75,12 +75,12 @@ func (h *Host) Killed(req host.Request, limit sdk.Limit) *host.Result {
 }
 
 // Refused returns the refusal of a request that must get one with the code.
-func (h *Host) Refused(req host.Request, code sdk.Code) *host.Refusal {
+func (h *Host) Refused(req host.Request, code sdk.Code) host.Refusal {
 	h.t.Helper()
 	result, err := h.Exec(h.t.Context(), InWorkspace(req))
 	var refusal *host.Refusal
 	if !errors.As(err, &refusal) || refusal.Code != code {
 		h.t.Fatalf("%.80q gave %.500v and the error %#v, want the refusal %s", req.Source, result, err, code)
 	}
-	return refusal
+	return *refusal
 }
