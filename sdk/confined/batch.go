@@ -11,7 +11,7 @@ import (
 // LstatEntries describes entries of a directory with one system call each, where Lstat takes three. It leaves nil for
 // any that it can't describe that way, which Lstat will then describe or explain.
 func (f *FS) LstatEntries(dir string, entries []Entry) []*Info {
-	infos := make([]*Info, len(entries))
+	infos, all := make([]*Info, len(entries)), make([]Info, len(entries))
 	_ = f.do(dir, followLast, func(p place) error { // A failure leaves them all to Lstat.
 		if p.mount == nil || p.hidden() {
 			return nil
@@ -32,8 +32,8 @@ func (f *FS) LstatEntries(dir string, entries []Entry) []*Info {
 					continue
 				}
 			}
-			if infos[i], err = lstatIn(fd, entry.Name); err == nil {
-				infos[i].name = entry.Name
+			if lstatIn(fd, entry.Name, &all[i]) == nil {
+				infos[i] = &all[i]
 			}
 		}
 		return nil

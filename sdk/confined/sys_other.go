@@ -16,7 +16,7 @@ const Supported = false
 var errNoSystem = errors.ErrUnsupported
 
 func openDirAt(place) (int, error)                { return 0, errNoSystem }
-func lstatIn(int, string) (*Info, error)          { return nil, errNoSystem }
+func lstatIn(int, string, *Info) error            { return errNoSystem }
 func openRoot(string, bool) (int, error)          { return 0, errNoSystem }
 func openAt(place, int, fs.FileMode) (int, error) { return 0, errNoSystem }
 func lstatAt(place) (*Info, error)                { return nil, errNoSystem }

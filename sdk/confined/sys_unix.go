@@ -87,20 +87,19 @@ func inParents(from, to place, op func(fromDir int, fromName string, toDir int, 
 
 func openDirAt(p place) (int, error) { return openBeneath(p.mount.fd, p.rel, searchFlags, 0) }
 
-func lstatAt(p place) (info *Info, err error) {
-	err = inParent(p, func(dir int, name string) error {
-		info, err = lstatIn(dir, name)
-		return err
-	})
-	return info, err
-}
-
-func lstatIn(dir int, name string) (*Info, error) {
-	var stat unix.Stat_t
-	if err := unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+func lstatAt(p place) (*Info, error) {
+	info := new(Info)
+	if err := inParent(p, func(dir int, name string) error { return lstatIn(dir, name, info) }); err != nil {
 		return nil, err
 	}
-	return infoOf(&stat), nil
+	return info, nil
+}
+
+func lstatIn(dir int, name string, into *Info) error {
+	var stat unix.Stat_t
+	err := unix.Fstatat(dir, name, &stat, unix.AT_SYMLINK_NOFOLLOW)
+	*into = infoOf(name, &stat)
+	return err
 }
 
 func fstat(fd int) (*Info, error) {
@@ -108,15 +107,15 @@ func fstat(fd int) (*Info, error) {
 	if err := unix.Fstat(fd, &stat); err != nil {
 		return nil, err
 	}
-	return infoOf(&stat), nil
+	return new(infoOf("", &stat)), nil
 }
 
 //nolint:unconvert // The fields' types differ between systems.
-func infoOf(stat *unix.Stat_t) *Info {
-	return &Info{
+func infoOf(name string, stat *unix.Stat_t) Info {
+	return Info{
 		Device: uint64(stat.Dev), Inode: stat.Ino, Links: uint64(stat.Nlink), Blocks: stat.Blocks,
 		AccessTime: time.Unix(stat.Atim.Unix()), ChangeTime: time.Unix(stat.Ctim.Unix()),
-		size: stat.Size, mode: fileMode(uint32(stat.Mode)), modTime: time.Unix(stat.Mtim.Unix()),
+		name: name, size: stat.Size, mode: fileMode(uint32(stat.Mode)), modTime: time.Unix(stat.Mtim.Unix()),
 	}
 }
 

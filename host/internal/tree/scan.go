@@ -34,7 +34,7 @@ var buffers = sync.Pool{New: func() any { return new([smallFile]byte) }}
 // Scan returns the tree of the whole view. What vanishes meanwhile is left out.
 func (s *Scanner) Scan(ctx context.Context) (*Node, error) {
 	root := &Node{Mode: fs.ModeDir}
-	spare := make(chan struct{}, runtime.GOMAXPROCS(0))
+	spare := make(chan struct{}, 8*runtime.GOMAXPROCS(0)) // Most will be waiting for their own subfolders.
 	if err := s.scanDir(ctx, spare, ".", root); err != nil {
 		return nil, err
 	}

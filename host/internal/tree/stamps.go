@@ -30,7 +30,8 @@ type Stamps struct {
 	path string
 	// settled is the time before which a file must have last changed for its stamp to be trusted.
 	settled time.Time
-	old     map[stamp]Hash
+	// old waits for the cache to be read, which goes on beside the listing of the first folders.
+	old func() map[stamp]Hash
 
 	mu    sync.Mutex
 	kept  []byte
@@ -43,20 +44,27 @@ const recordSize = len(stamp{}) + sha256.Size
 // which leaves no trace in their times.
 func LoadStamps(path string, quietSince time.Time) *Stamps {
 	s := &Stamps{path: path, settled: quietSince}
-	content, _ := os.ReadFile(path)
+	s.old = sync.OnceValue(s.read)
+	go s.old()
+	return s
+}
+
+func (s *Stamps) read() map[stamp]Hash {
+	content, _ := os.ReadFile(s.path)
 	if len(content) < crc32.Size || binary.LittleEndian.Uint32(content) != crc32.ChecksumIEEE(content[crc32.Size:]) {
 		content = make([]byte, crc32.Size)
 	}
-	s.old, s.kept = make(map[stamp]Hash, len(content)/recordSize), make([]byte, crc32.Size, len(content))
+	old := make(map[stamp]Hash, len(content)/recordSize)
+	s.kept = make([]byte, crc32.Size, len(content)+64*recordSize)
 	for records := content[crc32.Size:]; len(records) >= recordSize; records = records[recordSize:] {
-		s.old[stamp(records)] = Hash(records[len(stamp{}):])
+		old[stamp(records)] = Hash(records[len(stamp{}):])
 	}
-	return s
+	return old
 }
 
 func (s *Stamps) lookUp(info *confined.Info) (Hash, bool) {
 	key := stampOf(info)
-	hash, ok := s.old[key]
+	hash, ok := s.old()[key]
 	if ok {
 		s.keep(key, hash, false)
 	}
