@@ -59,7 +59,7 @@ type Workspace struct {
 
 // BackendDir returns the folder that one backend has to itself.
 func (w *Workspace) BackendDir(backend string) string {
-	return filepath.Join(w.Dir, "backends", backend)
+	return w.Dir + filepath.FromSlash("/backends/") + backend
 }
 
 func (w *Workspace) lockPath() string { return filepath.Join(w.Dir, "lock") }

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // Resolve returns the absolute path, with no link in it, of something that exists.
@@ -18,10 +19,16 @@ func Resolve(path string) (string, error) {
 	return filepath.EvalSymlinks(path)
 }
 
-// Below returns path as it is reached from dir, with slashes, if it is dir (".") or lies inside it.
+// Below returns path as it is reached from dir, with slashes, if it is dir (".") or lies inside it. Both are absolute and
+// clean.
 func Below(dir, path string) (rel string, ok bool) {
-	rel, err := filepath.Rel(dir, path)
-	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
+	if path == dir {
+		return ".", true
+	}
+	const separator = string(filepath.Separator)
+	rest, ok := strings.CutPrefix(path, strings.TrimSuffix(dir, separator))
+	rel, inside := strings.CutPrefix(rest, separator)
+	return filepath.ToSlash(rel), ok && inside
 }
 
 // RemoveAll is [os.RemoveAll] for a tree in which a guest may have shut folders. No guest may be running in it.

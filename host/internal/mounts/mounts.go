@@ -18,6 +18,8 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
 )
 
+const separator = string(filepath.Separator)
+
 // Plan is one backend's view of one workspace, as things stand now.
 type Plan struct {
 	Mounts   []confined.Mount
@@ -68,15 +70,18 @@ func (g *Guard) Foreign(path, source string, writable, protectGit bool) (confine
 
 // Plan makes the workspace's folders if need be, and returns the mounts for a backend.
 func (g *Guard) Plan(w *catalog.Workspace, backend *config.Backend) (*Plan, error) {
-	p := &planner{guard: g, backend: backend, own: w.BackendDir(backend.ID), key: append(make([]byte, 0, 128), w.ID...)}
+	p := &planner{
+		guard: g, backend: backend, own: w.BackendDir(backend.ID), mounts: make([]confined.Mount, 0, 4),
+		key: append(make([]byte, 0, 128), w.ID...),
+	}
 	p.addWorkspace(w)
 	// A backend whose access is narrowed must not reach the others through /tmp either.
 	scratch := w.Dir
 	if backend.Narrowed() {
 		scratch = p.own
 	}
-	p.add(confined.Mount{Path: sdk.TempDir, Source: filepath.Join(scratch, "tmp"), Writable: true}, true)
-	p.add(confined.Mount{Path: sdk.HomeDir, Source: filepath.Join(scratch, "home"), Writable: true}, true)
+	p.add(confined.Mount{Path: sdk.TempDir, Source: scratch + separator + "tmp", Writable: true}, true)
+	p.add(confined.Mount{Path: sdk.HomeDir, Source: scratch + separator + "home", Writable: true}, true)
 	for _, extra := range backend.Mounts {
 		source, err := datadir.Resolve(extra.Source)
 		p.fail(err)
@@ -84,7 +89,7 @@ func (g *Guard) Plan(w *catalog.Workspace, backend *config.Backend) (*Plan, erro
 		p.fail(err)
 		p.add(m, false)
 	}
-	return &Plan{Mounts: p.mounts, CacheDir: filepath.Join(p.own, "cache"), Key: string(p.key)}, p.err
+	return &Plan{Mounts: p.mounts, CacheDir: p.own + separator + "cache", Key: string(p.key)}, p.err
 }
 
 // planner gathers mounts until the first error.
