@@ -24,7 +24,7 @@ func showMeter(files int, size int64) {
 		meter.next = now.Add(quietAtFirst)
 	case now.After(meter.next):
 		if meter.next = now.Add(interval); onTerminal() {
-			fmt.Fprintf(os.Stderr, "\r\x1b[K%d files, %s", files, host.FormatSize(size))
+			fmt.Fprintf(os.Stderr, "\r\x1b[Kfile %d, %s so far", files, host.FormatSize(size))
 			meter.shown = true
 		}
 	}
