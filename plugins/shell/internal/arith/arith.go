@@ -7,6 +7,7 @@ package arith
 import (
 	"strings"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/vars"
 )
@@ -70,7 +71,7 @@ func (e *Evaluator) eval(text string) int64 {
 	}
 	value := r.list()
 	if r.pos < len(text) {
-		if c := text[r.pos]; isWordByte(c) || strings.IndexByte("():!~", c) >= 0 {
+		if c := text[r.pos]; chars.IsWord(c) || strings.IndexByte("():!~", c) >= 0 {
 			r.fail("syntax error in expression", r.pos)
 		}
 		if r.at("=") || r.assignmentOperator() != "" {
@@ -187,7 +188,7 @@ func (r *reader) operand(assignable bool) int64 {
 	switch c := r.peek(0); {
 	case c >= '0' && c <= '9':
 		return r.number()
-	case isWordByte(c):
+	case chars.IsWord(c):
 		return r.variable(assignable)
 	case c == '(':
 		r.advance(1)
@@ -268,7 +269,7 @@ func (r *reader) get(ref vars.Ref) int64 {
 
 func (r *reader) set(ref vars.Ref, value int64) int64 {
 	// Bash looks one token ahead, so it assigns nothing if that is no token at all.
-	if c := r.peek(0); c != 0 && !isWordByte(c) && strings.IndexByte("+-*/%<>=!&|^~?:,()", c) < 0 {
+	if c := r.peek(0); c != 0 && !chars.IsWord(c) && strings.IndexByte("+-*/%<>=!&|^~?:,()", c) < 0 {
 		r.fail("syntax error: invalid arithmetic operator", r.pos)
 	}
 	if r.skipping == 0 {

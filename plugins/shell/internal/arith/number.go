@@ -1,6 +1,10 @@
 package arith
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
+)
 
 // Decimal reads text that is nothing but a decimal integer, which most values are. It wraps on overflow.
 func Decimal(text string) (value int64, ok bool) {
@@ -21,14 +25,10 @@ func Decimal(text string) (value int64, ok bool) {
 	return value, true
 }
 
-func isWordByte(c byte) bool {
-	return c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z' || c == '_'
-}
-
 // number reads a decimal, 0octal, 0xhex or base#digits constant.
 func (r *reader) number() int64 {
 	n := 0
-	for c := r.peek(0); isWordByte(c) || c == '#' || c == '@'; c = r.peek(n) {
+	for c := r.peek(0); chars.IsWord(c) || c == '#' || c == '@'; c = r.peek(n) {
 		n++
 	}
 	token := r.text[r.pos : r.pos+n]

@@ -1,8 +1,9 @@
-// Package chars measures and pads text as a terminal would show it.
+// Package chars classifies bytes, and measures and pads text as a terminal would show it.
 package chars
 
 import (
 	"bufio"
+	"encoding/binary"
 	"unicode"
 
 	"golang.org/x/text/width"
@@ -49,6 +50,21 @@ func IsDigit(c byte) bool { return c-'0' <= 9 }
 
 // IsLetter reports whether c is an ASCII letter.
 func IsLetter(c byte) bool { return c|0x20-'a' < 26 }
+
+// IsWord reports whether c is an ASCII letter, a digit or an underscore.
+func IsWord(c byte) bool { return IsLetter(c) || IsDigit(c) || c == '_' }
+
+// IsASCII reports whether every byte of text is ASCII.
+func IsASCII(text string) bool {
+	var all uint64
+	for ; len(text) >= 8; text = text[8:] {
+		all |= binary.LittleEndian.Uint64([]byte(text[:8]))
+	}
+	for i := range len(text) {
+		all |= uint64(text[i])
+	}
+	return all&0x8080808080808080 == 0
+}
 
 // IsPrint reports whether c is printable ASCII.
 func IsPrint(c byte) bool { return ' ' <= c && c <= '~' }

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/signals"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/stream"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
@@ -157,7 +158,7 @@ func endsWithinCharacter(data []byte) bool {
 func (l *line) skip(n int) { l.text, l.masked = l.text[n:], l.masked[n:] }
 
 func (l *line) skipSpace(ifs *separators) {
-	for l.masked != "" && isSpace(l.masked[0]) && ifs.has(l.masked[0]) {
+	for l.masked != "" && chars.IsSpace(l.masked[0]) && ifs.has(l.masked[0]) {
 		l.skip(1)
 	}
 }
@@ -181,7 +182,7 @@ func (l line) rest(ifs *separators) string {
 	if field := l.field(ifs); l.text == "" {
 		return field
 	}
-	for isSpace(masked[len(text)-1]) && ifs.has(masked[len(text)-1]) {
+	for chars.IsSpace(masked[len(text)-1]) && ifs.has(masked[len(text)-1]) {
 		text = text[:len(text)-1]
 	}
 	return text

@@ -1,13 +1,12 @@
 package interp
 
 import (
-	"encoding/binary"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/escape"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/pattern"
-	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/regex"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
 )
 
@@ -148,7 +147,7 @@ func (b *builder) split(text string) {
 		if b.addBare(text[:at]); size == 0 {
 			return
 		}
-		if isSpace(text[at]) {
+		if chars.IsSpace(text[at]) {
 			b.afterSpace = b.afterSpace || b.started
 		} else {
 			b.started, b.afterSpace = !b.afterSpace, false
@@ -227,7 +226,7 @@ func (sh *shell) separators() *separators {
 		text = defaultIFS
 	}
 	if s := &sh.ifs; s.text != text || s.wide {
-		*s = separators{text: text, wide: !isASCII(text) && !sh.bytesLocale()}
+		*s = separators{text: text, wide: !chars.IsASCII(text) && !sh.bytesLocale()}
 		for i := range len(text) {
 			s.bytes[text[i]>>6] |= 1 << (text[i] & 63)
 		}
@@ -259,18 +258,4 @@ func (s *separators) index(text string) (at, size int) {
 		}
 	}
 	return at, 0
-}
-
-func isSpace(c byte) bool { return c == ' ' || c >= '\t' && c <= '\r' }
-
-func isASCII(text string) bool {
-	data := regex.View(text)
-	var all uint64
-	for ; len(data) >= 8; data = data[8:] {
-		all |= binary.LittleEndian.Uint64(data)
-	}
-	for _, c := range data {
-		all |= uint64(c)
-	}
-	return all&0x8080808080808080 == 0
 }

@@ -5,6 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/escape"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/pattern"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
@@ -292,7 +293,7 @@ func (sh *shell) substring(text string, offset, length int64) (_ string, inRange
 		if length < 0 {
 			length += count - offset
 		}
-	} else if size := int64(len(text)); !isASCII(text[:min(min(offset, size)+min(length, size), size)]) {
+	} else if size := int64(len(text)); !chars.IsASCII(text[:min(min(offset, size)+min(length, size), size)]) {
 		rest.wide = !sh.bytesLocale()
 	}
 	rest.cut(offset)
@@ -306,7 +307,7 @@ type characters struct {
 }
 
 func (sh *shell) characters(text string) characters {
-	return characters{text, !isASCII(text) && !sh.bytesLocale()}
+	return characters{text, !chars.IsASCII(text) && !sh.bytesLocale()}
 }
 
 func (c characters) count() int {

@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"slices"
 	"unicode/utf8"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
 )
 
 const (
@@ -156,10 +158,8 @@ func product(left, right literals) literals {
 
 // foldable reports whether ignoring case would change nothing for l.
 func (l literal) foldable() bool {
-	return l.fold || !slices.ContainsFunc([]byte(l.text), isASCIILetter)
+	return l.fold || !slices.ContainsFunc([]byte(l.text), chars.IsLetter)
 }
-
-func isASCIILetter(c byte) bool { return c|0x20-'a' < 26 }
 
 func lower(c byte) byte {
 	if c-'A' < 26 {

@@ -1,6 +1,10 @@
 package syntax
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
+)
 
 const specialParameters = "@*#?-$!"
 
@@ -31,7 +35,7 @@ func (p *Parser) dollar(pl place) Part {
 		return p.ansiQuoted()
 	case c == '"' && pl <= inQuotedOperand && pl != inDoubleQuotes:
 		return p.doubleQuoted(pl)
-	case isDigit(c):
+	case chars.IsDigit(c):
 		p.pos++
 		return &Parameter{Name: p.src[p.pos-1 : p.pos]}
 	}
@@ -85,7 +89,7 @@ func (p *Parser) braced(start int, pl place) Part {
 func (p *Parser) bracedName() *Parameter {
 	prefix, next := p.peek(), p.peekAt(1)
 	// In ${#-1} and ${!:-x}, the first character is the parameter.
-	prefixed := (prefix == '#' || prefix == '!') && (NameLength(p.src[p.pos+1:]) > 0 || isDigit(next) ||
+	prefixed := (prefix == '#' || prefix == '!') && (NameLength(p.src[p.pos+1:]) > 0 || chars.IsDigit(next) ||
 		strings.IndexByte(specialParameters, next) >= 0 && (p.peekAt(2) == '}' || prefix == '!' && next != '-'))
 	if prefixed {
 		p.pos++

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
 )
 
 // MaxDepth is how deeply commands, expansions and tests may nest.
@@ -281,10 +283,8 @@ func isMeta(c byte) bool {
 
 func isOperator(c byte) bool { return strings.IndexByte(";&|<>", c) >= 0 }
 
-func isDigit(c byte) bool { return c >= '0' && c <= '9' }
-
 func digitsLength(text string) (n int) {
-	for n < len(text) && isDigit(text[n]) {
+	for n < len(text) && chars.IsDigit(text[n]) {
 		n++
 	}
 	return n
@@ -293,7 +293,7 @@ func digitsLength(text string) (n int) {
 // NameLength returns the length of the variable name that text starts with.
 func NameLength(text string) int {
 	for i := range len(text) {
-		if c := text[i]; c != '_' && (c|0x20 < 'a' || c|0x20 > 'z') && (i == 0 || !isDigit(c)) {
+		if c := text[i]; !chars.IsWord(c) || i == 0 && chars.IsDigit(c) {
 			return i
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/awk/syntax"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/dates"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/timefmt"
@@ -183,21 +184,10 @@ func (m *machine) makeTime(args []value) value {
 
 // length counts characters.
 func (m *machine) length(s string) int {
-	if m.utf8 && !isASCII(s) {
+	if m.utf8 && !chars.IsASCII(s) {
 		return utf8.RuneCountInString(s)
 	}
 	return len(s)
-}
-
-func isASCII(s string) bool {
-	var all uint64
-	for ; len(s) >= 8; s = s[8:] {
-		all |= load8(s)
-	}
-	for i := range len(s) {
-		all |= uint64(s[i])
-	}
-	return all&highBits == 0
 }
 
 // offset returns how many bytes the first count characters take.
@@ -218,10 +208,10 @@ func (m *machine) offset(s string, count int) int {
 // knownASCII reports whether s starts with count ASCII characters. It remembers one long string, so that a loop over
 // its characters takes linear time.
 func (m *machine) knownASCII(s string, count int) bool {
-	if count > 256 && m.ascii != s && isASCII(s) {
+	if count > 256 && m.ascii != s && chars.IsASCII(s) {
 		m.ascii = s
 	}
-	return count > 256 && m.ascii == s || isASCII(s[:count])
+	return count > 256 && m.ascii == s || chars.IsASCII(s[:count])
 }
 
 // cellOf compiles an argument that may be an array.
@@ -296,7 +286,7 @@ func (m *machine) index(subject, sought func() string) func() float64 {
 func (m *machine) recase(subject func() string, whole func(string) string, each func(rune) rune) func() string {
 	return func() string {
 		s := subject()
-		if isASCII(s) || m.utf8 && utf8.ValidString(s) {
+		if chars.IsASCII(s) || m.utf8 && utf8.ValidString(s) {
 			return whole(s)
 		}
 		out := []byte(s)

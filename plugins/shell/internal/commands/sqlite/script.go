@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/lines"
 )
 
@@ -89,7 +90,7 @@ func (t *statementText) add(line string) {
 	}
 }
 
-func isWordByte(c byte) bool { return c|0x20-'a' < 26 || c-'0' < 10 || c == '_' || c >= 0x80 }
+func isWordByte(c byte) bool { return chars.IsWord(c) || c >= 0x80 }
 
 func (t *statementText) token(word string) {
 	switch t.words++; {

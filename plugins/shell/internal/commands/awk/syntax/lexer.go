@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
 )
 
 type class uint8
@@ -66,15 +68,15 @@ func (l *lexer) step() {
 		l.emit(text, Unescape(l.quoted()))
 	case c == '/' && !l.afterOperand():
 		l.regex()
-	case isDigit(c), c == '.' && len(rest) > 1 && isDigit(rest[1]):
+	case chars.IsDigit(c), c == '.' && len(rest) > 1 && chars.IsDigit(rest[1]):
 		n := NumberLength(rest)
 		if len(rest) > 2 && strings.EqualFold(rest[:2], "0x") && isHex(rest[2]) {
 			n = 2 + span(rest[2:], isHex)
 		}
 		l.emit(number, rest[:n])
 		l.at += n
-	case isWord(c):
-		l.word(rest[:span(rest, isWord)])
+	case chars.IsWord(c):
+		l.word(rest[:span(rest, chars.IsWord)])
 	default:
 		l.operator(rest)
 	}
@@ -113,7 +115,7 @@ func (l *lexer) operator(rest string) {
 		case "|&":
 			l.fail("two-way pipes (|&) are not supported")
 		case "@":
-			l.fail("%s is not supported", rest[:1+span(rest[1:], isWord)])
+			l.fail("%s is not supported", rest[:1+span(rest[1:], chars.IsWord)])
 		case "**=", "**", "+=", "-=", "*=", "/=", "%=", "^=", "==", "<=", ">=", "!=", "++", "--", "&&", "||", ">>", "!~",
 			"{", "}", "(", ")", "[", "]", ";", ",", "+", "-", "*", "/", "%", "^", "!", ">", "<", "|", "?", ":", "~", "$", "=":
 			l.emit(symbol, strings.Replace(op, "**", "^", 1))
@@ -154,7 +156,7 @@ func (l *lexer) regex() {
 			bracket = i + 2
 		case bracket < 0 && rest[0] == '[':
 			bracket = i + 1
-		case strings.HasPrefix(rest, "[:") && strings.HasPrefix(rest[2+span(rest[2:], isWord):], ":]"):
+		case strings.HasPrefix(rest, "[:") && strings.HasPrefix(rest[2+span(rest[2:], chars.IsWord):], ":]"):
 			i += strings.IndexByte(rest, ']')
 		case rest[0] == ']' && i > bracket:
 			bracket = -1
@@ -195,10 +197,10 @@ func Unescape(s string) string {
 
 // NumberLength returns the length of the unsigned decimal number that s starts with, or 0.
 func NumberLength(s string) int {
-	n := span(s, isDigit)
+	n := span(s, chars.IsDigit)
 	digits := n
 	if n < len(s) && s[n] == '.' {
-		digits += span(s[n+1:], isDigit)
+		digits += span(s[n+1:], chars.IsDigit)
 		n = digits + 1
 	}
 	if digits == 0 {
@@ -208,7 +210,7 @@ func NumberLength(s string) int {
 		if s[e] == '+' || s[e] == '-' {
 			e++
 		}
-		if exponent := span(s[e:], isDigit); exponent > 0 {
+		if exponent := span(s[e:], chars.IsDigit); exponent > 0 {
 			return e + exponent
 		}
 	}
@@ -228,7 +230,7 @@ func Constant(s string) float64 {
 }
 
 // IsName reports whether s can name a variable.
-func IsName(s string) bool { return s != "" && !isDigit(s[0]) && span(s, isWord) == len(s) }
+func IsName(s string) bool { return s != "" && !chars.IsDigit(s[0]) && span(s, chars.IsWord) == len(s) }
 
 func span(s string, in func(byte) bool) int {
 	n := 0
@@ -238,7 +240,5 @@ func span(s string, in func(byte) bool) int {
 	return n
 }
 
-func isDigit(c byte) bool { return c-'0' < 10 }
 func isOctal(c byte) bool { return c-'0' < 8 }
-func isHex(c byte) bool   { return isDigit(c) || c|0x20-'a' < 6 }
-func isWord(c byte) bool  { return isDigit(c) || c|0x20-'a' < 26 || c == '_' }
+func isHex(c byte) bool   { return chars.IsDigit(c) || c|0x20-'a' < 6 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/jq/value"
 )
 
@@ -217,7 +218,7 @@ func (p *parser) brackets(target *node) *node {
 
 func (p *parser) term() *node {
 	switch token := p.peek(); {
-	case isDigit(p.byteAt(0)), token == "." && isDigit(p.byteAt(1)) && !p.yq:
+	case chars.IsDigit(p.byteAt(0)), token == "." && chars.IsDigit(p.byteAt(1)) && !p.yq:
 		return p.number()
 	case token == ".":
 		if !p.startsField(p.byteAt(1)) {

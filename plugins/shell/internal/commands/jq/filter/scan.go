@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/jq/value"
 )
 
@@ -89,7 +90,7 @@ func (p *parser) peek() string {
 		return ""
 	}
 	if isLetter(rest[0]) {
-		return rest[:span(rest, isWord)]
+		return rest[:span(rest, chars.IsWord)]
 	}
 	for _, operator := range [...]string{"//=", "|=", "+=", "-=", "*=", "/=", "%=", "==", "!=", "<=", ">=", "//", ".."} {
 		if strings.HasPrefix(rest, operator) {
@@ -119,7 +120,7 @@ func (p *parser) word() string {
 	if !p.atWord() {
 		p.unexpected("")
 	}
-	return p.take(isWord)
+	return p.take(chars.IsWord)
 }
 
 func (p *parser) take(in func(byte) bool) string {
@@ -139,10 +140,10 @@ func (p *parser) byteAt(offset int) byte {
 
 func (p *parser) number() *node {
 	start := p.at
-	p.take(func(c byte) bool { return isDigit(c) || c == '.' })
-	if sign := p.byteAt(1); p.byteAt(0)|0x20 == 'e' && (isDigit(sign) || sign == '+' || sign == '-') {
+	p.take(func(c byte) bool { return chars.IsDigit(c) || c == '.' })
+	if sign := p.byteAt(1); p.byteAt(0)|0x20 == 'e' && (chars.IsDigit(sign) || sign == '+' || sign == '-') {
 		p.at += 2
-		p.take(isDigit)
+		p.take(chars.IsDigit)
 	}
 	n, ok := value.ParseNumber(p.source[start:p.at])
 	if !ok {
@@ -209,6 +210,4 @@ func span(s string, in func(byte) bool) int {
 	return len(s)
 }
 
-func isDigit(c byte) bool  { return c-'0' < 10 }
-func isLetter(c byte) bool { return c|0x20-'a' < 26 || c == '_' }
-func isWord(c byte) bool   { return isLetter(c) || isDigit(c) }
+func isLetter(c byte) bool { return chars.IsLetter(c) || c == '_' }

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
 )
 
 // timeScanner reads a time as C's strptime does. A zone is read, but does not shift the fields.
@@ -65,7 +67,7 @@ func (s *timeScanner) field(verb byte) {
 		if s.rest = strings.TrimLeft(s.rest, " "); s.word("Z", "+", "-") > 0 {
 			s.number(2, 0, 99)
 			s.rest = strings.TrimPrefix(s.rest, ":")
-			s.rest = s.rest[min(span(s.rest, isDigit), 2):]
+			s.rest = s.rest[min(span(s.rest, chars.IsDigit), 2):]
 		}
 	case 'Z':
 		s.rest = s.rest[span(s.rest, isLetter):]
@@ -78,7 +80,7 @@ func (s *timeScanner) field(verb byte) {
 
 func (s *timeScanner) number(digits, least, most int) int {
 	s.rest = strings.TrimLeft(s.rest, " ")
-	length := min(span(s.rest, isDigit), digits)
+	length := min(span(s.rest, chars.IsDigit), digits)
 	n, err := strconv.Atoi(s.rest[:length])
 	s.rest, s.failed = s.rest[length:], s.failed || err != nil || n < least || n > most
 	return n

@@ -4,17 +4,18 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/jq/value"
 )
 
 // This file holds where yq's grammar and operators part from jq's. Its functions come from the Host.
 
-func isYqKey(c byte) bool { return isWord(c) || c >= 0x80 || strings.IndexByte("-/*@$~", c) >= 0 }
+func isYqKey(c byte) bool { return chars.IsWord(c) || c >= 0x80 || strings.IndexByte("-/*@$~", c) >= 0 }
 
 func (p *parser) mergeFlags() string {
 	start := p.at
 	flags := p.take(func(c byte) bool { return strings.IndexByte("+?dnc", c) >= 0 })
-	if isWord(p.byteAt(0)) {
+	if chars.IsWord(p.byteAt(0)) {
 		p.at = start
 		return ""
 	}
