@@ -19,6 +19,11 @@ type Descriptor struct {
 	// HostPaths lists absolute host paths that the backend reads. The host keeps guests from changing them, and
 	// Binding.Lock leaves them readable.
 	HostPaths []string
+
+	// Gateway says that guests reach a network through Request.Network, and in no other way. A network block needs it.
+	Gateway bool
+	// Tools says that guests can call Request.Tools. A grant of tools needs it.
+	Tools bool
 }
 
 // The source kinds that Bulkhead itself gives a meaning to.

@@ -80,6 +80,12 @@ func (s *server) run(out *sender, order *order) (refused bool, err error) {
 	req.Progress = func(step string) {
 		_ = out.send(&protocol.ExecResponse{Event: &protocol.ExecResponse_Progress{Progress: wireText(step)}})
 	}
+	req.Tools = &hostTools{caller: &s.calls, exec: req.ID, life: ctx}
+	if s.calls.gateway != nil {
+		network := newGateway(ctx, &s.calls, start)
+		defer network.transport.CloseIdleConnections()
+		req.Network = network
+	}
 	var diskFull atomic.Bool
 	files := mounts.Session(req.Limits.Disk, func() { diskFull.Store(true); cancel() })
 	defer files.Close()

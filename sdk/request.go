@@ -22,7 +22,8 @@ type Request struct {
 	// Cwd is the absolute guest path of a directory.
 	Cwd string
 	// Env holds the guest's variables, each NAME=value with no name twice. They go over the backend's defaults.
-	Env    []string
+	Env []string
+	// Limits.Timeout is for the guest's information: the host keeps the clock, and may pause it.
 	Limits Limits
 
 	// Stdin is fetched from the caller only as it is read. A read returns when the exec's context ends.
@@ -34,6 +35,9 @@ type Request struct {
 	// Files is the guest's view of the mounts. It counts against Limits.Disk: going over ends the exec's context
 	// and reports the limit. It stops working, and closes the files left open, when Exec returns.
 	Files *confined.FS
+	// Network is the guest's way out, or nil if the operator grants none. Tools is never nil. Both end with the exec.
+	Network Network
+	Tools   Tools
 	// Progress reports a step of start-up from Prepare. Call it before any work that may take a second.
 	Progress func(step string)
 	// Log is tagged with the exec.
@@ -113,4 +117,5 @@ const (
 	CodeStorage          Code = "storage"
 	CodeClosed           Code = "closed"
 	CodeCancelled        Code = "cancelled"
+	CodeNotApproved      Code = "not_approved"
 )

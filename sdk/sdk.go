@@ -73,7 +73,9 @@ type Setup struct {
 	ConfigDir string
 	// Access is what the operator grants on the workspace. The mounts will match it.
 	Access Access
-	Owner  Owner
+	// Network says that the operator grants a network, so that each request will have one.
+	Network bool
+	Owner   Owner
 	// Log reaches the host's log, and never a guest's output.
 	Log hclog.Logger
 }

@@ -53,8 +53,9 @@ func Serve[C any](open func(ctx context.Context, config C, setup Setup) (Backend
 			return grpc.NewServer(append(slices.Concat(options, systemOptions),
 				grpc.MaxRecvMsgSize(protocol.MaxMessage),
 				grpc.StaticStreamWindowSize(protocol.Window), grpc.StaticConnWindowSize(4*protocol.Window),
-				// A kept goroutine has already grown the stack that an interpreter needs. Two serve go-plugin's own streams.
-				grpc.NumStreamWorkers(3),
+				// A kept goroutine has already grown the stack that an interpreter needs. Two serve go-plugin's own streams, and
+				// one may serve Calls.
+				grpc.NumStreamWorkers(4),
 			)...)
 		},
 	})
@@ -71,6 +72,7 @@ type server struct {
 	opened atomic.Pointer[opened]
 	files  atomic.Pointer[confined.FS]
 	memory memoryKeeper
+	calls  caller
 }
 
 type opened struct {
@@ -88,7 +90,8 @@ func (s *server) Describe(ctx context.Context, req *protocol.DescribeRequest) (*
 	}
 	owner := req.GetOwner()
 	backend, err := s.open(ctx, req.GetConfigJson(), Setup{
-		Backend: req.GetBackend(), ConfigDir: req.GetConfigDir(), Access: Access(req.GetAccess()), Log: s.log,
+		Backend: req.GetBackend(), ConfigDir: req.GetConfigDir(), Access: Access(req.GetAccess()), Network: req.GetNetwork(),
+		Log:   s.log,
 		Owner: Owner{Installation: owner.GetInstallation(), Host: owner.GetHost(), LocksDir: owner.GetLocksDir()},
 	})
 	if err != nil {
@@ -139,6 +142,9 @@ func (s *server) Bind(ctx context.Context, req *protocol.BindRequest) (*protocol
 	binding := &Binding{
 		Workspace: req.GetWorkspace(), Mounts: mountsFromWire(req.GetMounts()), CacheDir: req.GetCacheDir(),
 		hostPaths: o.descriptor.HostPaths,
+	}
+	if err := s.calls.bind(req); err != nil {
+		return nil, err
 	}
 	files, err := confined.Open(binding.Mounts)
 	if errors.Is(err, errors.ErrUnsupported) {

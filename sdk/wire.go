@@ -16,7 +16,7 @@ func descriptorToWire(d Descriptor) *protocol.Descriptor {
 	execution, security := d.Capabilities.Execution, d.Capabilities.Security
 	wire := &protocol.Descriptor{
 		Type: d.Type, Description: d.Description, SourceKind: d.SourceKind, Callable: d.Callable,
-		Supervises: d.Supervises, Limits: map[string]string{}, HostPaths: d.HostPaths,
+		Supervises: d.Supervises, Limits: map[string]string{}, HostPaths: d.HostPaths, Gateway: d.Gateway, Tools: d.Tools,
 		Capabilities: &protocol.Capabilities{
 			Streaming: execution.Streaming, Cancellable: execution.Cancellable, Resumable: execution.Resumable,
 			Access: string(security.Access), Filesystem: security.Filesystem, Network: security.Network,

@@ -36,8 +36,10 @@ type DescribeRequest struct {
 	// The folder that relative paths in the config start from. Empty when the config came from no file.
 	ConfigDir string `protobuf:"bytes,3,opt,name=config_dir,json=configDir,proto3" json:"config_dir,omitempty"`
 	// The access to the workspace that the operator grants: "none", "read" or "write".
-	Access        string `protobuf:"bytes,4,opt,name=access,proto3" json:"access,omitempty"`
-	Owner         *Owner `protobuf:"bytes,5,opt,name=owner,proto3" json:"owner,omitempty"`
+	Access string `protobuf:"bytes,4,opt,name=access,proto3" json:"access,omitempty"`
+	Owner  *Owner `protobuf:"bytes,5,opt,name=owner,proto3" json:"owner,omitempty"`
+	// The operator grants a network, through the gateway.
+	Network       bool `protobuf:"varint,6,opt,name=network,proto3" json:"network,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -105,6 +107,13 @@ func (x *DescribeRequest) GetOwner() *Owner {
 		return x.Owner
 	}
 	return nil
+}
+
+func (x *DescribeRequest) GetNetwork() bool {
+	if x != nil {
+		return x.Network
+	}
+	return false
 }
 
 // Owner names the host, for labelling what a plugin makes outside its own process tree.
@@ -301,7 +310,11 @@ type Descriptor struct {
 	// The limits that the plugin holds itself: "cpu", "memory", "disk" or "processes", each "hard" or "sampled".
 	Limits map[string]string `protobuf:"bytes,7,rep,name=limits,proto3" json:"limits,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// Absolute host paths that the plugin reads. No guest may change them.
-	HostPaths     []string `protobuf:"bytes,8,rep,name=host_paths,json=hostPaths,proto3" json:"host_paths,omitempty"`
+	HostPaths []string `protobuf:"bytes,8,rep,name=host_paths,json=hostPaths,proto3" json:"host_paths,omitempty"`
+	// Guests reach a network through the host's gateway, and in no other way. A network block needs this.
+	Gateway bool `protobuf:"varint,9,opt,name=gateway,proto3" json:"gateway,omitempty"`
+	// Guests can call the host's tools. A grant of tools needs this.
+	Tools         bool `protobuf:"varint,10,opt,name=tools,proto3" json:"tools,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -390,6 +403,20 @@ func (x *Descriptor) GetHostPaths() []string {
 		return x.HostPaths
 	}
 	return nil
+}
+
+func (x *Descriptor) GetGateway() bool {
+	if x != nil {
+		return x.Gateway
+	}
+	return false
+}
+
+func (x *Descriptor) GetTools() bool {
+	if x != nil {
+		return x.Tools
+	}
+	return false
 }
 
 // An absent capability is unknown, and satisfies no requirement.
@@ -725,7 +752,11 @@ type BindRequest struct {
 	Workspace string   `protobuf:"bytes,1,opt,name=workspace,proto3" json:"workspace,omitempty"`
 	Mounts    []*Mount `protobuf:"bytes,2,rep,name=mounts,proto3" json:"mounts,omitempty"`
 	// A host folder for this backend and workspace, which guests must never see. It may not exist yet.
-	CacheDir      string `protobuf:"bytes,3,opt,name=cache_dir,json=cacheDir,proto3" json:"cache_dir,omitempty"`
+	CacheDir string `protobuf:"bytes,3,opt,name=cache_dir,json=cacheDir,proto3" json:"cache_dir,omitempty"`
+	// Set if a network is granted. Before it answers, the plugin listens on a Unix socket at this path. See Connect.
+	GatewaySocket string `protobuf:"bytes,4,opt,name=gateway_socket,json=gatewaySocket,proto3" json:"gateway_socket,omitempty"`
+	// Some tools are granted.
+	Tools         bool `protobuf:"varint,5,opt,name=tools,proto3" json:"tools,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -779,6 +810,20 @@ func (x *BindRequest) GetCacheDir() string {
 		return x.CacheDir
 	}
 	return ""
+}
+
+func (x *BindRequest) GetGatewaySocket() string {
+	if x != nil {
+		return x.GatewaySocket
+	}
+	return ""
+}
+
+func (x *BindRequest) GetTools() bool {
+	if x != nil {
+		return x.Tools
+	}
+	return false
 }
 
 // One mount may lie inside another, and then comes after it.
@@ -1018,7 +1063,9 @@ type Start struct {
 	Env    [][]byte `protobuf:"bytes,5,rep,name=env,proto3" json:"env,omitempty"`
 	Limits *Limits  `protobuf:"bytes,6,opt,name=limits,proto3" json:"limits,omitempty"`
 	// False when standard input is empty, so there is no need to ask.
-	HasStdin      bool `protobuf:"varint,7,opt,name=has_stdin,json=hasStdin,proto3" json:"has_stdin,omitempty"`
+	HasStdin bool `protobuf:"varint,7,opt,name=has_stdin,json=hasStdin,proto3" json:"has_stdin,omitempty"`
+	// The certificate that signs for the hosts whose tunnels the gateway ends, if there are any. It outlasts the exec.
+	AuthorityPem  []byte `protobuf:"bytes,8,opt,name=authority_pem,json=authorityPem,proto3" json:"authority_pem,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1102,7 +1149,14 @@ func (x *Start) GetHasStdin() bool {
 	return false
 }
 
-// Zero means no limit.
+func (x *Start) GetAuthorityPem() []byte {
+	if x != nil {
+		return x.AuthorityPem
+	}
+	return nil
+}
+
+// Zero means no limit. The host may pause its clock, so a plugin must not time a guest itself.
 type Limits struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	TimeoutNanos  int64                  `protobuf:"varint,1,opt,name=timeout_nanos,json=timeoutNanos,proto3" json:"timeout_nanos,omitempty"`
@@ -1831,11 +1885,450 @@ func (x *DialResponse) GetEnd() bool {
 	return false
 }
 
+// Call may be sent between an exec's `start` and its `result`. Each gets one Reply, in any order.
+type Call struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Start.id of the exec that the call is booked to, and ends with.
+	Exec string `protobuf:"bytes,1,opt,name=exec,proto3" json:"exec,omitempty"`
+	// Chosen by the plugin, and never used twice on the stream.
+	Id uint64 `protobuf:"varint,2,opt,name=id,proto3" json:"id,omitempty"`
+	// Types that are valid to be assigned to Kind:
+	//
+	//	*Call_ListTools
+	//	*Call_CallTool
+	//	*Call_Connect
+	//	*Call_Abandon
+	Kind          isCall_Kind `protobuf_oneof:"kind"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Call) Reset() {
+	*x = Call{}
+	mi := &file_backend_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Call) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Call) ProtoMessage() {}
+
+func (x *Call) ProtoReflect() protoreflect.Message {
+	mi := &file_backend_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Call.ProtoReflect.Descriptor instead.
+func (*Call) Descriptor() ([]byte, []int) {
+	return file_backend_proto_rawDescGZIP(), []int{26}
+}
+
+func (x *Call) GetExec() string {
+	if x != nil {
+		return x.Exec
+	}
+	return ""
+}
+
+func (x *Call) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Call) GetKind() isCall_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return nil
+}
+
+func (x *Call) GetListTools() *ListTools {
+	if x != nil {
+		if x, ok := x.Kind.(*Call_ListTools); ok {
+			return x.ListTools
+		}
+	}
+	return nil
+}
+
+func (x *Call) GetCallTool() *CallTool {
+	if x != nil {
+		if x, ok := x.Kind.(*Call_CallTool); ok {
+			return x.CallTool
+		}
+	}
+	return nil
+}
+
+func (x *Call) GetConnect() *Connect {
+	if x != nil {
+		if x, ok := x.Kind.(*Call_Connect); ok {
+			return x.Connect
+		}
+	}
+	return nil
+}
+
+func (x *Call) GetAbandon() *Abandon {
+	if x != nil {
+		if x, ok := x.Kind.(*Call_Abandon); ok {
+			return x.Abandon
+		}
+	}
+	return nil
+}
+
+type isCall_Kind interface {
+	isCall_Kind()
+}
+
+type Call_ListTools struct {
+	ListTools *ListTools `protobuf:"bytes,3,opt,name=list_tools,json=listTools,proto3,oneof"`
+}
+
+type Call_CallTool struct {
+	CallTool *CallTool `protobuf:"bytes,4,opt,name=call_tool,json=callTool,proto3,oneof"`
+}
+
+type Call_Connect struct {
+	Connect *Connect `protobuf:"bytes,5,opt,name=connect,proto3,oneof"`
+}
+
+type Call_Abandon struct {
+	Abandon *Abandon `protobuf:"bytes,6,opt,name=abandon,proto3,oneof"`
+}
+
+func (*Call_ListTools) isCall_Kind() {}
+
+func (*Call_CallTool) isCall_Kind() {}
+
+func (*Call_Connect) isCall_Kind() {}
+
+func (*Call_Abandon) isCall_Kind() {}
+
+type ListTools struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListTools) Reset() {
+	*x = ListTools{}
+	mi := &file_backend_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListTools) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListTools) ProtoMessage() {}
+
+func (x *ListTools) ProtoReflect() protoreflect.Message {
+	mi := &file_backend_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListTools.ProtoReflect.Descriptor instead.
+func (*ListTools) Descriptor() ([]byte, []int) {
+	return file_backend_proto_rawDescGZIP(), []int{27}
+}
+
+// An exec may have 256 calls under way, and a call counts once more for each full 256 KiB of its arguments.
+type CallTool struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// An object of at most 16 MiB. Empty means {}.
+	ArgumentsJson []byte `protobuf:"bytes,2,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *CallTool) Reset() {
+	*x = CallTool{}
+	mi := &file_backend_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *CallTool) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*CallTool) ProtoMessage() {}
+
+func (x *CallTool) ProtoReflect() protoreflect.Message {
+	mi := &file_backend_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use CallTool.ProtoReflect.Descriptor instead.
+func (*CallTool) Descriptor() ([]byte, []int) {
+	return file_backend_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *CallTool) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *CallTool) GetArgumentsJson() []byte {
+	if x != nil {
+		return x.ArgumentsJson
+	}
+	return nil
+}
+
+// Connect has the host connect to gateway_socket and write the call's id as eight bytes, the most significant first.
+// From there on the host's end is an HTTP/1.1 proxy. It takes CONNECT, and requests with a whole http or https URL. A
+// response that is the gateway's own has the headers Bulkhead-Error ("refused", "resolve", "connect", "tls" or
+// "response") and Bulkhead-Reason.
+type Connect struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Connect) Reset() {
+	*x = Connect{}
+	mi := &file_backend_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Connect) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Connect) ProtoMessage() {}
+
+func (x *Connect) ProtoReflect() protoreflect.Message {
+	mi := &file_backend_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Connect.ProtoReflect.Descriptor instead.
+func (*Connect) Descriptor() ([]byte, []int) {
+	return file_backend_proto_rawDescGZIP(), []int{29}
+}
+
+// Abandon cancels the call that has the same id, and gets no reply of its own.
+type Abandon struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Abandon) Reset() {
+	*x = Abandon{}
+	mi := &file_backend_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Abandon) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Abandon) ProtoMessage() {}
+
+func (x *Abandon) ProtoReflect() protoreflect.Message {
+	mi := &file_backend_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Abandon.ProtoReflect.Descriptor instead.
+func (*Abandon) Descriptor() ([]byte, []int) {
+	return file_backend_proto_rawDescGZIP(), []int{30}
+}
+
+type Reply struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    uint64                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Why the call failed, for the guest to read.
+	Error         string  `protobuf:"bytes,2,opt,name=error,proto3" json:"error,omitempty"`
+	ResultJson    []byte  `protobuf:"bytes,3,opt,name=result_json,json=resultJson,proto3" json:"result_json,omitempty"`
+	Tools         []*Tool `protobuf:"bytes,4,rep,name=tools,proto3" json:"tools,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reply) Reset() {
+	*x = Reply{}
+	mi := &file_backend_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reply) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reply) ProtoMessage() {}
+
+func (x *Reply) ProtoReflect() protoreflect.Message {
+	mi := &file_backend_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reply.ProtoReflect.Descriptor instead.
+func (*Reply) Descriptor() ([]byte, []int) {
+	return file_backend_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *Reply) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Reply) GetError() string {
+	if x != nil {
+		return x.Error
+	}
+	return ""
+}
+
+func (x *Reply) GetResultJson() []byte {
+	if x != nil {
+		return x.ResultJson
+	}
+	return nil
+}
+
+func (x *Reply) GetTools() []*Tool {
+	if x != nil {
+		return x.Tools
+	}
+	return nil
+}
+
+type Tool struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A group and a tool, such as "tracker.search". The group has no dot.
+	Name            string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Description     string `protobuf:"bytes,2,opt,name=description,proto3" json:"description,omitempty"`
+	InputSchemaJson []byte `protobuf:"bytes,3,opt,name=input_schema_json,json=inputSchemaJson,proto3" json:"input_schema_json,omitempty"`
+	// Empty if the tool does not say.
+	OutputSchemaJson []byte `protobuf:"bytes,4,opt,name=output_schema_json,json=outputSchemaJson,proto3" json:"output_schema_json,omitempty"`
+	unknownFields    protoimpl.UnknownFields
+	sizeCache        protoimpl.SizeCache
+}
+
+func (x *Tool) Reset() {
+	*x = Tool{}
+	mi := &file_backend_proto_msgTypes[32]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Tool) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Tool) ProtoMessage() {}
+
+func (x *Tool) ProtoReflect() protoreflect.Message {
+	mi := &file_backend_proto_msgTypes[32]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Tool.ProtoReflect.Descriptor instead.
+func (*Tool) Descriptor() ([]byte, []int) {
+	return file_backend_proto_rawDescGZIP(), []int{32}
+}
+
+func (x *Tool) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Tool) GetDescription() string {
+	if x != nil {
+		return x.Description
+	}
+	return ""
+}
+
+func (x *Tool) GetInputSchemaJson() []byte {
+	if x != nil {
+		return x.InputSchemaJson
+	}
+	return nil
+}
+
+func (x *Tool) GetOutputSchemaJson() []byte {
+	if x != nil {
+		return x.OutputSchemaJson
+	}
+	return nil
+}
+
 var File_backend_proto protoreflect.FileDescriptor
 
 const file_backend_proto_rawDesc = "" +
 	"\n" +
-	"\rbackend.proto\x12\x12bulkhead.plugin.v1\"\xb4\x01\n" +
+	"\rbackend.proto\x12\x12bulkhead.plugin.v1\"\xce\x01\n" +
 	"\x0fDescribeRequest\x12\x18\n" +
 	"\abackend\x18\x01 \x01(\tR\abackend\x12\x1f\n" +
 	"\vconfig_json\x18\x02 \x01(\fR\n" +
@@ -1843,7 +2336,8 @@ const file_backend_proto_rawDesc = "" +
 	"\n" +
 	"config_dir\x18\x03 \x01(\tR\tconfigDir\x12\x16\n" +
 	"\x06access\x18\x04 \x01(\tR\x06access\x12/\n" +
-	"\x05owner\x18\x05 \x01(\v2\x19.bulkhead.plugin.v1.OwnerR\x05owner\"\\\n" +
+	"\x05owner\x18\x05 \x01(\v2\x19.bulkhead.plugin.v1.OwnerR\x05owner\x12\x18\n" +
+	"\anetwork\x18\x06 \x01(\bR\anetwork\"\\\n" +
 	"\x05Owner\x12\"\n" +
 	"\finstallation\x18\x01 \x01(\tR\finstallation\x12\x12\n" +
 	"\x04host\x18\x02 \x01(\tR\x04host\x12\x1b\n" +
@@ -1857,7 +2351,7 @@ const file_backend_proto_rawDesc = "" +
 	"Diagnostic\x12\x12\n" +
 	"\x04path\x18\x01 \x03(\tR\x04path\x12\x18\n" +
 	"\asummary\x18\x02 \x01(\tR\asummary\x12\x16\n" +
-	"\x06detail\x18\x03 \x01(\tR\x06detail\"\x83\x03\n" +
+	"\x06detail\x18\x03 \x01(\tR\x06detail\"\xb3\x03\n" +
 	"\n" +
 	"Descriptor\x12\x12\n" +
 	"\x04type\x18\x01 \x01(\tR\x04type\x12 \n" +
@@ -1871,7 +2365,10 @@ const file_backend_proto_rawDesc = "" +
 	"supervises\x12B\n" +
 	"\x06limits\x18\a \x03(\v2*.bulkhead.plugin.v1.Descriptor.LimitsEntryR\x06limits\x12\x1d\n" +
 	"\n" +
-	"host_paths\x18\b \x03(\tR\thostPaths\x1a9\n" +
+	"host_paths\x18\b \x03(\tR\thostPaths\x12\x18\n" +
+	"\agateway\x18\t \x01(\bR\agateway\x12\x14\n" +
+	"\x05tools\x18\n" +
+	" \x01(\bR\x05tools\x1a9\n" +
 	"\vLimitsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xe2\x04\n" +
@@ -1912,11 +2409,13 @@ const file_backend_proto_rawDesc = "" +
 	"\aproblem\x18\x01 \x01(\v2\x1b.bulkhead.plugin.v1.ProblemR\aproblem\"7\n" +
 	"\aProblem\x12\x14\n" +
 	"\x05cause\x18\x01 \x01(\tR\x05cause\x12\x16\n" +
-	"\x06remedy\x18\x02 \x01(\tR\x06remedy\"{\n" +
+	"\x06remedy\x18\x02 \x01(\tR\x06remedy\"\xb8\x01\n" +
 	"\vBindRequest\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x121\n" +
 	"\x06mounts\x18\x02 \x03(\v2\x19.bulkhead.plugin.v1.MountR\x06mounts\x12\x1b\n" +
-	"\tcache_dir\x18\x03 \x01(\tR\bcacheDir\"\xa1\x01\n" +
+	"\tcache_dir\x18\x03 \x01(\tR\bcacheDir\x12%\n" +
+	"\x0egateway_socket\x18\x04 \x01(\tR\rgatewaySocket\x12\x14\n" +
+	"\x05tools\x18\x05 \x01(\bR\x05tools\"\xa1\x01\n" +
 	"\x05Mount\x12\x12\n" +
 	"\x04path\x18\x01 \x01(\tR\x04path\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\tR\x06source\x12\x1a\n" +
@@ -1929,7 +2428,7 @@ const file_backend_proto_rawDesc = "" +
 	"\x05start\x18\x01 \x01(\v2\x19.bulkhead.plugin.v1.StartH\x00R\x05start\x121\n" +
 	"\x05input\x18\x02 \x01(\v2\x19.bulkhead.plugin.v1.InputH\x00R\x05input\x124\n" +
 	"\x06cancel\x18\x03 \x01(\v2\x1a.bulkhead.plugin.v1.CancelH\x00R\x06cancelB\a\n" +
-	"\x05event\"\xc3\x01\n" +
+	"\x05event\"\xe8\x01\n" +
 	"\x05Start\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x16\n" +
 	"\x06source\x18\x02 \x01(\fR\x06source\x12\x1d\n" +
@@ -1938,7 +2437,8 @@ const file_backend_proto_rawDesc = "" +
 	"\x03cwd\x18\x04 \x01(\fR\x03cwd\x12\x10\n" +
 	"\x03env\x18\x05 \x03(\fR\x03env\x122\n" +
 	"\x06limits\x18\x06 \x01(\v2\x1a.bulkhead.plugin.v1.LimitsR\x06limits\x12\x1b\n" +
-	"\thas_stdin\x18\a \x01(\bR\bhasStdin\"\xcd\x01\n" +
+	"\thas_stdin\x18\a \x01(\bR\bhasStdin\x12#\n" +
+	"\rauthority_pem\x18\b \x01(\fR\fauthorityPem\"\xcd\x01\n" +
 	"\x06Limits\x12#\n" +
 	"\rtimeout_nanos\x18\x01 \x01(\x03R\ftimeoutNanos\x12\x1b\n" +
 	"\tcpu_nanos\x18\x02 \x01(\x03R\bcpuNanos\x12!\n" +
@@ -1990,13 +2490,40 @@ const file_backend_proto_rawDesc = "" +
 	"\x04data\x18\x03 \x01(\fR\x04data\"4\n" +
 	"\fDialResponse\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12\x10\n" +
-	"\x03end\x18\x02 \x01(\bR\x03end2\x9a\x03\n" +
+	"\x03end\x18\x02 \x01(\bR\x03end\"\xa1\x02\n" +
+	"\x04Call\x12\x12\n" +
+	"\x04exec\x18\x01 \x01(\tR\x04exec\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\x04R\x02id\x12>\n" +
+	"\n" +
+	"list_tools\x18\x03 \x01(\v2\x1d.bulkhead.plugin.v1.ListToolsH\x00R\tlistTools\x12;\n" +
+	"\tcall_tool\x18\x04 \x01(\v2\x1c.bulkhead.plugin.v1.CallToolH\x00R\bcallTool\x127\n" +
+	"\aconnect\x18\x05 \x01(\v2\x1b.bulkhead.plugin.v1.ConnectH\x00R\aconnect\x127\n" +
+	"\aabandon\x18\x06 \x01(\v2\x1b.bulkhead.plugin.v1.AbandonH\x00R\aabandonB\x06\n" +
+	"\x04kind\"\v\n" +
+	"\tListTools\"E\n" +
+	"\bCallTool\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12%\n" +
+	"\x0earguments_json\x18\x02 \x01(\fR\rargumentsJson\"\t\n" +
+	"\aConnect\"\t\n" +
+	"\aAbandon\"~\n" +
+	"\x05Reply\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x14\n" +
+	"\x05error\x18\x02 \x01(\tR\x05error\x12\x1f\n" +
+	"\vresult_json\x18\x03 \x01(\fR\n" +
+	"resultJson\x12.\n" +
+	"\x05tools\x18\x04 \x03(\v2\x18.bulkhead.plugin.v1.ToolR\x05tools\"\x96\x01\n" +
+	"\x04Tool\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
+	"\vdescription\x18\x02 \x01(\tR\vdescription\x12*\n" +
+	"\x11input_schema_json\x18\x03 \x01(\fR\x0finputSchemaJson\x12,\n" +
+	"\x12output_schema_json\x18\x04 \x01(\fR\x10outputSchemaJson2\xdc\x03\n" +
 	"\aBackend\x12U\n" +
 	"\bDescribe\x12#.bulkhead.plugin.v1.DescribeRequest\x1a$.bulkhead.plugin.v1.DescribeResponse\x12O\n" +
 	"\x06Health\x12!.bulkhead.plugin.v1.HealthRequest\x1a\".bulkhead.plugin.v1.HealthResponse\x12I\n" +
 	"\x04Bind\x12\x1f.bulkhead.plugin.v1.BindRequest\x1a .bulkhead.plugin.v1.BindResponse\x12M\n" +
 	"\x04Exec\x12\x1f.bulkhead.plugin.v1.ExecRequest\x1a .bulkhead.plugin.v1.ExecResponse(\x010\x01\x12M\n" +
-	"\x04Dial\x12\x1f.bulkhead.plugin.v1.DialRequest\x1a .bulkhead.plugin.v1.DialResponse(\x010\x01B/Z-github.com/bulkhead-run/bulkhead/sdk/protocolb\x06proto3"
+	"\x04Dial\x12\x1f.bulkhead.plugin.v1.DialRequest\x1a .bulkhead.plugin.v1.DialResponse(\x010\x01\x12@\n" +
+	"\x05Calls\x12\x19.bulkhead.plugin.v1.Reply\x1a\x18.bulkhead.plugin.v1.Call(\x010\x01B/Z-github.com/bulkhead-run/bulkhead/sdk/protocolb\x06proto3"
 
 var (
 	file_backend_proto_rawDescOnce sync.Once
@@ -2010,7 +2537,7 @@ func file_backend_proto_rawDescGZIP() []byte {
 	return file_backend_proto_rawDescData
 }
 
-var file_backend_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
+var file_backend_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
 var file_backend_proto_goTypes = []any{
 	(*DescribeRequest)(nil),  // 0: bulkhead.plugin.v1.DescribeRequest
 	(*Owner)(nil),            // 1: bulkhead.plugin.v1.Owner
@@ -2038,18 +2565,25 @@ var file_backend_proto_goTypes = []any{
 	(*Result)(nil),           // 23: bulkhead.plugin.v1.Result
 	(*DialRequest)(nil),      // 24: bulkhead.plugin.v1.DialRequest
 	(*DialResponse)(nil),     // 25: bulkhead.plugin.v1.DialResponse
-	nil,                      // 26: bulkhead.plugin.v1.Descriptor.LimitsEntry
-	nil,                      // 27: bulkhead.plugin.v1.Capabilities.LabelsEntry
-	nil,                      // 28: bulkhead.plugin.v1.Result.FactsEntry
+	(*Call)(nil),             // 26: bulkhead.plugin.v1.Call
+	(*ListTools)(nil),        // 27: bulkhead.plugin.v1.ListTools
+	(*CallTool)(nil),         // 28: bulkhead.plugin.v1.CallTool
+	(*Connect)(nil),          // 29: bulkhead.plugin.v1.Connect
+	(*Abandon)(nil),          // 30: bulkhead.plugin.v1.Abandon
+	(*Reply)(nil),            // 31: bulkhead.plugin.v1.Reply
+	(*Tool)(nil),             // 32: bulkhead.plugin.v1.Tool
+	nil,                      // 33: bulkhead.plugin.v1.Descriptor.LimitsEntry
+	nil,                      // 34: bulkhead.plugin.v1.Capabilities.LabelsEntry
+	nil,                      // 35: bulkhead.plugin.v1.Result.FactsEntry
 }
 var file_backend_proto_depIdxs = []int32{
 	1,  // 0: bulkhead.plugin.v1.DescribeRequest.owner:type_name -> bulkhead.plugin.v1.Owner
 	4,  // 1: bulkhead.plugin.v1.DescribeResponse.descriptor:type_name -> bulkhead.plugin.v1.Descriptor
 	3,  // 2: bulkhead.plugin.v1.DescribeResponse.diagnostics:type_name -> bulkhead.plugin.v1.Diagnostic
 	5,  // 3: bulkhead.plugin.v1.Descriptor.capabilities:type_name -> bulkhead.plugin.v1.Capabilities
-	26, // 4: bulkhead.plugin.v1.Descriptor.limits:type_name -> bulkhead.plugin.v1.Descriptor.LimitsEntry
+	33, // 4: bulkhead.plugin.v1.Descriptor.limits:type_name -> bulkhead.plugin.v1.Descriptor.LimitsEntry
 	6,  // 5: bulkhead.plugin.v1.Capabilities.accelerator:type_name -> bulkhead.plugin.v1.Accelerator
-	27, // 6: bulkhead.plugin.v1.Capabilities.labels:type_name -> bulkhead.plugin.v1.Capabilities.LabelsEntry
+	34, // 6: bulkhead.plugin.v1.Capabilities.labels:type_name -> bulkhead.plugin.v1.Capabilities.LabelsEntry
 	9,  // 7: bulkhead.plugin.v1.HealthResponse.problem:type_name -> bulkhead.plugin.v1.Problem
 	11, // 8: bulkhead.plugin.v1.BindRequest.mounts:type_name -> bulkhead.plugin.v1.Mount
 	14, // 9: bulkhead.plugin.v1.ExecRequest.start:type_name -> bulkhead.plugin.v1.Start
@@ -2061,22 +2595,29 @@ var file_backend_proto_depIdxs = []int32{
 	21, // 15: bulkhead.plugin.v1.ExecResponse.output:type_name -> bulkhead.plugin.v1.Output
 	22, // 16: bulkhead.plugin.v1.ExecResponse.input_wanted:type_name -> bulkhead.plugin.v1.InputWanted
 	23, // 17: bulkhead.plugin.v1.ExecResponse.result:type_name -> bulkhead.plugin.v1.Result
-	28, // 18: bulkhead.plugin.v1.Result.facts:type_name -> bulkhead.plugin.v1.Result.FactsEntry
-	0,  // 19: bulkhead.plugin.v1.Backend.Describe:input_type -> bulkhead.plugin.v1.DescribeRequest
-	7,  // 20: bulkhead.plugin.v1.Backend.Health:input_type -> bulkhead.plugin.v1.HealthRequest
-	10, // 21: bulkhead.plugin.v1.Backend.Bind:input_type -> bulkhead.plugin.v1.BindRequest
-	13, // 22: bulkhead.plugin.v1.Backend.Exec:input_type -> bulkhead.plugin.v1.ExecRequest
-	24, // 23: bulkhead.plugin.v1.Backend.Dial:input_type -> bulkhead.plugin.v1.DialRequest
-	2,  // 24: bulkhead.plugin.v1.Backend.Describe:output_type -> bulkhead.plugin.v1.DescribeResponse
-	8,  // 25: bulkhead.plugin.v1.Backend.Health:output_type -> bulkhead.plugin.v1.HealthResponse
-	12, // 26: bulkhead.plugin.v1.Backend.Bind:output_type -> bulkhead.plugin.v1.BindResponse
-	18, // 27: bulkhead.plugin.v1.Backend.Exec:output_type -> bulkhead.plugin.v1.ExecResponse
-	25, // 28: bulkhead.plugin.v1.Backend.Dial:output_type -> bulkhead.plugin.v1.DialResponse
-	24, // [24:29] is the sub-list for method output_type
-	19, // [19:24] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	35, // 18: bulkhead.plugin.v1.Result.facts:type_name -> bulkhead.plugin.v1.Result.FactsEntry
+	27, // 19: bulkhead.plugin.v1.Call.list_tools:type_name -> bulkhead.plugin.v1.ListTools
+	28, // 20: bulkhead.plugin.v1.Call.call_tool:type_name -> bulkhead.plugin.v1.CallTool
+	29, // 21: bulkhead.plugin.v1.Call.connect:type_name -> bulkhead.plugin.v1.Connect
+	30, // 22: bulkhead.plugin.v1.Call.abandon:type_name -> bulkhead.plugin.v1.Abandon
+	32, // 23: bulkhead.plugin.v1.Reply.tools:type_name -> bulkhead.plugin.v1.Tool
+	0,  // 24: bulkhead.plugin.v1.Backend.Describe:input_type -> bulkhead.plugin.v1.DescribeRequest
+	7,  // 25: bulkhead.plugin.v1.Backend.Health:input_type -> bulkhead.plugin.v1.HealthRequest
+	10, // 26: bulkhead.plugin.v1.Backend.Bind:input_type -> bulkhead.plugin.v1.BindRequest
+	13, // 27: bulkhead.plugin.v1.Backend.Exec:input_type -> bulkhead.plugin.v1.ExecRequest
+	24, // 28: bulkhead.plugin.v1.Backend.Dial:input_type -> bulkhead.plugin.v1.DialRequest
+	31, // 29: bulkhead.plugin.v1.Backend.Calls:input_type -> bulkhead.plugin.v1.Reply
+	2,  // 30: bulkhead.plugin.v1.Backend.Describe:output_type -> bulkhead.plugin.v1.DescribeResponse
+	8,  // 31: bulkhead.plugin.v1.Backend.Health:output_type -> bulkhead.plugin.v1.HealthResponse
+	12, // 32: bulkhead.plugin.v1.Backend.Bind:output_type -> bulkhead.plugin.v1.BindResponse
+	18, // 33: bulkhead.plugin.v1.Backend.Exec:output_type -> bulkhead.plugin.v1.ExecResponse
+	25, // 34: bulkhead.plugin.v1.Backend.Dial:output_type -> bulkhead.plugin.v1.DialResponse
+	26, // 35: bulkhead.plugin.v1.Backend.Calls:output_type -> bulkhead.plugin.v1.Call
+	30, // [30:36] is the sub-list for method output_type
+	24, // [24:30] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_backend_proto_init() }
@@ -2099,13 +2640,19 @@ func file_backend_proto_init() {
 		(*ExecResponse_Result)(nil),
 	}
 	file_backend_proto_msgTypes[23].OneofWrappers = []any{}
+	file_backend_proto_msgTypes[26].OneofWrappers = []any{
+		(*Call_ListTools)(nil),
+		(*Call_CallTool)(nil),
+		(*Call_Connect)(nil),
+		(*Call_Abandon)(nil),
+	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_backend_proto_rawDesc), len(file_backend_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   29,
+			NumMessages:   36,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

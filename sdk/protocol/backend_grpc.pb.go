@@ -30,6 +30,7 @@ const (
 	Backend_Bind_FullMethodName     = "/bulkhead.plugin.v1.Backend/Bind"
 	Backend_Exec_FullMethodName     = "/bulkhead.plugin.v1.Backend/Exec"
 	Backend_Dial_FullMethodName     = "/bulkhead.plugin.v1.Backend/Dial"
+	Backend_Calls_FullMethodName    = "/bulkhead.plugin.v1.Backend/Calls"
 )
 
 // BackendClient is the client API for Backend service.
@@ -48,6 +49,9 @@ type BackendClient interface {
 	Exec(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[ExecRequest, ExecResponse], error)
 	// Dial connects to a TCP port on the loopback of a running exec's sandbox. Optional.
 	Dial(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[DialRequest, DialResponse], error)
+	// Calls carries what guests ask of the host, so here the plugin asks and the host replies. The host opens it once,
+	// after a Bind that grants tools or a gateway, and reads it without pause. Optional.
+	Calls(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[Reply, Call], error)
 }
 
 type backendClient struct {
@@ -114,6 +118,19 @@ func (c *backendClient) Dial(ctx context.Context, opts ...grpc.CallOption) (grpc
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Backend_DialClient = grpc.BidiStreamingClient[DialRequest, DialResponse]
 
+func (c *backendClient) Calls(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[Reply, Call], error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	stream, err := c.cc.NewStream(ctx, &Backend_ServiceDesc.Streams[2], Backend_Calls_FullMethodName, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	x := &grpc.GenericClientStream[Reply, Call]{ClientStream: stream}
+	return x, nil
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Backend_CallsClient = grpc.BidiStreamingClient[Reply, Call]
+
 // BackendServer is the server API for Backend service.
 // All implementations must embed UnimplementedBackendServer
 // for forward compatibility.
@@ -130,6 +147,9 @@ type BackendServer interface {
 	Exec(grpc.BidiStreamingServer[ExecRequest, ExecResponse]) error
 	// Dial connects to a TCP port on the loopback of a running exec's sandbox. Optional.
 	Dial(grpc.BidiStreamingServer[DialRequest, DialResponse]) error
+	// Calls carries what guests ask of the host, so here the plugin asks and the host replies. The host opens it once,
+	// after a Bind that grants tools or a gateway, and reads it without pause. Optional.
+	Calls(grpc.BidiStreamingServer[Reply, Call]) error
 	mustEmbedUnimplementedBackendServer()
 }
 
@@ -154,6 +174,9 @@ func (UnimplementedBackendServer) Exec(grpc.BidiStreamingServer[ExecRequest, Exe
 }
 func (UnimplementedBackendServer) Dial(grpc.BidiStreamingServer[DialRequest, DialResponse]) error {
 	return status.Error(codes.Unimplemented, "method Dial not implemented")
+}
+func (UnimplementedBackendServer) Calls(grpc.BidiStreamingServer[Reply, Call]) error {
+	return status.Error(codes.Unimplemented, "method Calls not implemented")
 }
 func (UnimplementedBackendServer) mustEmbedUnimplementedBackendServer() {}
 func (UnimplementedBackendServer) testEmbeddedByValue()                 {}
@@ -244,6 +267,13 @@ func _Backend_Dial_Handler(srv interface{}, stream grpc.ServerStream) error {
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type Backend_DialServer = grpc.BidiStreamingServer[DialRequest, DialResponse]
 
+func _Backend_Calls_Handler(srv interface{}, stream grpc.ServerStream) error {
+	return srv.(BackendServer).Calls(&grpc.GenericServerStream[Reply, Call]{ServerStream: stream})
+}
+
+// This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
+type Backend_CallsServer = grpc.BidiStreamingServer[Reply, Call]
+
 // Backend_ServiceDesc is the grpc.ServiceDesc for Backend service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -274,6 +304,12 @@ var Backend_ServiceDesc = grpc.ServiceDesc{
 		{
 			StreamName:    "Dial",
 			Handler:       _Backend_Dial_Handler,
+			ServerStreams: true,
+			ClientStreams: true,
+		},
+		{
+			StreamName:    "Calls",
+			Handler:       _Backend_Calls_Handler,
 			ServerStreams: true,
 			ClientStreams: true,
 		},

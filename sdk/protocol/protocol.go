@@ -20,6 +20,17 @@ const (
 	MaxChunk = 256 << 10
 	// Window is how much a stream may have in flight. Fixing it spares gRPC's bandwidth probes.
 	Window = 1 << 20
+	// MaxCalls bounds the tool calls that an exec has under way, each counted by [CallWeight].
+	MaxCalls = 256
+)
+
+// CallWeight is how many calls one counts as, so that MaxCalls bounds their bytes too.
+func CallWeight(arguments []byte) int64 { return 1 + int64(len(arguments)/MaxChunk) }
+
+// The headers of a response that is the gateway's own: an sdk.NetworkFault, and a line for the guest to read.
+const (
+	ErrorHeader  = "Bulkhead-Error"
+	ReasonHeader = "Bulkhead-Reason"
 )
 
 // Handshake tells a plugin that a host started it. It is a courtesy, and authenticates nobody.
