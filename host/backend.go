@@ -18,7 +18,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/host/internal/mounts"
 	"github.com/bulkhead-run/bulkhead/host/internal/pool"
 	"github.com/bulkhead-run/bulkhead/host/internal/units"
-	"github.com/bulkhead-run/bulkhead/host/internal/worker"
+	"github.com/bulkhead-run/bulkhead/internal/worker"
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/protocol"
 )
@@ -150,7 +150,7 @@ func (b *backend) launch(ctx context.Context) (*worker.Worker, error) {
 func (b *backend) spec() worker.Spec {
 	spec := worker.Spec{
 		Command: b.Plugin.Command, Dir: b.host.config.Dir, Pins: b.Plugin.Pins,
-		RunDir: b.host.data.RunDir(), Log: b.log, Secrets: b.host.config.Secrets,
+		RunDir: b.host.data.RunDir(), Log: b.log, Mask: b.mask,
 	}
 	if b.Plugin.Builtin {
 		spec.Title, spec.Dir = "bulkhead-"+b.Plugin.Name, ""

@@ -168,8 +168,10 @@ func doomedHostMain() {
 	if err != nil {
 		panic(err)
 	}
-	for _, steps := range []string{"stop", "sh sleep 600 & setsid sleep 600 & ; sleep 300 ; write ready yes ; hang"} {
-		if _, err := h.Start(context.Background(), host.Request{Source: steps, Dir: filepath.Join(dir, "files"), Owner: "doomed"}); err != nil {
+	// Reading input first makes sure that "started" has left the worker before it stops.
+	for _, steps := range []string{"cat ; stop", "sh sleep 600 & setsid sleep 600 & ; sleep 300 ; write ready yes ; hang"} {
+		req := host.Request{Source: steps, Stdin: strings.NewReader(""), Dir: filepath.Join(dir, "files"), Owner: "doomed"}
+		if _, err := h.Start(context.Background(), req); err != nil {
 			panic(err)
 		}
 	}

@@ -3,8 +3,8 @@ package budget
 import (
 	"time"
 
-	"github.com/bulkhead-run/bulkhead/host/internal/worker"
 	"github.com/bulkhead-run/bulkhead/internal/proc"
+	"github.com/bulkhead-run/bulkhead/internal/worker"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/bulkhead-run/bulkhead/host/internal/config"
-	"github.com/bulkhead-run/bulkhead/host/internal/worker"
+	"github.com/bulkhead-run/bulkhead/internal/worker"
 )
 
 // The reasons for which a pool gives no lease.

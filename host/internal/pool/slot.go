@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/bulkhead-run/bulkhead/host/internal/worker"
+	"github.com/bulkhead-run/bulkhead/internal/worker"
 )
 
 const (

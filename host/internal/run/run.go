@@ -4,7 +4,6 @@ package run
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,9 +14,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/bulkhead-run/bulkhead/host/internal/budget"
 	"github.com/bulkhead-run/bulkhead/host/internal/journal"
-	"github.com/bulkhead-run/bulkhead/host/internal/worker"
+	"github.com/bulkhead-run/bulkhead/internal/worker"
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/protocol"
 )
@@ -54,6 +52,7 @@ type Run struct {
 	sending sync.Mutex
 	mute    bool
 	watch   watch
+	order   worker.Order
 
 	started, ended bool
 	refusal        *sdk.Refusal
@@ -68,7 +67,7 @@ type Run struct {
 // Begin sends the job and returns when the guest has started, or will never start. Ending ctx cancels the exec.
 // A refusal means that nothing ran. Either way the caller must call Wait.
 func Begin(ctx context.Context, job Job) (*Run, *sdk.Refusal) {
-	r := &Run{Job: job}
+	r := &Run{Job: job, order: worker.Order{Callable: job.Descriptor.Callable}}
 	r.watch.init(r)
 	if !r.Descriptor.Supervises {
 		r.Worker.Tag(&r.Start.Id)
@@ -146,39 +145,16 @@ func (r *Run) receive() {
 		}
 		return
 	}
-	if fault := r.handle(event); fault != "" {
+	if fault := r.order.Check(event); fault != "" {
 		r.ended, r.refusal = true, nil
 		r.watch.stop(verdict{status: journal.Lost, reason: "broke the protocol: " + fault, atOnce: true})
+		return
 	}
+	r.handle(event)
 }
 
-// handle returns how the event broke the protocol, if it did.
-func (r *Run) handle(event *protocol.ExecResponse) (fault string) {
-	switch {
-	case r.result != nil && event.GetResult() != nil:
-		return "it sent two results"
-	case r.result != nil || r.refusal != nil:
-		return "it went on after its last word"
-	}
+func (r *Run) handle(event *protocol.ExecResponse) {
 	switch event := event.GetEvent().(type) {
-	case *protocol.ExecResponse_Progress, *protocol.ExecResponse_Refusal, *protocol.ExecResponse_Started:
-		if r.started {
-			return "it went back to starting after it had started"
-		}
-		r.handleStart(event)
-	case nil:
-		return "it sent an event that this host does not know"
-	default:
-		if !r.started {
-			return "it did not say that it had started"
-		}
-		return r.handleRunning(event)
-	}
-	return ""
-}
-
-func (r *Run) handleStart(event any) {
-	switch event := event.(type) {
 	case *protocol.ExecResponse_Progress:
 		r.watch.enter(preparing)
 		if r.Progress != nil {
@@ -194,37 +170,15 @@ func (r *Run) handleStart(event any) {
 	case *protocol.ExecResponse_Started:
 		r.started = true
 		r.watch.enter(running)
-	}
-}
-
-func (r *Run) handleRunning(event any) (fault string) {
-	switch event := event.(type) {
 	case *protocol.ExecResponse_Output:
 		r.deliver(event.Output)
 	case *protocol.ExecResponse_InputWanted:
-		if !r.wantInput() {
-			return "it asked for input again before it had any"
-		}
+		r.wantInput()
 	case *protocol.ExecResponse_Result:
 		r.result, r.ended = event.Result, event.Result.GetKeepsStream()
 		r.watch.enter(closing)
-		return r.checkResult()
+		r.output.Add(int64(len(r.result.GetValueJson())))
 	}
-	return ""
-}
-
-func (r *Run) checkResult() (fault string) {
-	value, limit := r.result.GetValueJson(), sdk.Limit(r.result.GetLimit())
-	switch {
-	case limit != "" && budget.Field(&r.Limits, limit) == nil:
-		return fmt.Sprintf("it named a limit %.40q that does not exist", limit)
-	case len(value) > 0 && !r.Descriptor.Callable:
-		return "it returned a value although it is not callable"
-	case len(value) > 0 && !json.Valid(value):
-		return "its value is not JSON"
-	}
-	r.output.Add(int64(len(value)))
-	return ""
 }
 
 // deliver passes output on, up to the exact limit.
@@ -253,18 +207,13 @@ func (r *Run) deliver(output *protocol.Output) {
 	}
 }
 
-// wantInput reports false if the plugin is already waiting for some.
-func (r *Run) wantInput() bool {
+// wantInput never blocks, since the order allows one request at a time.
+func (r *Run) wantInput() {
 	if r.wanted == nil {
 		r.wanted = make(chan struct{}, 1)
 		go r.feed(r.wanted)
 	}
-	select {
-	case r.wanted <- struct{}{}:
-		return true
-	default:
-		return false
-	}
+	r.wanted <- struct{}{}
 }
 
 // feed answers each request for input with one read of the caller's.
@@ -284,6 +233,7 @@ func (r *Run) feed(wanted <-chan struct{}) {
 			r.watch.stop(verdict{status: journal.Cancelled, reason: "its input could not be read: " + err.Error()})
 			return
 		}
+		r.order.Answering()
 		r.send(&protocol.ExecRequest{Event: &protocol.ExecRequest_Input{Input: &protocol.Input{Data: buf[:n]}}})
 	}
 }

@@ -1,4 +1,5 @@
-// Package worker starts one plugin process, connects to it, and ends it together with all that it started.
+// Package worker starts one plugin process, connects to it, and ends it together with all that it started. The host
+// and the plugin kit both use it, so a plugin is verified just as it will be run.
 package worker
 
 import (
@@ -22,7 +23,6 @@ import (
 	"github.com/hashicorp/go-plugin/runner"
 	"google.golang.org/grpc"
 
-	"github.com/bulkhead-run/bulkhead/host/internal/secret"
 	"github.com/bulkhead-run/bulkhead/internal/proc"
 	"github.com/bulkhead-run/bulkhead/sdk/protocol"
 )
@@ -48,9 +48,10 @@ type Spec struct {
 	// Pins maps a file to the SHA-256 that it must have.
 	Pins map[string]string
 	// RunDir is where the worker's private folder goes.
-	RunDir  string
-	Log     hclog.Logger
-	Secrets *secret.Masker
+	RunDir string
+	Log    hclog.Logger
+	// Mask hides the config's secrets in what the plugin logs.
+	Mask func(string) string
 }
 
 // Worker is a running plugin.
@@ -86,7 +87,7 @@ func Start(ctx context.Context, spec Spec) (*Worker, error) {
 	defer done()
 
 	w := &Worker{process: newProcess(), stderr: &lastWords{}}
-	log := &pluginLog{Logger: spec.Log, secrets: spec.Secrets, exec: &w.exec}
+	log := &pluginLog{Logger: spec.Log, mask: spec.Mask, exec: &w.exec}
 	w.client = plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  protocol.Handshake,
 		Plugins:          protocol.Plugins(nil),

@@ -7,15 +7,13 @@ import (
 	"sync/atomic"
 
 	"github.com/hashicorp/go-hclog"
-
-	"github.com/bulkhead-run/bulkhead/host/internal/secret"
 )
 
 // pluginLog passes on what a plugin says, without the config's secrets and with the exec that it was running.
 type pluginLog struct {
 	hclog.Logger
-	secrets *secret.Masker
-	exec    *atomic.Pointer[string]
+	mask func(string) string
+	exec *atomic.Pointer[string]
 }
 
 func (l *pluginLog) Log(level hclog.Level, message string, args ...any) {
@@ -23,16 +21,17 @@ func (l *pluginLog) Log(level hclog.Level, message string, args ...any) {
 		return
 	}
 	args = slices.Clone(args)
-	if l.secrets != nil {
-		for i, arg := range args {
-			args[i] = l.secrets.Mask(fmt.Sprint(arg))
+	for i, arg := range args {
+		text := fmt.Sprint(arg)
+		if masked := l.mask(text); masked != text {
+			args[i] = masked
 		}
 	}
 	tagged := slices.ContainsFunc(args, func(arg any) bool { name, _ := arg.(string); return name == "exec" })
 	if id := l.exec.Load(); id != nil && !tagged {
 		args = append(args, "exec", *id)
 	}
-	l.Logger.Log(level, l.secrets.Mask(message), args...)
+	l.Logger.Log(level, l.mask(message), args...)
 }
 
 func (l *pluginLog) Trace(message string, args ...any) { l.Log(hclog.Trace, message, args...) }
@@ -42,7 +41,7 @@ func (l *pluginLog) Warn(message string, args ...any)  { l.Log(hclog.Warn, messa
 func (l *pluginLog) Error(message string, args ...any) { l.Log(hclog.Error, message, args...) }
 
 func (l *pluginLog) Named(name string) hclog.Logger {
-	return &pluginLog{Logger: l.Logger.Named(name), secrets: l.secrets, exec: l.exec}
+	return &pluginLog{Logger: l.Logger.Named(name), mask: l.mask, exec: l.exec}
 }
 
 // Write logs what a plugin prints after the handshake.
