@@ -11,7 +11,6 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/container/internal/docker"
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox"
-	"github.com/bulkhead-run/bulkhead/sdk/suggest"
 )
 
 const (
@@ -21,12 +20,9 @@ const (
 
 // Config is the backend's config block. Each setting that lists its values defaults to the first.
 type Config struct {
+	sandbox.Config
 	// Driver is "native" or "docker".
 	Driver string `json:"driver"`
-	// Language is "shell", "javascript" or "python".
-	Language sandbox.Language `json:"language"`
-	// Lifecycle is "workspace" or "exec".
-	Lifecycle sandbox.Lifecycle `json:"lifecycle"`
 	// Toolchains are host folders that guests see read-only at the same path. A bin folder in one is put on PATH.
 	Toolchains []string `json:"toolchains"`
 
@@ -47,9 +43,8 @@ type Config struct {
 // resolve fills in defaults and makes paths absolute.
 func (c *Config) resolve(dir string) sdk.Diagnostics {
 	mistakes := slices.Concat(
-		choose("driver", &c.Driver, driverNative, driverDocker),
-		choose("language", &c.Language, sandbox.Shell, sandbox.JavaScript, sandbox.Python),
-		choose("lifecycle", &c.Lifecycle, sandbox.PerWorkspace, sandbox.PerExec),
+		sandbox.Choose("driver", &c.Driver, driverNative, driverDocker),
+		c.Resolve(),
 	)
 	c.Toolchains = slices.Clone(c.Toolchains)
 	for i := range c.Toolchains {
@@ -70,20 +65,6 @@ func (c *Config) resolve(dir string) sdk.Diagnostics {
 
 func mistake(setting, summary, detail string) sdk.Diagnostics {
 	return sdk.Diagnostics{{Path: []string{setting}, Summary: summary, Detail: detail}}
-}
-
-func choose[T ~string](setting string, value *T, choices ...T) sdk.Diagnostics {
-	if *value == "" {
-		*value = choices[0]
-	}
-	if slices.Contains(choices, *value) {
-		return nil
-	}
-	names := make([]string, len(choices))
-	for i, choice := range choices {
-		names[i] = string(choice)
-	}
-	return mistake(setting, fmt.Sprintf("Unknown %s %q", setting, *value), suggest.Hint(string(*value), names))
 }
 
 func absolute(name, dir string) (string, error) {
@@ -112,8 +93,8 @@ func resolveToolchain(folder *string, dir string) (err error) {
 
 func (c *Config) resolveDocker(dir string) sdk.Diagnostics {
 	mistakes := slices.Concat(
-		choose("runtime", &c.Runtime, docker.Runc, docker.Runsc),
-		choose("pull", &c.Pull, docker.PullMissing, docker.PullAlways, docker.PullNever),
+		sandbox.Choose("runtime", &c.Runtime, docker.Runc, docker.Runsc),
+		sandbox.Choose("pull", &c.Pull, docker.PullMissing, docker.PullAlways, docker.PullNever),
 	)
 	if c.Image == "" {
 		mistakes = append(mistakes, mistake("image", "Missing image", "The docker driver needs an image with a shell.")...)

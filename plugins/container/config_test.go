@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/bulkhead-run/bulkhead/sdk"
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox"
 )
 
 func TestEveryMistakeInTheConfigIsReported(t *testing.T) {
@@ -16,7 +17,7 @@ func TestEveryMistakeInTheConfigIsReported(t *testing.T) {
 		config Config
 		want   []string
 	}{
-		{Config{Driver: "dokcer", Language: "pyhton", Lifecycle: "always"}, []string{
+		{Config{Driver: "dokcer", Config: sandbox.Config{Language: "pyhton", Lifecycle: "always"}}, []string{
 			`driver: Unknown driver "dokcer": Did you mean "docker"?`, `Did you mean "python"?`, "exec, workspace",
 		}},
 		{Config{Runtime: "runsc", Image: "debian"}, []string{"image: Not a setting", "runtime: Not a setting"}},

@@ -4,7 +4,6 @@ package container
 
 import (
 	"context"
-	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -31,7 +30,6 @@ type driver interface {
 type backend struct {
 	*sandbox.Supervisor
 	sdk.HealthChecker
-	descriptor sdk.Descriptor
 }
 
 // Open checks the config, and starts nothing.
@@ -43,11 +41,10 @@ func Open(_ context.Context, config Config, setup sdk.Setup) (sdk.Backend, error
 	d := newDriver(config, path, setup.Owner)
 	return &backend{
 		Supervisor: sandbox.NewSupervisor(sandbox.Options{
-			Driver: d, Language: config.Language, Lifecycle: config.Lifecycle, Path: path,
+			Config: config.Config, Setup: setup, Driver: d, Traits: traits(config, d), Path: path,
 			QuickStop: config.Driver == driverNative,
 		}),
 		HealthChecker: d,
-		descriptor:    describe(config, d, setup.Access),
 	}, nil
 }
 
@@ -67,37 +64,15 @@ func newDriver(config Config, path []string, owner sdk.Owner) driver {
 	})
 }
 
-func (b *backend) Describe() sdk.Descriptor { return b.descriptor }
-
-func describe(config Config, d driver, access sdk.Access) sdk.Descriptor {
-	held := sdk.Sampled
-	if d.HasCgroups() {
-		held = sdk.Hard
+func traits(config Config, d driver) sandbox.Traits {
+	t := sandbox.Traits{
+		Type: "container", Userland: "this machine's Linux userland", Labels: map[string]string{"driver": config.Driver},
+		Confinement: d.Confinement(), Cgroups: d.HasCgroups(), HostPaths: config.Toolchains,
 	}
-	userland, labels := "this machine's Linux userland", map[string]string{"driver": config.Driver}
-	hostPaths := config.Toolchains
 	if config.Driver == driverDocker {
-		userland = "the image " + config.Image
-		labels["image"], labels["runtime"] = config.Image, config.Runtime
-		hostPaths = append(slices.Clip(hostPaths), config.Agent)
+		t.Userland = "the image " + config.Image
+		t.Labels["image"], t.Labels["runtime"] = config.Image, config.Runtime
+		t.HostPaths = append(slices.Clip(t.HostPaths), config.Agent)
 	}
-	labels["language"], labels["lifecycle"] = string(config.Language), string(config.Lifecycle)
-	return sdk.Descriptor{
-		Type:        "container",
-		Description: fmt.Sprintf("Real %s and native programs, in %s", config.Language.Programs()[0], userland),
-		SourceKind:  config.Language.SourceKind(),
-		Callable:    config.Language.Callable(),
-		Capabilities: sdk.Capabilities{
-			Execution: sdk.Execution{Streaming: new(true), Cancellable: new(true), Resumable: new(true)},
-			Security: sdk.Security{
-				Access: access, Filesystem: new(true), Network: new(false), Native: new(true), Confinement: d.Confinement(),
-			},
-			Labels: labels,
-		},
-		Supervises: true,
-		Limits: map[sdk.Limit]sdk.Enforcement{
-			sdk.LimitCPU: sdk.Sampled, sdk.LimitDisk: sdk.Sampled, sdk.LimitMemory: held, sdk.LimitProcesses: held,
-		},
-		HostPaths: hostPaths,
-	}
+	return t
 }

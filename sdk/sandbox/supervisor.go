@@ -9,22 +9,13 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
-// Lifecycle says how long a sandbox lives.
-type Lifecycle string
-
-// The lifecycles.
-const (
-	// PerWorkspace keeps one sandbox for as long as the worker lives. Execs that overlap share its loopback.
-	PerWorkspace Lifecycle = "workspace"
-	// PerExec gives each exec a sandbox that no other has used or will use.
-	PerExec Lifecycle = "exec"
-)
-
 // Options set up a [Supervisor].
 type Options struct {
-	Driver    Driver
-	Language  Language
-	Lifecycle Lifecycle
+	// Config has been resolved.
+	Config
+	Setup  sdk.Setup
+	Driver Driver
+	Traits Traits
 	// Path lists folders in the sandbox to search for programs before the usual ones.
 	Path []string
 	// QuickStop says that removing a sandbox seldom fails, so that under PerExec a result need not wait for it. A
@@ -32,8 +23,8 @@ type Options struct {
 	QuickStop bool
 }
 
-// Supervisor is all of a backend but Describe and Health, for a plugin to embed. It is also an [sdk.Binder], an
-// [sdk.Preparer], an [sdk.Dialer] and an io.Closer. The descriptor must set Supervises.
+// Supervisor is all of a backend but Health, for a plugin to embed. It is also an [sdk.Binder], an
+// [sdk.Preparer], an [sdk.Dialer] and an io.Closer.
 type Supervisor struct {
 	options Options
 	binding *sdk.Binding

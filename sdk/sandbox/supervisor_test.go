@@ -59,7 +59,7 @@ func (d *fakeDriver) Start(ctx context.Context, spec Spec) (*Sandbox, error) {
 // supervise runs a test on a fake clock, and checks that Close leaves no sandbox.
 func supervise(t *testing.T, d *fakeDriver, lifecycle Lifecycle, test func(t *testing.T, s *Supervisor)) {
 	synctest.Test(t, func(t *testing.T) {
-		s := NewSupervisor(Options{Driver: d, Lifecycle: lifecycle})
+		s := NewSupervisor(Options{Driver: d, Config: Config{Lifecycle: lifecycle}})
 		_ = s.Bind(t.Context(), &sdk.Binding{})
 		test(t, s)
 		if err := s.Close(); err != nil || d.started.Load() != d.stopped.Load() {

@@ -1,10 +1,8 @@
-//go:build linux
-
-package container_test
+package sandboxtest
 
 import "testing"
 
-func TestRealWork(t *testing.T) {
+func testRealWork(t *testing.T, d Driver) {
 	jobs := []struct {
 		needs        []string
 		files        map[string]string
@@ -35,16 +33,14 @@ func TestRealWork(t *testing.T) {
 			want:   "guest guest@bulkhead.invalid first\n",
 		},
 	}
-	eachDriver(t, func(t *testing.T, d driver) {
-		for _, job := range jobs {
-			t.Run(job.needs[len(job.needs)-1], func(t *testing.T) {
-				w := open(t, d)
-				w.need(job.needs...)
-				for name, content := range job.files {
-					w.write(name, content)
-				}
-				w.expect(job.source, job.want)
-			})
-		}
-	})
+	for _, job := range jobs {
+		t.Run(job.needs[len(job.needs)-1], func(t *testing.T) {
+			w := d.Open(t)
+			w.Need(job.needs...)
+			for name, content := range job.files {
+				w.Write(name, content)
+			}
+			w.Expect(job.source, job.want)
+		})
+	}
 }

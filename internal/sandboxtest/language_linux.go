@@ -1,6 +1,4 @@
-//go:build linux
-
-package container_test
+package sandboxtest
 
 import (
 	"strings"
@@ -13,37 +11,35 @@ import (
 // program is a guest and what must come of it. It fails if and only if stderr is set.
 type program struct{ source, input, stdout, value, stderr string }
 
-func runPrograms(t *testing.T, language sandbox.Language, kind string, files map[string]string, programs []program) {
-	eachDriver(t, func(t *testing.T, d driver) {
-		open(t, d).need(language.Programs()...)
-		w := newWorker(t, d)
-		w.config.Language = language
-		for name, content := range files {
-			w.write(name, content)
-		}
-		if descriptor := w.open().Describe(); descriptor.SourceKind != kind || !descriptor.Callable {
-			t.Errorf("descriptor: %+v", descriptor)
-		}
-		for _, p := range programs {
-			r := w.run(p.source, stdin(strings.NewReader("typed")), func(req *sdk.Request) {
-				if p.input != "" {
-					req.Input = []byte(p.input)
-				}
-			})
-			if r.stdout.String() != p.stdout || string(r.Value) != p.value || (r.ExitCode != 0) != (p.stderr != "") ||
-				!strings.Contains(r.stderr.String(), p.stderr) || p.stderr == "" && r.stderr.String() != "" {
-				t.Errorf("%.200s\ngot %.200q, value %.200s, exit %d, %s\n%.1500s", p.source, r.stdout.String(), r.Value,
-					r.ExitCode, r.Limit, r.stderr.String())
+func runPrograms(t *testing.T, d Driver, language sandbox.Language, kind string, files map[string]string, programs []program) {
+	d.Open(t).Need(language.Programs()...)
+	w := d.New(t)
+	w.Config.Language = language
+	for name, content := range files {
+		w.Write(name, content)
+	}
+	if descriptor := w.Open().Describe(); descriptor.SourceKind != kind || !descriptor.Callable {
+		t.Errorf("descriptor: %+v", descriptor)
+	}
+	for _, p := range programs {
+		r := w.Run(p.source, Stdin(strings.NewReader("typed")), func(req *sdk.Request) {
+			if p.input != "" {
+				req.Input = []byte(p.input)
 			}
+		})
+		if r.Stdout.String() != p.stdout || string(r.Value) != p.value || (r.ExitCode != 0) != (p.stderr != "") ||
+			!strings.Contains(r.Stderr.String(), p.stderr) || p.stderr == "" && r.Stderr.String() != "" {
+			t.Errorf("%.200s\ngot %.200q, value %.200s, exit %d, %s\n%.1500s", p.source, r.Stdout.String(), r.Value,
+				r.ExitCode, r.Limit, r.Stderr.String())
 		}
-	})
+	}
 }
 
 var largeText = `"` + strings.Repeat("é", 4<<20) + `"`
 
-func TestJavaScriptKeepsTheModuleContract(t *testing.T) {
+func testJavaScriptKeepsTheModuleContract(t *testing.T, d Driver) {
 	files := map[string]string{"lib/n.mjs": "export const n = 41;", "node_modules/p/index.js": "exports.five = 5;"}
-	runPrograms(t, sandbox.JavaScript, "module", files, []program{
+	runPrograms(t, d, sandbox.JavaScript, "module", files, []program{
 		{source: `import { n } from "./lib/n.mjs"; import { five } from "p"; console.log(await n + 1, five)`, stdout: "42 5\n"},
 		{source: `export default async ({ a }) => ({ sum: a + 1 })`, input: `{"a":1}`, value: `{"sum":2}`},
 		{source: "\ufeff#!/usr/bin/env node\r\nexport default [1, null]\r\n", value: `[1,null]`},
@@ -59,9 +55,9 @@ func TestJavaScriptKeepsTheModuleContract(t *testing.T) {
 	})
 }
 
-func TestPythonCallsMain(t *testing.T) {
+func testPythonCallsMain(t *testing.T, d Driver) {
 	const guard = "\nif __name__ == '__main__':\n    main()\n"
-	runPrograms(t, sandbox.Python, "python", map[string]string{"helper.py": "N = 41"}, []program{
+	runPrograms(t, d, sandbox.Python, "python", map[string]string{"helper.py": "N = 41"}, []program{
 		{source: "import helper\nprint(helper.N + 1, input(), __name__)", stdout: "42 typed __main__\n"},
 		{source: "def main(input):\n    return {'sum': input['a'] + 1}", input: `{"a":1}`, value: `{"sum":2}`},
 		{source: "\ufeffasync def main(input):\r\n    return [input]\r\n", value: `[null]`},
