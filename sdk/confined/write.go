@@ -90,13 +90,20 @@ func (f *FS) existsOrNot(p place) error {
 }
 
 // Link makes newName another name for a file. Both must be in the writable part of one mount.
-func (f *FS) Link(oldName, newName string) error {
-	return pathError("link", oldName, f.doBoth(f, oldName, trimSlashes(newName), func(from, to place, _ *Info) error {
+func (f *FS) Link(oldName, newName string) error { return f.link(f, false, oldName, newName) }
+
+// LinkFrom is Link for a writable file of another file system, which must be on the same disk.
+func (f *FS) LinkFrom(source *FS, oldName, newName string) error {
+	return f.session.during(func() error { return f.link(source, true, oldName, newName) })
+}
+
+func (f *FS) link(source *FS, acrossMounts bool, oldName, newName string) error {
+	return pathError("link", oldName, f.doBoth(source, oldName, trimSlashes(newName), func(from, to place, _ *Info) error {
 		if strings.HasSuffix(newName, "/") {
 			return f.existsOrNot(to)
 		}
 		return f.create(to, 0, func() error {
-			if from.mount != to.mount || from.readOnly() {
+			if from.mount != to.mount && !acrossMounts || from.readOnly() {
 				return syscall.EXDEV
 			}
 			return linkAt(from, to)
@@ -226,6 +233,15 @@ func (f *FS) Chmod(name string, mode fs.FileMode) error {
 		}
 		return chmodAt(p, mode)
 	}))
+}
+
+// OpenUp gives a file's owner the permissions that it lacks of need, and returns the function that takes them back.
+// A guest's chmod must not stop a plain user from recording or restoring its files.
+func (f *FS) OpenUp(name string, info *Info, need fs.FileMode) (shut func()) {
+	if info.Mode()&need == need || os.Geteuid() == 0 || f.Chmod(name, info.Mode()|need) != nil {
+		return func() {}
+	}
+	return func() { _ = f.Chmod(name, info.Mode()) } // It fails if the file has gone.
 }
 
 // Chtimes sets a file's access and modification times. A zero time is left as it is.

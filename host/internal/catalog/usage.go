@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/bulkhead-run/bulkhead/host/internal/database"
-	"github.com/bulkhead-run/bulkhead/host/internal/tree"
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
 )
 
@@ -157,7 +156,7 @@ type sizer struct {
 const unmeasurable = 1 << 40
 
 func (s *sizer) add(dir string, info *confined.Info) {
-	defer tree.OpenUp(s.files, dir, info, 0o500)()
+	defer s.files.OpenUp(dir, info, 0o500)()
 	entries, err := s.files.ReadDirInfo(dir)
 	if errors.Is(err, syscall.ENAMETOOLONG) {
 		s.size = max(s.size, unmeasurable)

@@ -64,7 +64,7 @@ func (r *restorer) clear(ctx context.Context, dir string, was []*tree.Node) erro
 func (r *restorer) clearPair(ctx context.Context, p tree.Pair) error {
 	if p.BothFolders() {
 		if p.Now.Mode()&0o700 != 0o700 || !p.SameMode() {
-			tree.OpenUp(r.files, p.Path, p.Now, 0o700)
+			r.files.OpenUp(p.Path, p.Now, 0o700)
 			r.modes = append(r.modes, folderMode{p.Path, p.Was.Mode})
 		}
 		return r.clear(ctx, p.Path, p.Was.Children)
@@ -81,7 +81,7 @@ func (r *restorer) clearPair(ctx context.Context, p tree.Pair) error {
 	if p.Now == nil || r.files.RemoveAll(p.Path) == nil {
 		return nil
 	}
-	tree.OpenUp(r.files, p.Path, p.Now, 0o700)
+	r.files.OpenUp(p.Path, p.Now, 0o700)
 	return r.discard(p.Path)
 }
 

@@ -165,7 +165,7 @@ func (s *Store) complete(ctx context.Context, scanner *tree.Scanner, pack *packW
 	if node.Mode.IsRegular() {
 		return storeFile(ctx, scanner, pack, name, info, node)
 	}
-	defer tree.OpenUp(scanner.Files, name, info, 0o500)()
+	defer scanner.Files.OpenUp(name, info, 0o500)()
 	kept := node.Children[:0]
 	for _, child := range node.Children {
 		switch err := s.complete(ctx, scanner, pack, tree.Join(name, child.Name), child); {

@@ -35,7 +35,7 @@ func readEntry(view *tree.View, name string, info *confined.Info, take func(*Ent
 	e := &Entry{Name: name, Mode: info.Mode() & tree.ModeBits, ModTime: info.ModTime()}
 	switch {
 	case info.IsDir():
-		defer tree.OpenUp(view.Files, name, info, 0o500)()
+		defer view.Files.OpenUp(name, info, 0o500)()
 		if err := take(e); err != nil {
 			return err
 		}

@@ -27,7 +27,7 @@ func (m *Merge) Apply() error {
 		// Moving a folder to another parent writes to it.
 		shut := info.IsDir() && info.Mode()&0o200 == 0
 		if shut {
-			tree.OpenUp(m.From, name, info, 0o200)
+			m.From.OpenUp(name, info, 0o200)
 		}
 		err := m.Into.Files.RenameFrom(m.From, name, name)
 		if shut && err == nil {
@@ -54,8 +54,8 @@ func (m *Merge) place(name string, incoming *confined.Info, move func(string, *c
 	case err != nil:
 		return err
 	case existing.IsDir() && incoming.IsDir():
-		defer tree.OpenUp(m.From, name, incoming, 0o700)()
-		defer tree.OpenUp(m.Into.Files, name, existing, 0o700)()
+		defer m.From.OpenUp(name, incoming, 0o700)()
+		defer m.Into.Files.OpenUp(name, existing, 0o700)()
 		return m.walk(name, move)
 	case existing.IsDir() || incoming.IsDir():
 		return sdk.Refuse(sdk.CodeExists, "%q is a folder on one side and a file or link on the other; move one out of the way", name)

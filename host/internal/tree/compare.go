@@ -140,7 +140,7 @@ func (s *Scanner) compare(ctx context.Context, p Pair, visit func(Pair) error) e
 		was = p.Was.Children
 	}
 	if isDir {
-		defer OpenUp(s.Files, p.Path, p.Now, 0o500)()
+		defer s.Files.OpenUp(p.Path, p.Now, 0o500)()
 		var err error
 		if now, err = s.List(p.Path); err != nil && wasDir && !errors.Is(err, fs.ErrNotExist) {
 			return err

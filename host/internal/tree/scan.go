@@ -100,7 +100,7 @@ func (s *Scanner) scanEntry(ctx context.Context, spare chan struct{}, name strin
 	node.Name, node.Mode = info.Name(), recorded(info.Mode())
 	switch kindOf(node.Mode) {
 	case kindDir:
-		defer OpenUp(s.Files, name, info, 0o500)()
+		defer s.Files.OpenUp(name, info, 0o500)()
 		return s.scanDir(ctx, spare, name, node)
 	case kindLink:
 		node.Target, err = s.Files.Readlink(name)

@@ -3,8 +3,6 @@
 package tree
 
 import (
-	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -45,17 +43,8 @@ func (v *View) List(dir string) ([]*confined.Info, error) {
 
 // Open opens a file for reading, even one that its owner has shut.
 func (v *View) Open(name string, info *confined.Info) (*confined.File, error) {
-	defer OpenUp(v.Files, name, info, 0o400)()
+	defer v.Files.OpenUp(name, info, 0o400)()
 	return v.Files.Open(name)
-}
-
-// OpenUp gives a file's owner the permissions that it lacks of need, and returns the function that takes them back.
-// A guest's chmod must not stop a plain user's host from recording or restoring its files.
-func OpenUp(files *confined.FS, name string, info *confined.Info, need fs.FileMode) (shut func()) {
-	if info.Mode()&need == need || os.Geteuid() == 0 || files.Chmod(name, info.Mode()|need) != nil {
-		return func() {}
-	}
-	return func() { _ = files.Chmod(name, info.Mode()) } // It fails if the file has gone.
 }
 
 // Join returns the path of an entry of dir.
