@@ -1,0 +1,190 @@
+package egress
+
+import (
+	"bytes"
+	"compress/zlib"
+	"encoding/base64"
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+// ShortestSecret is the least that can be masked without spoiling every reply.
+const ShortestSecret = 4
+
+// mask overwrites secrets with as many stars, so that lengths stay true.
+type mask struct {
+	forms   [][]byte
+	longest int
+}
+
+func newMask(headers []Header) *mask {
+	var forms []string
+	for _, h := range headers {
+		for _, secret := range h.secretParts() {
+			if len(secret) >= ShortestSecret {
+				forms = append(forms, spellings(secret)...)
+			}
+		}
+	}
+	slices.Sort(forms)
+	m := &mask{}
+	for _, form := range slices.Compact(forms) {
+		m.forms, m.longest = append(m.forms, []byte(form)), max(m.longest, len(form))
+	}
+	return m
+}
+
+// secretParts returns the credentials after any scheme such as Bearer, and what a server may find inside them.
+func (h Header) secretParts() []string {
+	credentials := h.Value[strings.LastIndexByte(h.Value, ' ')+1:]
+	parts := append([]string{h.Value, credentials}, h.Secrets...)
+	if user, password, ok := (&http.Request{Header: http.Header{"Authorization": {h.Value}}}).BasicAuth(); ok {
+		// A user's name is all over a reply, unless it is really the key.
+		const tokenLength = 20
+		if parts = []string{credentials, user + ":" + password, password}; password == "" || len(user) >= tokenLength {
+			parts = append(parts, user)
+		}
+	}
+	return parts
+}
+
+// spellings returns a secret as it stands in plain text, JSON, a URL and base64.
+func spellings(secret string) []string {
+	encoded, _ := json.Marshal(secret)
+	inJSON := string(encoded[1 : len(encoded)-1])
+	forms := []string{secret, inJSON, strings.ReplaceAll(inJSON, "/", `\/`), url.QueryEscape(secret), url.PathEscape(secret)}
+	// What comes before the secret shifts it in its groups of three bytes, and only the whole groups are its own.
+	for shift := range 3 {
+		const leastGroups = 3
+		if groups := (len(secret) - shift) / 3; groups >= leastGroups {
+			whole := []byte(secret[shift : shift+3*groups])
+			forms = append(forms, base64.StdEncoding.EncodeToString(whole), base64.URLEncoding.EncodeToString(whole))
+		}
+	}
+	return forms
+}
+
+// find returns the places of the secrets in data, which may overlap.
+func (m *mask) find(data []byte) (places [][2]int) {
+	for _, form := range m.forms {
+		for from := 0; ; {
+			at := bytes.Index(data[from:], form)
+			if at < 0 {
+				break
+			}
+			places, from = append(places, [2]int{from + at, from + at + len(form)}), from+at+1
+		}
+	}
+	return places
+}
+
+func cover(data []byte, places [][2]int) {
+	for _, place := range places {
+		for i := place[0]; i < min(place[1], len(data)); i++ {
+			data[i] = '*'
+		}
+	}
+}
+
+func (m *mask) text(text string) string {
+	data := []byte(text)
+	cover(data, m.find(data))
+	return string(data)
+}
+
+func (m *mask) header(header http.Header) {
+	for name, values := range header {
+		for i, value := range values {
+			values[i] = m.text(value)
+		}
+		// A name has lost its case by now.
+		lower := bytes.ToLower([]byte(name))
+		if slices.ContainsFunc(m.forms, func(form []byte) bool { return bytes.Contains(lower, bytes.ToLower(form)) }) {
+			delete(header, name)
+		}
+	}
+}
+
+// maskedReader masks a stream, wherever its reads happen to end.
+type maskedReader struct {
+	source io.Reader
+	mask   *mask
+	// held is the end of the last read, which could be the start of a secret. It is kept unmasked, and covered says how
+	// much of it belongs to a secret that began earlier.
+	held    []byte
+	covered int
+	ready   []byte
+	buffer  []byte
+	err     error
+}
+
+func (r *maskedReader) Read(p []byte) (int, error) {
+	for len(r.ready) == 0 && r.err == nil {
+		r.fill()
+	}
+	if len(r.ready) == 0 {
+		return 0, r.err
+	}
+	n := copy(p, r.ready)
+	r.ready = r.ready[n:]
+	return n, nil
+}
+
+func (r *maskedReader) fill() {
+	if r.buffer == nil {
+		r.buffer = make([]byte, bufferSize/2+r.mask.longest)
+	}
+	start := copy(r.buffer, r.held)
+	n, err := r.source.Read(r.buffer[start:])
+	data := r.buffer[:start+n]
+	places := append(r.mask.find(data), [2]int{0, r.covered})
+
+	// No secret spans a line's end, so an event stream is not held up. How much is held never depends on what the
+	// secret is, or a guest could guess it byte by byte.
+	keep := len(data)
+	if r.err = err; err != io.EOF { //nolint:errorlint // Only the bare io.EOF is a whole stream's end.
+		keep = max(len(data)-r.mask.longest+1, 0)
+		keep += bytes.LastIndexByte(data[keep:], '\n') + 1
+	}
+	r.held, r.covered = append(r.held[:0], data[keep:]...), 0
+	for _, place := range places {
+		if place[0] <= keep {
+			r.covered = max(r.covered, place[1]-keep)
+		}
+	}
+	r.ready = data[:keep]
+	cover(r.ready, places)
+}
+
+// decoded undoes a response's content codings, and reports false for one that it can't.
+func decoded(body io.Reader, codings []string) (_ io.Reader, ok bool) {
+	const mostCodings, zstdWindow = 2, 8 << 20
+	for _, coding := range slices.Backward(codings) {
+		var err error
+		switch coding {
+		case "gzip", "x-gzip":
+			body, err = gzip.NewReader(body)
+		case "deflate":
+			body, err = zlib.NewReader(body)
+		case "br":
+			body = brotli.NewReader(body)
+		case "zstd":
+			// With one goroutine the decoder holds nothing that needs closing.
+			body, err = zstd.NewReader(body, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(zstdWindow))
+		default:
+			return nil, false
+		}
+		if err != nil || len(codings) > mostCodings {
+			return nil, false
+		}
+	}
+	return body, true
+}
