@@ -60,8 +60,8 @@ func (t *hostTools) Call(ctx context.Context, name string, arguments json.RawMes
 	switch {
 	case !t.caller.tools:
 		return nil, errors.New("this backend is granted no tools")
-	case len(name)+len(arguments) > protocol.MaxPayload:
-		return nil, fmt.Errorf("the arguments are larger than %d MiB", protocol.MaxPayload>>20)
+	case len(arguments) > protocol.MaxArguments || len(name) > protocol.MaxArguments:
+		return nil, fmt.Errorf("the arguments are larger than %d MiB", protocol.MaxArguments>>20)
 	}
 	kind := &protocol.Call_CallTool{CallTool: &protocol.CallTool{Name: wireText(name), ArgumentsJson: arguments}}
 	a, err := t.call(ctx, protocol.CallWeight(arguments), &protocol.Call{Kind: kind})

@@ -69,6 +69,8 @@ type Worker struct {
 	exec    atomic.Pointer[string]
 	kept    atomic.Pointer[Stream]
 	release sync.Once
+	// switchboard is nil unless the worker was bound with tools or a network.
+	switchboard *switchboard
 	// helpers are the plugin's own processes: those that were there before any guest.
 	helpers []int
 	// leanest is the least memory that the worker has had between execs.

@@ -2058,7 +2058,7 @@ func (*ListTools) Descriptor() ([]byte, []int) {
 type CallTool struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// An object of at most 16 MiB. Empty means {}.
+	// An object of at most 4 MiB. Empty means {}.
 	ArgumentsJson []byte `protobuf:"bytes,2,opt,name=arguments_json,json=argumentsJson,proto3" json:"arguments_json,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -20,6 +20,8 @@ const (
 	MaxChunk = 256 << 10
 	// Window is how much a stream may have in flight. Fixing it spares gRPC's bandwidth probes.
 	Window = 1 << 20
+	// MaxArguments bounds the JSON that a tool is called with, which the host must decode to check.
+	MaxArguments = 4 << 20
 	// MaxCalls bounds the tool calls that an exec has under way, each counted by [CallWeight].
 	MaxCalls = 256
 )

@@ -82,11 +82,16 @@ func (s *Session) Trust() []byte {
 	return slices.Concat(s.authority.pem, []byte(s.gateway.policy.Trust))
 }
 
-// Serve takes over a guest's connection, and returns at once.
-func (s *Session) Serve(conn net.Conn) error {
+// Connect serves a guest on the connection that dial makes, and returns at once.
+func (s *Session) Connect(dial func() (net.Conn, error)) error {
 	if s.connections.Add(1) > maxConnections {
 		s.connections.Add(-1)
-		return errors.Join(fmt.Errorf("refused: an exec may have at most %d connections open", maxConnections), conn.Close())
+		return fmt.Errorf("refused: an exec may have at most %d connections open", maxConnections)
+	}
+	conn, err := dial()
+	if err != nil {
+		s.connections.Add(-1)
+		return err
 	}
 	guest := &guestConn{ownedConn: s.own(conn, func() { s.connections.Add(-1) }), session: s}
 	proxy{Session: s, guest: guest}.serve(guest)
