@@ -149,7 +149,7 @@ func (b *backend) launch(ctx context.Context) (*worker.Worker, error) {
 
 func (b *backend) spec() worker.Spec {
 	spec := worker.Spec{
-		Command: b.Plugin.Command, Dir: b.host.config.Dir, Pins: b.Plugin.Pins,
+		Command: b.Plugin.Command, Dir: b.host.config.Dir, Pins: b.Plugin.Pins, Attach: b.Plugin.Attach,
 		RunDir: b.host.data.RunDir(), Log: b.log, Mask: b.mask,
 	}
 	if b.Plugin.Builtin {
@@ -226,6 +226,9 @@ func (b *backend) startStep(ctx context.Context, w *worker.Worker, what string, 
 	case limited.Err() != nil || status.Code(err) == codes.DeadlineExceeded:
 		refusal.Code = sdk.CodeStartTimeout
 		reason = fmt.Sprintf("it took more than %s; see its log, or raise start_timeout", units.FormatDuration(b.StartTimeout))
+		if silent, ok := errors.AsType[*worker.NoHandshake](err); ok {
+			reason += silent.LastWords
+		}
 	case w != nil && status.Code(err) == codes.Unavailable && w.Died():
 		reason, cause = w.Fate(), errWorkerGone
 	}

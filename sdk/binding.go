@@ -21,13 +21,22 @@ type Binding struct {
 }
 
 // Confinement names the walls that [Binding.Lock] puts up on this machine, for [Security.Confinement].
-func Confinement() []string { return lock.Available() }
+func Confinement() []string {
+	if debugSocket() != "" {
+		return nil
+	}
+	return lock.Available()
+}
 
 // Lock confines this process for good, as a second wall behind an interpreter. Afterwards it can open only the
 // mounts, the cache folder and the descriptor's host paths, and it can start no program and open no socket.
 //
 // The system's time zones, temp folder, /dev and /proc are out of reach too: import time/tzdata if guests need zones.
+// Under a debugger Lock does nothing, since the process goes on to serve other workspaces.
 func (b *Binding) Lock() error {
+	if debugSocket() != "" {
+		return nil
+	}
 	paths := lock.Paths{Read: b.hostPaths}
 	for _, mount := range b.Mounts {
 		if mount.Writable {

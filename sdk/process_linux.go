@@ -1,13 +1,9 @@
 package sdk
 
-import (
-	"golang.org/x/sys/unix"
-	"google.golang.org/grpc"
-)
+import "golang.org/x/sys/unix"
 
-func prepareProcess() []grpc.ServerOption {
+func prepareProcess() {
 	unix.Umask(0o022)
 	// This keeps a daemon in the worker's process tree, where the host counts and kills it.
 	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-	return nil
 }

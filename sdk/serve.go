@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -18,6 +17,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/bulkhead-run/bulkhead/internal/lifeline"
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
 	"github.com/bulkhead-run/bulkhead/sdk/protocol"
 )
@@ -27,16 +27,10 @@ import (
 // The backend's config block is decoded into C by its fields' json tags. A setting that C lacks or that has the
 // wrong type is reported to the operator, with any [Diagnostics] that open returns. Open must start no sandbox: it
 // also runs when a host only lists or validates backends.
+//
+// With BULKHEAD_DEBUG set to the path of a socket, Serve instead waits there for hosts to attach.
 func Serve[C any](open func(ctx context.Context, config C, setup Setup) (Backend, error)) {
-	if os.Getenv(protocol.Handshake.MagicCookieKey) == "" {
-		fmt.Fprintf(os.Stderr, "This is a Bulkhead plugin, which a host starts. Name it in a config:\n\n"+
-			"plugin \"mine\" {\n  command = [%q]\n}\n\nbackend \"mine\" {\n  plugin = \"mine\"\n}\n", os.Args[0])
-		os.Exit(1)
-	}
-	systemOptions := prepareProcess()
-	level := hclog.LevelFromString(os.Getenv(protocol.LogLevelVariable))
-	s := &server{log: hclog.New(&hclog.LoggerOptions{Level: level, Output: os.Stderr, JSONFormat: true})}
-	s.open = func(ctx context.Context, configJSON []byte, setup Setup) (Backend, error) {
+	openJSON := func(ctx context.Context, configJSON []byte, setup Setup) (Backend, error) {
 		var config C
 		mistakes := decodeConfig(configJSON, &config)
 		backend, err := open(ctx, config, setup)
@@ -45,28 +39,64 @@ func Serve[C any](open func(ctx context.Context, config C, setup Setup) (Backend
 		}
 		return backend, err
 	}
+	prepareProcess()
+	switch {
+	case debugSocket() != "":
+		fmt.Fprintln(os.Stderr, serveVisitors(debugSocket(), openJSON))
+		os.Exit(1)
+	case os.Getenv(protocol.Handshake.MagicCookieKey) != protocol.Handshake.MagicCookieValue:
+		fmt.Fprintf(os.Stderr, startedByHand, os.Args[0], protocol.DebugVariable)
+		os.Exit(1)
+	}
+	level := hclog.LevelFromString(os.Getenv(protocol.LogLevelVariable))
+	s := &server{open: openJSON, log: hclog.New(&hclog.LoggerOptions{Level: level, Output: os.Stderr, JSONFormat: true})}
+	exit := sync.OnceFunc(func() {
+		s.closeBackend()
+		os.Exit(0)
+	})
+	s.onCloser = func() { onTerminate(exit) }
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig: protocol.Handshake,
 		Plugins:         protocol.Plugins(s),
 		Logger:          s.log,
-		GRPCServer: func(options []grpc.ServerOption) *grpc.Server {
-			return grpc.NewServer(append(slices.Concat(options, systemOptions),
-				grpc.MaxRecvMsgSize(protocol.MaxMessage),
-				grpc.StaticStreamWindowSize(protocol.Window), grpc.StaticConnWindowSize(4*protocol.Window),
-				// A kept goroutine has already grown the stack that an interpreter needs. Two serve go-plugin's own streams, and
-				// one may serve Calls.
-				grpc.NumStreamWorkers(4),
-			)...)
-		},
+		GRPCServer:      func(options []grpc.ServerOption) *grpc.Server { return newGRPCServer(exit, options...) },
 	})
-	os.Exit(0)
+	exit()
 }
+
+const startedByHand = `This is a Bulkhead plugin, which a host starts. Name it in a config:
+
+plugin "mine" {
+  command = [%q]
+}
+
+backend "mine" {
+  plugin = "mine"
+}
+
+To run it under a debugger, set %s=debug.sock.
+`
+
+// newGRPCServer calls hostGone when a connection ends.
+func newGRPCServer(hostGone func(), options ...grpc.ServerOption) *grpc.Server {
+	return grpc.NewServer(append(options,
+		lifeline.ServerOption(func() { go hostGone() }),
+		grpc.MaxRecvMsgSize(protocol.MaxMessage),
+		grpc.StaticStreamWindowSize(protocol.Window), grpc.StaticConnWindowSize(4*protocol.Window),
+		// A kept goroutine has already grown the stack that an interpreter needs. Two serve go-plugin's own streams.
+		grpc.NumStreamWorkers(3),
+	)...)
+}
+
+type opener = func(ctx context.Context, configJSON []byte, setup Setup) (Backend, error)
 
 // server is one worker.
 type server struct {
 	protocol.UnimplementedBackendServer
-	open func(context.Context, []byte, Setup) (Backend, error)
-	log  hclog.Logger
+	open opener
+	// onCloser is called if the backend has a Close method. Catching a signal costs a thread, so the others don't.
+	onCloser func()
+	log      hclog.Logger
 
 	setup  sync.Mutex // Held through Describe and Bind.
 	opened atomic.Pointer[opened]
@@ -97,24 +127,31 @@ func (s *server) Describe(ctx context.Context, req *protocol.DescribeRequest) (*
 	if err != nil {
 		return &protocol.DescribeResponse{Diagnostics: diagnosticsToWire(mergeDiagnostics(nil, err))}, nil
 	}
-	if closer, ok := backend.(io.Closer); ok {
-		s.closeOnTerminate(closer)
+	if _, ok := backend.(io.Closer); ok {
+		s.onCloser()
 	}
 	descriptor := backend.Describe()
 	s.opened.Store(&opened{backend, descriptor})
 	return &protocol.DescribeResponse{Descriptor_: descriptorToWire(descriptor)}, nil
 }
 
-func (s *server) closeOnTerminate(backend io.Closer) {
+func onTerminate(do func()) {
 	terminate := make(chan os.Signal, 1)
 	signal.Notify(terminate, syscall.SIGTERM)
 	go func() {
 		<-terminate
-		if err := backend.Close(); err != nil {
-			s.log.Warn("close failed", "error", err)
-		}
-		os.Exit(0)
+		do()
 	}()
+}
+
+func (s *server) closeBackend() {
+	if o := s.opened.Load(); o != nil {
+		if closer, ok := o.backend.(io.Closer); ok {
+			if err := closer.Close(); err != nil {
+				s.log.Warn("close failed", "error", err)
+			}
+		}
+	}
 }
 
 func (s *server) Health(ctx context.Context, _ *protocol.HealthRequest) (*protocol.HealthResponse, error) {

@@ -45,12 +45,7 @@ type offer struct {
 // Attend binds the worker, and from then on listens for its calls if it is granted tools or a network.
 func (w *Worker) Attend(ctx context.Context, request *protocol.BindRequest, network bool) (err error) {
 	if network {
-		root, done, err := shortPath(filepath.Dir(w.process.home))
-		if err != nil {
-			return err
-		}
-		go func() { <-w.Exited(); done() }()
-		request.GatewaySocket = filepath.Join(root, filepath.Base(w.process.home), "gateway")
+		request.GatewaySocket = filepath.Join(w.socketDir, "gateway")
 	}
 	if _, err = w.Bind(ctx, request); err != nil || !network && !request.GetTools() {
 		return err

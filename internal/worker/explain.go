@@ -2,108 +2,129 @@ package worker
 
 import (
 	"bytes"
+	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"runtime"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
-	"time"
 
 	"github.com/bulkhead-run/bulkhead/sdk/protocol"
 )
 
-const (
-	maxLine   = 1024
-	linesKept = 3
-)
+// NoHandshake is the error of a launch whose time ran out.
+type NoHandshake struct {
+	// LastWords is empty, or lines to put at the end of a message.
+	LastWords string
+}
+
+func (e *NoHandshake) Error() string { return "it sent no handshake in time" + e.LastWords }
 
 // explainLaunch says what went wrong from what the process did, since go-plugin's errors are only text.
-func (w *Worker) explainLaunch(err error) error {
-	if w.process.ID() == "" {
-		if errors.Is(err, syscall.ENOEXEC) {
-			return fmt.Errorf("%s is not a program for this system and processor; build it again here", w.process.cmd.Path)
-		}
-		return fmt.Errorf("it could not be started: %w", err)
+func (p *process) explainLaunch(ctx context.Context, spec Spec, err error) error {
+	if p.ID() == "" {
+		return explainExec(spec, err)
 	}
-	w.Kill()
-	line, _, _ := strings.Cut(w.process.stdout.start(), "\n")
+	p.kill()
+	p.await(closeGrace)
+	printed := p.stdout.start()
+	line, _, _ := strings.Cut(printed, "\n")
 	parts := strings.Split(strings.TrimSpace(line), "|")
-	switch version := strconv.FormatUint(uint64(protocol.Handshake.ProtocolVersion), 10); {
-	case w.process.stdout.start() == "":
-		return fmt.Errorf("it sent no handshake, and %s", w.Fate())
-	case len(parts) < 4:
-		return fmt.Errorf("it printed %q where the handshake belongs; a plugin must print nothing else on standard output%s",
-			line, w.lastWords())
+	version := strconv.FormatUint(uint64(protocol.Handshake.ProtocolVersion), 10)
+	var problem string
+	switch {
+	case ctx.Err() != nil:
+		return &NoHandshake{p.lastWords()}
+	case printed == "":
+		problem = fmt.Sprintf("it %s before its handshake; check that the command is a Bulkhead plugin and has what it needs, "+
+			"since it gets no variables but those of env and pass_env", p.ending())
+	case len(parts) < 4 || parts[0] != "1":
+		problem = fmt.Sprintf("it printed %q where the handshake belongs; "+
+			"a plugin must print nothing else on standard output, so send that to standard error", line)
 	case parts[1] != version:
-		return fmt.Errorf("it speaks version %q of the protocol, and this host speaks %s; upgrade the older one", parts[1], version)
+		problem = fmt.Sprintf("it speaks version %q of the protocol, and this host speaks %s; upgrade the older one",
+			parts[1], version)
 	default:
-		return fmt.Errorf("its handshake %q led nowhere: %w%s", line, err, w.lastWords())
+		problem = fmt.Sprintf("its handshake %q led nowhere: %s", line, err)
 	}
+	return errors.New(problem + p.lastWords())
 }
 
-// Died waits a moment for a worker whose connection broke, and reports whether its process has ended.
-func (w *Worker) Died() bool { return w.process.await(drainTime) }
-
-// Fate says how the process ended, once it has, and what it last wrote to standard error.
-func (w *Worker) Fate() string {
-	if !w.process.await(0) {
-		return "it is still running" + w.lastWords()
+// explainExec words the system's refusal to run the program.
+func explainExec(spec Spec, err error) error {
+	var pathErr *fs.PathError
+	if !errors.As(err, &pathErr) || pathErr.Op != "fork/exec" {
+		return err
 	}
-	return fmt.Sprintf("it ended with %s%s", w.process.state, w.lastWords())
+	program := spec.Command[0]
+	head, readErr := readHead(program)
+	interpreter, isScript := bytes.CutPrefix(head, []byte("#!"))
+	interpreter, _, _ = bytes.Cut(interpreter, []byte("\n"))
+	switch missing := errors.Is(err, fs.ErrNotExist); {
+	case missing && readErr != nil:
+		return fmt.Errorf("the file %s does not exist; build or install it", program)
+	case missing && isScript && bytes.HasSuffix(interpreter, []byte("\r")):
+		return fmt.Errorf("the first line of %s ends in a carriage return; save it with LF line endings", program)
+	case missing && isScript:
+		return fmt.Errorf("%s needs the interpreter %q; install that, or put another first in command", program, interpreter)
+	case missing:
+		return fmt.Errorf("%s needs a dynamic loader that this system lacks; build it again here, or link it statically", program)
+	case errors.Is(err, syscall.ENOEXEC):
+		return fmt.Errorf("%s is not a program for this system (%s/%s): %s", program, runtime.GOOS, runtime.GOARCH, misfit(head))
+	case errors.Is(err, fs.ErrPermission):
+		return fmt.Errorf("%s may not be run; make it executable, and check that its file system is not mounted noexec",
+			pathErr.Path)
+	}
+	return fmt.Errorf("it could not be started: %w", err)
 }
 
-func (w *Worker) lastWords() string {
-	if w.process.await(0) {
-		select {
-		case <-w.process.stderr.done:
-		case <-time.After(2 * drainTime):
+func readHead(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, 256))
+}
+
+// misfit says what a file that begins so is for, and what to do.
+func misfit(head []byte) string {
+	const machineAt, rebuild = 18, "; build it again here"
+	switch {
+	case bytes.HasPrefix(head, []byte("\x7fELF")) && len(head) >= machineAt+2:
+		machines := map[uint16]string{3: "386", 40: "arm", 62: "amd64", 183: "arm64", 243: "riscv64"}
+		if machine, known := machines[binary.LittleEndian.Uint16(head[machineAt:])]; known {
+			return "it is for Linux on " + machine + rebuild
 		}
+		return "it is for another processor" + rebuild
+	case bytes.HasPrefix(head, []byte("\xcf\xfa\xed\xfe")), bytes.HasPrefix(head, []byte("\xca\xfe\xba\xbe")):
+		return "it is for macOS" + rebuild
+	case bytes.HasPrefix(head, []byte("MZ")):
+		return "it is for Windows" + rebuild
 	}
-	if words := w.stderr.String(); words != "" {
-		return fmt.Sprintf(" (its last words: %q)", words)
+	return `if it is a script, put its interpreter first, as in command = ["python3", "backend.py"]`
+}
+
+func (p *process) fate() string { return "it " + p.ending() + p.lastWords() }
+
+func (p *process) ending() string {
+	if !p.await(0) {
+		return "is still running"
+	}
+	return "ended with " + p.state.String()
+}
+
+func (p *process) lastWords() string {
+	if p.await(0) {
+		closesWithin(p.stderr.done, 2*drainTime)
+	}
+	if words := p.words.String(); words != "" {
+		return strings.ReplaceAll("; its standard error ends:\n"+words, "\n", "\n  ")
 	}
 	return ""
-}
-
-// lastWords keeps the end of a plugin's standard error or, after a crash in Go, the line that comes before the stacks.
-type lastWords struct {
-	mu      sync.Mutex
-	lines   []string
-	partial []byte
-	crashed bool
-}
-
-func (l *lastWords) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for part := range bytes.Lines(p) {
-		l.partial = append(l.partial, part[:min(len(part), maxLine+1-len(l.partial))]...)
-		if bytes.HasSuffix(part, []byte("\n")) {
-			l.endLine()
-		}
-	}
-	return len(p), nil
-}
-
-func (l *lastWords) endLine() {
-	line := string(bytes.TrimSpace(l.partial))
-	if len(l.partial) > maxLine {
-		line = "(a long line)" // Cutting it could leave a part of a secret that would not be recognised.
-	}
-	l.partial = l.partial[:0]
-	switch {
-	case l.crashed || line == "":
-	case strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: "):
-		l.lines, l.crashed = []string{line}, true
-	default:
-		l.lines = append(l.lines[max(0, len(l.lines)-linesKept+1):], line)
-	}
-}
-
-func (l *lastWords) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.endLine()
-	return strings.Join(l.lines, "\n")
 }

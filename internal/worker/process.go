@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
@@ -23,9 +24,11 @@ const drainTime = 100 * time.Millisecond
 
 // process is go-plugin's runner, with our own environment, process group and way of killing.
 type process struct {
-	cmd            *exec.Cmd
-	mayBeRunning   bool
-	home           string
+	cmd          *exec.Cmd
+	mayBeRunning bool
+	// unnamedPins are checked again once the plugin has loaded.
+	unnamedPins    map[string]string
+	words          lastWords
 	running        *os.Process
 	stdout, stderr *pipeReader
 	// state is set before exited is closed.
@@ -42,14 +45,16 @@ type process struct {
 
 func newProcess() *process { return &process{exited: make(chan struct{})} }
 
-func (p *process) configure(spec Spec, handshake []string, home string) {
-	p.home, p.mayBeRunning = home, spec.MayBeRunning && spec.Command[0] == headstart.Command
+func (p *process) configure(spec Spec, handshake []string, home string) (err error) {
+	p.mayBeRunning = spec.MayBeRunning && spec.Command[0] == headstart.Command
 	p.cmd = &exec.Cmd{
 		Path: spec.Command[0], Args: slices.Clone(spec.Command), Dir: cmp.Or(spec.Dir, home),
 		Env: slices.Concat(baseEnv(home), []string{protocol.LogLevelVariable + "=" + spec.Log.GetLevel().String()},
 			spec.Env, handshake),
 	}
 	p.cmd.Args[0] = cmp.Or(spec.Title, spec.Command[0])
+	p.unnamedPins, err = mirror(filepath.Join(home, ".pinned")).startFromCopies(p.cmd, spec.Pins)
+	return err
 }
 
 func (p *process) Start(context.Context) error {
@@ -109,6 +114,9 @@ func (p *process) reap() {
 	close(p.exited)
 }
 
+func (p *process) id() int               { return p.pid }
+func (p *process) done() <-chan struct{} { return p.exited }
+
 func (p *process) alive() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -128,7 +136,6 @@ func (p *process) killLocked() {
 	p.killed = true
 }
 
-// terminate asks the process to end, and reports whether it could.
 func (p *process) terminate() bool {
 	p.descendants()
 	p.mu.Lock()
@@ -147,18 +154,18 @@ func (p *process) descendants() []int {
 	return pids
 }
 
-// await reports whether the process has ended, or never began, within the time.
 func (p *process) await(limit time.Duration) bool {
-	if p.ID() == "" {
-		return true
-	}
+	return p.ID() == "" || closesWithin(p.exited, limit)
+}
+
+func closesWithin(done <-chan struct{}, limit time.Duration) bool {
 	select {
-	case <-p.exited:
+	case <-done:
 		return true
 	default:
 	}
 	select {
-	case <-p.exited:
+	case <-done:
 		return true
 	case <-time.After(limit):
 		return false
@@ -173,7 +180,7 @@ func (p *process) Wait(context.Context) error {
 
 // Kill is what go-plugin calls after a failed handshake. It first lets a process that is on its way out show why.
 func (p *process) Kill(context.Context) error {
-	if p.stdout.ended() {
+	if closesWithin(p.stdout.done, 0) {
 		p.await(drainTime)
 	}
 	p.kill()
@@ -229,15 +236,6 @@ func (r *pipeReader) Read(p []byte) (int, error) {
 }
 
 func (r *pipeReader) Close() error { return r.file.Close() }
-
-func (r *pipeReader) ended() bool {
-	select {
-	case <-r.done:
-		return true
-	default:
-		return false
-	}
-}
 
 func (r *pipeReader) start() string {
 	r.mu.Lock()

@@ -2,7 +2,10 @@
 
 package worker
 
-import "os"
+import (
+	"net"
+	"os"
+)
 
 // Here a worker ends with its host by exiting when its connection closes, as package sdk does.
 
@@ -36,3 +39,6 @@ func shortPath(dir string) (path string, done func(), err error) {
 	}
 	return link, done, nil
 }
+
+// peerID is not needed where nothing is measured.
+func peerID(net.Conn) int { return 0 }

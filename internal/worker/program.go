@@ -14,10 +14,12 @@ import (
 type Program struct {
 	Stdin  io.WriteCloser
 	Stdout io.ReadCloser
-	worker *Worker
+
+	process *process
+	home    string
 }
 
-// StartProgram ignores the spec's pins and its head start.
+// StartProgram ignores the spec's head start.
 func StartProgram(spec Spec) (*Program, error) {
 	home, err := os.MkdirTemp(spec.RunDir, "program")
 	if err != nil {
@@ -28,15 +30,17 @@ func StartProgram(spec Spec) (*Program, error) {
 		return nil, errors.Join(err, os.Remove(home))
 	}
 	defer stdinEnd.Close()
-	w := &Worker{process: newProcess(), stderr: &lastWords{}}
-	w.process.configure(spec, nil, home)
-	w.process.cmd.Stdin = stdinEnd
-	if err := w.process.Start(context.Background()); err != nil {
-		return nil, errors.Join(w.explainLaunch(err), stdin.Close(), os.Remove(home))
+	p := newProcess()
+	if err = p.configure(spec, nil, home); err == nil {
+		p.cmd.Stdin = stdinEnd
+		err = p.Start(context.Background())
+	}
+	if err != nil {
+		return nil, errors.Join(explainExec(spec, err), stdin.Close(), os.RemoveAll(home))
 	}
 	log := &pluginLog{Logger: spec.Log, mask: spec.Mask, exec: new(atomic.Pointer[string])}
-	go logLines(log, io.TeeReader(w.process.stderr, w.stderr))
-	return &Program{Stdin: stdin, Stdout: w.process.stdout, worker: w}, nil
+	go logLines(log, io.TeeReader(p.stderr, &p.words))
+	return &Program{Stdin: stdin, Stdout: p.stdout, process: p, home: home}, nil
 }
 
 // logLines logs only whole lines, since a part of a secret would not be recognised.
@@ -58,16 +62,17 @@ func logLines(log *pluginLog, text io.Reader) {
 
 // Fate waits a moment for a program whose streams broke, and says how it ended.
 func (p *Program) Fate() string {
-	p.worker.Died()
-	return p.worker.Fate()
+	p.process.await(drainTime)
+	return p.process.fate()
 }
 
 // Stop asks the program to end, and soon kills what is left of it.
 func (p *Program) Stop() {
 	_ = p.Stdin.Close() // Its user may have.
-	if process := p.worker.process; process.terminate() {
-		process.await(closeGrace)
+	if p.process.terminate() {
+		p.process.await(closeGrace)
 	}
-	p.worker.Kill()
-	_ = os.RemoveAll(p.worker.process.home) // The host's whole run folder goes when it does.
+	p.process.kill()
+	p.process.await(closeGrace)
+	_ = os.RemoveAll(p.home) // The host's whole run folder goes when it does.
 }

@@ -5,14 +5,7 @@ package worker
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
-	"fmt"
-	"io"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -20,7 +13,6 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
-	"github.com/hashicorp/go-plugin/runner"
 	"google.golang.org/grpc"
 
 	"github.com/bulkhead-run/bulkhead/internal/proc"
@@ -47,6 +39,8 @@ type Spec struct {
 	MayBeRunning bool
 	// Pins maps a file to the SHA-256 that it must have.
 	Pins map[string]string
+	// Attach, if set, is the socket of a plugin that is already running. All of the above is then unused.
+	Attach string
 	// RunDir is where the worker's private folder goes.
 	RunDir string
 	Log    hclog.Logger
@@ -62,13 +56,15 @@ type Worker struct {
 	// Digests returns the SHA-256 of the executable and of the other files that the worker was started from.
 	Digests func() (executable string, files map[string]string)
 
-	process *process
-	client  *plugin.Client
-	conn    *grpc.ClientConn
-	stderr  *lastWords
-	exec    atomic.Pointer[string]
-	kept    atomic.Pointer[Stream]
-	release sync.Once
+	body body
+	// socketDir is the private folder, by a name that is valid until releaseRoot is called.
+	socketDir   string
+	releaseRoot func()
+	client      *plugin.Client
+	conn        *grpc.ClientConn
+	exec        atomic.Pointer[string]
+	kept        atomic.Pointer[Stream]
+	release     sync.Once
 	// switchboard is nil unless the worker was bound with tools or a network.
 	switchboard *switchboard
 	// helpers are the plugin's own processes: those that were there before any guest.
@@ -77,95 +73,51 @@ type Worker struct {
 	leanest int64
 }
 
-// Start launches the plugin and completes go-plugin's handshake. When ctx ends first, the process is killed.
+// body is what a worker lives in: a process of ours, or a visit to somebody else's.
+type body interface {
+	id() int
+	done() <-chan struct{}
+	alive() bool
+	// await reports whether it has ended, or never began, within the time.
+	await(limit time.Duration) bool
+	kill()
+	// terminate asks it to end, and reports whether it could.
+	terminate() bool
+	descendants() []int
+	fate() string
+}
+
+// Start launches the plugin, or attaches to it. When ctx ends first, the process is killed.
 func Start(ctx context.Context, spec Spec) (*Worker, error) {
-	if err := checkPins(spec.Pins); err != nil {
-		return nil, err
-	}
 	socketRoot, done, err := shortPath(spec.RunDir)
 	if err != nil {
 		return nil, err
 	}
-	defer done()
-
-	w := &Worker{process: newProcess(), stderr: &lastWords{}}
-	log := &pluginLog{Logger: spec.Log, mask: spec.Mask, exec: &w.exec}
-	w.client = plugin.NewClient(&plugin.ClientConfig{
-		HandshakeConfig:  protocol.Handshake,
-		Plugins:          protocol.Plugins(nil),
-		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
-		SkipHostEnv:      true,
-		StartTimeout:     24 * time.Hour, // ctx is the deadline.
-		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketRoot},
-		Logger:           log,
-		Stderr:           w.stderr,
-		SyncStdout:       log,
-		SyncStderr:       io.MultiWriter(w.stderr, log),
-		RunnerFunc: func(_ hclog.Logger, handshake *exec.Cmd, socketDir string) (runner.Runner, error) {
-			w.process.configure(spec, handshake.Env, filepath.Join(spec.RunDir, filepath.Base(socketDir)))
-			return w.process, nil
-		},
-		GRPCDialOptions: []grpc.DialOption{
-			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(protocol.MaxMessage)),
-			grpc.WithStaticStreamWindowSize(protocol.Window), grpc.WithStaticConnWindowSize(4 * protocol.Window),
-			// The socket is gone once connected, and a call that may have arrived must never be sent again.
-			grpc.WithIdleTimeout(0), grpc.WithDisableRetry(), grpc.WithDisableServiceConfig(),
-		},
-	})
-	stop := context.AfterFunc(ctx, w.process.kill)
-	defer stop()
-	if err := w.connect(); err != nil {
-		err = w.explainLaunch(err)
+	w := &Worker{body: newProcess(), releaseRoot: done}
+	if spec.Attach != "" {
+		err = w.attach(ctx, spec, socketRoot)
+	} else {
+		err = w.launch(ctx, spec, socketRoot)
+	}
+	if err == nil {
+		w.BackendClient = protocol.NewBackendClient(w.conn)
+		w.Meter, err = proc.NewMeter(w.PID())
+	}
+	if err != nil {
 		w.Release()
 		return nil, err
 	}
 	return w, nil
 }
 
-func (w *Worker) connect() error {
-	address, err := w.client.Start()
-	if err != nil {
-		return err
-	}
-	client, err := w.client.Client()
-	if err != nil {
-		return err
-	}
-	w.conn = client.(*plugin.GRPCClient).Conn
-	w.BackendClient = protocol.NewBackendClient(w.conn)
-	if address.Network() == "unix" {
-		_ = os.Remove(address.String()) // So that nobody else connects. It goes with the private folder anyway.
-	}
-	w.Meter, err = proc.NewMeter(w.process.pid)
-	return err
-}
-
-func checkPins(pins map[string]string) error {
-	for path, want := range pins {
-		file, err := os.Open(path)
-		if err != nil {
-			return fmt.Errorf("a pinned file can't be read: %w", err)
-		}
-		hash := sha256.New()
-		_, err = io.Copy(hash, file)
-		if err = errors.Join(err, file.Close()); err != nil {
-			return fmt.Errorf("a pinned file can't be read: %w", err)
-		}
-		if got := hex.EncodeToString(hash.Sum(nil)); got != want {
-			return fmt.Errorf("%s has the SHA-256 %s, not the pinned one; restore the file or update the pin", path, got)
-		}
-	}
-	return nil
-}
-
 // PID returns the process's id.
-func (w *Worker) PID() int { return w.process.pid }
+func (w *Worker) PID() int { return w.body.id() }
 
 // Exited is closed when the process has ended.
-func (w *Worker) Exited() <-chan struct{} { return w.process.exited }
+func (w *Worker) Exited() <-chan struct{} { return w.body.done() }
 
 // Alive reports whether the process is still there, and nobody has begun to kill it.
-func (w *Worker) Alive() bool { return w.process.alive() }
+func (w *Worker) Alive() bool { return w.body.alive() }
 
 // FitFor reports whether the worker can be given an exec: it is neither dead nor stopped, and what earlier execs left
 // in its memory is a small part of the new one's limit. A supervisor's own memory is not its guests'.
@@ -201,12 +153,12 @@ func (w *Worker) Guests(descendants []int) (guests []int) {
 }
 
 // Descendants returns the processes below the worker, and sees to it that they will end when it does.
-func (w *Worker) Descendants() []int { return w.process.descendants() }
+func (w *Worker) Descendants() []int { return w.body.descendants() }
 
 // Kill ends the worker and all below it, and waits until it has gone.
 func (w *Worker) Kill() {
-	w.process.kill()
-	w.process.await(closeGrace)
+	w.body.kill()
+	w.body.await(closeGrace)
 	if w.conn != nil {
 		// A process stuck in the kernel still holds its end of the socket.
 		select {
@@ -217,10 +169,19 @@ func (w *Worker) Kill() {
 	}
 }
 
+// Disconnect closes the connection, as the death of a host would.
+func (w *Worker) Disconnect() { _ = w.conn.Close() }
+
+// Died waits a moment for a worker whose connection broke, and reports whether it has ended.
+func (w *Worker) Died() bool { return w.body.await(drainTime) }
+
+// Fate says how the worker ended, once it has, and what it last wrote to standard error.
+func (w *Worker) Fate() string { return w.body.fate() }
+
 // Retire lets the worker clean up for a short while, then kills what is left of it and releases it.
 func (w *Worker) Retire() {
-	if w.process.terminate() {
-		w.process.await(closeGrace)
+	if w.body.terminate() {
+		w.body.await(closeGrace)
 	}
 	w.Release()
 }
@@ -235,9 +196,10 @@ func (w *Worker) Release() {
 		if w.Meter != nil {
 			w.Meter.Close()
 		}
-		if w.process.await(0) {
+		if w.client != nil && w.body.await(0) {
 			w.client.Kill() // It would wait for good on a live process that doesn't answer.
 		}
-		_ = os.RemoveAll(w.process.home) // The host's whole run folder goes when it does.
+		_ = os.RemoveAll(w.socketDir) // The host's whole run folder goes when it does.
+		w.releaseRoot()
 	})
 }

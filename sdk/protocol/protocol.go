@@ -45,6 +45,9 @@ var Handshake = plugin.HandshakeConfig{
 // LogLevelVariable tells a plugin the least level that its host logs, as go-hclog spells it.
 const LogLevelVariable = "BULKHEAD_LOG"
 
+// DebugVariable names a Unix socket on which a plugin that was started by hand serves hosts that attach to it.
+const DebugVariable = "BULKHEAD_DEBUG"
+
 // PluginName is the one entry of Plugins.
 const PluginName = "backend"
 

@@ -59,7 +59,9 @@ type Plugin struct {
 	SourceKind string
 	Command    []string
 	// Pins maps a file's absolute path to the SHA-256 that it must have, in hexadecimal.
-	Pins    map[string]string
+	Pins map[string]string
+	// Attach is the socket of a plugin under a debugger, which takes the place of a launch.
+	Attach  string
 	Env     map[string]string
 	PassEnv []string
 	// Files are the executable and the other files that Command names.

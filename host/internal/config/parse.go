@@ -167,6 +167,7 @@ func (r *reader) readRoot(body hcl.Body, builtins []*Plugin) {
 			r.reportOn(backend, "plugin", fmt.Sprintf("Unknown plugin %q", backend.PluginName), suggest.Hint(backend.PluginName, names))
 		}
 		backend.Plugin, backend.Broken = plugin, backend.Broken || plugin == nil
+		backend.allowForBreakpoints()
 	}
 	for _, b := range declared {
 		r.checkNames(b, r.pluginSchema(&Plugin{}))

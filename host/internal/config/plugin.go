@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // readPlugin returns nil if the block has a mistake.
@@ -17,6 +18,9 @@ func (r *reader) readPlugin(b block) *Plugin {
 	before := len(r.mistakes)
 	r.read(b, r.pluginSchema(plugin))
 	r.require(b, "command", `Say how to start the plugin, such as command = ["./my-plugin"].`)
+	if plugin.Attach != "" && len(plugin.Pins) > 0 {
+		r.reportIn(b, "A pin can't hold for an attached plugin", "The host does not start it. Remove attach or sha256.")
+	}
 	if len(r.mistakes) > before {
 		return nil
 	}
@@ -33,6 +37,13 @@ func (r *reader) pluginSchema(p *Plugin) schema {
 		}),
 		"sha256": typed(r, `an object, such as { "backend.py" = "9f86..." }`, private, func(pins map[string]string) string {
 			if err := r.setPins(p, pins); err != nil {
+				return sentence(err)
+			}
+			return ""
+		}),
+		"attach": typed(r, "a string", private, func(socket string) string {
+			var err error
+			if p.Attach, err = r.hostPath(socket); err != nil {
 				return sentence(err)
 			}
 			return ""
@@ -96,4 +107,18 @@ func (r *reader) setPins(p *Plugin, pins map[string]string) error {
 		p.Files = append(p.Files, path)
 	}
 	return nil
+}
+
+// allowForBreakpoints lifts the deadlines that the operator left alone, if the backend's plugin is under a debugger.
+func (b *Backend) allowForBreakpoints() {
+	const day = 24 * time.Hour
+	if b.Plugin == nil || b.Plugin.Attach == "" {
+		return
+	}
+	if !b.Wrote("start_timeout") {
+		b.StartTimeout = day
+	}
+	if !b.Wrote("limits", "timeout") {
+		b.Limits.Timeout = day
+	}
 }
