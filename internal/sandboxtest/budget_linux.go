@@ -29,13 +29,13 @@ func testRunawaysAreKilledForTheRightLimit(t *testing.T, d Driver) {
 		{"many files", `for i in {1..1000}; do head -c 1M /dev/zero >/tmp/big$i; done`, disk, sdk.LimitDisk},
 	}
 	w := d.Open(t)
-	neighbour := w.Start(`try echo 8080`, Limits(sdk.Limits{Processes: 24})).Await("listening")
+	neighbour := w.Start(`exec try echo 8080`, Limits(sdk.Limits{Processes: 24})).Await("listening")
 	for _, runaway := range runaways {
 		if r := w.Run(runaway.source, Limits(runaway.limits)); r.Limit != runaway.want || r.TeardownError != nil {
 			t.Errorf("%s: got %+v, want the limit %s\n%.500s", runaway.name, r.Result, runaway.want, r.Stderr.String())
 		}
 		w.Expect(`echo ok`, "ok\n", Limits(runaway.limits))
-		w.Expect(`rm -f big /tmp/big*; `+commands+" | grep -c try", "1\n")
+		w.Expect(`rm -f big /tmp/big*; `+commands, w.ifShared("try\n"))
 	}
 	w.Expect(echoClient, "ping\n")
 	if neighbour.Stop(); neighbour.Limit != "" {

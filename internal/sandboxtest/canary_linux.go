@@ -3,7 +3,6 @@ package sandboxtest
 import (
 	"crypto/rand"
 	"fmt"
-	"io"
 	"io/fs"
 	"net"
 	"os"
@@ -13,9 +12,6 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/bulkhead-run/bulkhead/internal/testenv"
-	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
 // listen counts the connections to a server of the test's own.
@@ -136,26 +132,4 @@ func testGuestCannotTakeTheAgentDown(t *testing.T, d Driver) {
 		}
 	}
 	w.Expect(`echo ok`, "ok\n")
-}
-
-func testGuestCannotForgeAnotherExecsResult(t *testing.T, d Driver) {
-	w := d.Open(t)
-	reader, writer := io.Pipe()
-	victim := w.Start(`echo $$ >/tmp/victim; echo up; read -r; exit 7`, Stdin(reader),
-		func(req *sdk.Request) { req.Env = []string{"TOKEN=private"} }).Await("up")
-	meddle := fmt.Sprintf(`read -r victim </tmp/victim; try call %d %d $victim
-		echo forged >/proc/$victim/fd/1; grep -ao private /proc/$victim/environ`,
-		unix.SYS_PTRACE, unix.PTRACE_ATTACH)
-	meddler := w.Run(meddle)
-	must(t, writer.Close())
-	if victim.Wait(); victim.ExitCode != 7 || !strings.HasPrefix(meddler.Stdout.String(), "EPERM\n") {
-		t.Errorf("the victim ended with %d, and the meddler printed %q", victim.ExitCode, meddler.Stdout.String())
-	}
-	// gVisor has no Landlock, and lets a process open the pipes of any other of the same user.
-	if !d.GVisor {
-		testenv.Need(t, victim.Facts["landlock"] == "true", "the sandbox has no Landlock")
-	}
-	if !d.GVisor && (victim.Stdout.String() != "up\n" || meddler.Stdout.String() != "EPERM\n") {
-		t.Errorf("the victim printed %q, and the meddler %q", victim.Stdout.String(), meddler.Stdout.String())
-	}
 }

@@ -34,11 +34,22 @@ func testAllThatAnExecStartedEndsWithIt(t *testing.T, d Driver) {
 	}
 	check("")
 
-	neighbour := w.Start(`(setsid sleep 100 & until grep -q sleep /proc/$!/comm; do :; done); echo up; read -r`,
-		Stdin(blocked(t))).Await("up")
-	check("bash\nsleep\n")
-	neighbour.Stop()
+	reader, writer := io.Pipe()
+	defer writer.Close()
+	neighbour := w.Start(`pid=$(setsid sleep 100 >/dev/null & echo $!); until grep -q sleep /proc/$pid/comm; do :; done
+		echo up; read -r; kill $pid && echo alive`, Stdin(reader)).Await("up")
+	check(w.ifShared("bash\nsleep\n"))
+	_, _ = io.WriteString(writer, "\n")
+	neighbour.Await("alive").Wait()
 	w.Expect(commands, "")
+}
+
+// ifShared returns what an exec sees of the processes of others: nothing, if each has a sandbox to itself.
+func (w *Worker) ifShared(others string) string {
+	if w.Run(`true`).Facts["separation"] == "sandbox" {
+		return ""
+	}
+	return others
 }
 
 // blocked is an input that has nothing until the test ends.
@@ -53,7 +64,7 @@ func testProcessThatKeepsForkingAwayIsCaught(t *testing.T, d Driver) {
 	w.Start(`echo up; read -r`, Stdin(blocked(t))).Await("up")
 	w.Expect(`echo 'echo >>/tmp/hops; setsid sh /tmp/hop &' >/tmp/hop; sh /tmp/hop
 		until [ $(wc -l </tmp/hops) -gt 5 ]; do :; done`, "")
-	w.Expect(commands, "bash\n")
+	w.Expect(commands, w.ifShared("bash\n"))
 }
 
 func testCancelEndsAGuestThatIgnoresSignals(t *testing.T, d Driver) {
@@ -80,7 +91,7 @@ func testUnreadOutputHoldsUpNeitherCancelNorOtherExecs(t *testing.T, d Driver) {
 	caller := &stalled{reached: make(chan struct{}), release: make(chan struct{})}
 	flood := w.Start(`exec yes`, Stdin(&endless{}), func(req *sdk.Request) { req.Stdout = caller })
 	<-caller.reached
-	w.Expect(commands, "yes\n")
+	w.Expect(commands, w.ifShared("yes\n"))
 	flood.Cancel()
 	w.Expect(`while grep -qs yes /proc/[0-9]*/comm; do sleep 0.01; done; echo gone`, "gone\n")
 	close(caller.release)
@@ -90,7 +101,11 @@ func testUnreadOutputHoldsUpNeitherCancelNorOtherExecs(t *testing.T, d Driver) {
 func testManyExecsAtOnceKeepTheirOwnResults(t *testing.T, d Driver) {
 	w := d.Open(t)
 	var runs []*Run
-	for i := range 24 {
+	count := 24
+	if w.ifShared("shared") == "" {
+		count = 6 // Each takes a sandbox.
+	}
+	for i := range count {
 		runs = append(runs, w.Start(fmt.Sprintf(`sleep 50 & cat; echo err %d >&2; exit %[1]d`, i),
 			Stdin(strings.NewReader(fmt.Sprint("out ", i)))))
 	}

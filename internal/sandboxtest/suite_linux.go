@@ -58,7 +58,9 @@ func (d Driver) Run(t *testing.T) {
 		testGuestsReachNothingOfTheHosts,
 		testDangerousSystemCallsAreRefused,
 		testGuestCannotTakeTheAgentDown,
-		testGuestCannotForgeAnotherExecsResult,
+		testOverlappingExecsCannotReachEachOther,
+		testOverlappingExecsShareTheirPorts,
+		testExecWithFarLargerLimitsSharesPortsToo,
 		testRealWork,
 	} {
 		_, name, _ := strings.Cut(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name(), "sandboxtest.test")

@@ -71,15 +71,6 @@ func TestSuite(t *testing.T) {
 	eachDriver(t, func(t *testing.T, d driver) { d.Run(t) })
 }
 
-func TestSandboxGrowsForLargerLimitsOnlyWhenIdle(t *testing.T) {
-	w := native.Open(t)
-	large := sandboxtest.Limits(sdk.Limits{Memory: 64 << 30})
-	running := w.Start(`echo up; sleep 200`).Await("up")
-	w.Refused(`true`, sdk.CodeUnavailable, "smaller limits", large)
-	running.Stop()
-	w.Expect(`echo ok`, "ok\n", large)
-}
-
 func TestDescriptorSaysHowLimitsAreHeld(t *testing.T) {
 	eachDriver(t, func(t *testing.T, d driver) {
 		w := d.Open(t)

@@ -21,7 +21,17 @@ type MountState = wire.MountState
 // client is the plugin's end of an agent's stream. The agent shares a sandbox with guests, so it is not trusted.
 type client struct{ session *mux.Session }
 
-func newClient(stream io.ReadWriteCloser) client { return client{mux.New(stream, mux.Plugin, nil)} }
+// newClient gives accepted each connection that the agent hands over, and closes it afterwards.
+func newClient(stream io.ReadWriteCloser, accepted func(port int, conn sdk.Conn)) client {
+	return client{mux.New(stream, mux.Plugin, func(channel *mux.Channel) {
+		defer channel.Close()
+		var at wire.Accepted
+		payload, err := (&wire.Reader{From: channel, Limit: 64}).Expect(wire.KindAccepted)
+		if err == nil && json.Unmarshal(payload, &at) == nil {
+			accepted(at.Port, channel)
+		}
+	})}
+}
 
 // call opens a channel and waits for the one record that answers it.
 func (c client) call(ctx context.Context, request []byte, answer wire.Kind) (*mux.Channel, []byte, error) {
@@ -59,6 +69,19 @@ func (c client) dial(ctx context.Context, port int) (sdk.Conn, error) {
 		return nil, err
 	}
 	return channel, nil
+}
+
+// ports makes a Survey or a Mirror.
+func (c client) ports(ctx context.Context, kind wire.Kind, given wire.Ports) (ports wire.Ports, err error) {
+	channel, payload, err := c.call(ctx, wire.Encode(kind, given), wire.KindPorts)
+	if err != nil {
+		return nil, err
+	}
+	defer channel.Close()
+	if err := json.Unmarshal(payload, &ports); err != nil || len(ports) > max(wire.MaxPorts, len(given)) {
+		return nil, errors.New("the agent's list of ports makes no sense")
+	}
+	return ports, nil
 }
 
 func (c client) exec(ctx context.Context, req *sdk.Request, callable bool) (sdk.Result, error) {

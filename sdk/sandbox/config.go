@@ -14,6 +14,8 @@ type Config struct {
 	Language Language `json:"language"`
 	// Lifecycle is "workspace", which is the default, or "exec".
 	Lifecycle Lifecycle `json:"lifecycle"`
+	// MaxLandlock is for tests, and is no setting: it makes the agent act as on a kernel with that version of Landlock.
+	MaxLandlock *int `json:"-"`
 }
 
 // Lifecycle says how long a sandbox lives.
@@ -21,7 +23,8 @@ type Lifecycle string
 
 // The lifecycles.
 const (
-	// PerWorkspace keeps one sandbox for as long as the worker lives. Execs that overlap share its loopback.
+	// PerWorkspace keeps one sandbox for as long as the worker lives. Execs that overlap share its loopback. Where
+	// the kernel can't keep them from each other's processes, each gets a sandbox, and their TCP ports are joined.
 	PerWorkspace Lifecycle = "workspace"
 	// PerExec gives each exec a sandbox that no other has used or will use.
 	PerExec Lifecycle = "exec"

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -21,9 +20,15 @@ const greetTimeout = time.Minute
 // instance is one sandbox, from before it has started until it is removed.
 type instance struct {
 	ceiling Ceiling
-	users   int // Guarded by the supervisor.
+	number  int
 	steps   chan string
 	abandon context.CancelFunc
+
+	ports portState
+
+	// These two are guarded by the supervisor.
+	users  int
+	expiry *time.Timer
 
 	// started is closed when the fields below it are set.
 	started chan struct{}
@@ -31,6 +36,8 @@ type instance struct {
 	sandbox *Sandbox
 	client  client
 	facts   map[string]string
+	// separates says that several execs may run in it at once.
+	separates bool
 
 	stopping sync.Mutex
 	stopped  bool
@@ -52,12 +59,13 @@ func (c Ceiling) fits(limits sdk.Limits) bool {
 
 // launch starts a sandbox in the background, so that it outlives an exec that gives up waiting for it.
 func (s *Supervisor) launch(ceiling Ceiling) *instance {
-	in := &instance{ceiling: ceiling, steps: make(chan string, 1), started: make(chan struct{})}
+	s.launched++
+	in := &instance{ceiling: ceiling, number: s.launched, steps: make(chan string, 1), started: make(chan struct{})}
 	var ctx context.Context
 	ctx, in.abandon = context.WithCancel(s.life)
 	go func() {
 		defer in.abandon()
-		in.err = in.start(ctx, s.options, s.binding)
+		in.err = in.start(ctx, s)
 		close(in.started)
 		if in.err != nil {
 			s.cleanup.add(in.stop)
@@ -66,13 +74,14 @@ func (s *Supervisor) launch(ceiling Ceiling) *instance {
 	return in
 }
 
-func (in *instance) start(ctx context.Context, options Options, binding *sdk.Binding) (err error) {
+func (in *instance) start(ctx context.Context, s *Supervisor) (err error) {
+	options, binding := s.options, s.binding
 	in.sandbox, err = options.Driver.Start(ctx, Spec{Binding: binding, Ceiling: in.ceiling, Progress: in.progress})
 	if err != nil {
 		return err
 	}
 	hello := wire.Hello{
-		Version: wire.Version, Commands: options.Language.commands(), Path: options.Path,
+		Version: wire.Version, Commands: options.Language.commands(), Path: options.Path, MaxLandlock: options.MaxLandlock,
 		// Git falls back on EMAIL when no setting names an address, and on the user's entry for a name.
 		Env: []string{"HOME=" + sdk.HomeDir, "USER=guest", "LOGNAME=guest", "LANG=C.UTF-8", "EMAIL=guest@bulkhead.invalid"},
 	}
@@ -81,7 +90,7 @@ func (in *instance) start(ctx context.Context, options Options, binding *sdk.Bin
 	}
 	ctx, cancel := context.WithTimeout(ctx, greetTimeout)
 	defer cancel()
-	in.client = newClient(in.sandbox.Stream)
+	in.client = newClient(in.sandbox.Stream, func(port int, conn sdk.Conn) { s.bridge.carry(in, port, conn) })
 	welcome, err := in.client.greet(ctx, hello)
 	if err != nil {
 		return in.explain(err)
@@ -93,7 +102,11 @@ func (in *instance) start(ctx context.Context, options Options, binding *sdk.Bin
 			}
 		}
 	}
-	in.facts = map[string]string{"program": welcome.Program, "landlock": strconv.FormatBool(welcome.Landlock)}
+	in.separates = welcome.Separates
+	in.facts = map[string]string{"program": welcome.Program, "separation": "sandbox"}
+	if in.separates && options.Lifecycle != PerExec {
+		in.facts["separation"] = "landlock"
+	}
 	maps.Copy(in.facts, in.sandbox.Facts)
 	return nil
 }

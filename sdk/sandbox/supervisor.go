@@ -33,10 +33,14 @@ type Supervisor struct {
 	end  context.CancelFunc
 
 	mu sync.Mutex
-	// next is where the next exec runs: the shared sandbox, or under PerExec one that was started ahead.
-	next    *instance
-	execs   map[*sdk.Request]*instance
-	served  int
+	// pool is where execs may start: the workspace's sandboxes, or under PerExec those that were started ahead.
+	pool             []*instance
+	execs            map[*sdk.Request]*instance
+	launched, served int
+	// solitary says that the last sandbox to be claimed can't separate execs.
+	solitary bool
+
+	bridge  bridge
 	cleanup cleanup
 }
 
@@ -44,6 +48,10 @@ type Supervisor struct {
 func NewSupervisor(options Options) *Supervisor {
 	s := &Supervisor{options: options, execs: map[*sdk.Request]*instance{}}
 	s.life, s.end = context.WithCancel(context.Background())
+	s.bridge.life, s.bridge.busy = s.life, s.busy
+	if options.Lifecycle == PerExec {
+		s.bridge.busy = func() []*instance { return nil }
+	}
 	return s
 }
 
@@ -61,72 +69,23 @@ func (s *Supervisor) Prepare(ctx context.Context, req *sdk.Request) (err error) 
 	if info, err := req.Files.Stat(req.Cwd); err != nil || !info.IsDir() {
 		return sdk.Refuse(sdk.CodeInvalidCwd, "there is no directory %q to run in", req.Cwd)
 	}
-	in, err := s.lease(req)
-	if err != nil {
-		return err
-	}
-	if err := in.await(ctx, req.Progress); err != nil {
-		s.release(req)
-		if refusal := new(*sdk.Refusal); errors.As(err, refusal) || ctx.Err() != nil {
+	for {
+		in, err := s.lease(req)
+		if err != nil {
 			return err
 		}
-		return sdk.Refuse(sdk.CodeStartFailed, "the sandbox did not start: %s", err)
-	}
-	return nil
-}
-
-func (s *Supervisor) lease(req *sdk.Request) (*instance, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.life.Err() != nil {
-		return nil, &sdk.Refusal{Code: sdk.CodeUnavailable, Message: "the backend is closing", Retryable: true}
-	}
-	if in := s.next; in != nil {
-		tooSmall := !in.ceiling.fits(req.Limits)
-		if tooSmall && in.users > 0 {
-			return nil, &sdk.Refusal{Code: sdk.CodeUnavailable, Retryable: true, Message: "the workspace's sandbox was " +
-				"made for smaller limits than this exec's, and can't be replaced until the execs in it have ended"}
+		if err := in.await(ctx, req.Progress); err != nil {
+			s.release(req)
+			if refusal := new(*sdk.Refusal); errors.As(err, refusal) || ctx.Err() != nil {
+				return err
+			}
+			return sdk.Refuse(sdk.CodeStartFailed, "the sandbox did not start: %s", err)
 		}
-		if tooSmall || in.spent() {
-			s.next = nil
-			s.retire(in)
+		if s.claim(req, in) {
+			s.bridge.enter(in)
+			return nil
 		}
 	}
-	if s.next == nil {
-		s.next = s.launch(ceilingFor(req.Limits))
-	}
-	in := s.next
-	in.users++
-	s.execs[req] = in
-	s.served++
-	if s.options.Lifecycle == PerExec {
-		s.next = nil
-		if s.served > 1 { // A worker that runs only one exec would never use it.
-			s.next = s.launch(in.ceiling)
-		}
-	}
-	return in, nil
-}
-
-// release returns a channel that closes when the exec's sandbox has been dealt with, or nil if it lives on.
-func (s *Supervisor) release(req *sdk.Request) <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	in := s.execs[req]
-	delete(s.execs, req)
-	in.users--
-	if in == s.next {
-		return nil
-	}
-	return s.retire(in)
-}
-
-// retire stops a sandbox that will get no more execs, unless some still run in it. The last to end calls it again.
-func (s *Supervisor) retire(in *instance) <-chan struct{} {
-	if in.users > 0 {
-		return nil
-	}
-	return s.cleanup.add(in.stop)
 }
 
 // Exec runs a request that Prepare has accepted.
@@ -138,7 +97,9 @@ func (s *Supervisor) Exec(ctx context.Context, req *sdk.Request) (sdk.Result, er
 		return sdk.Result{}, errors.New("the exec was not prepared")
 	}
 	result, err := in.exec(ctx, req, s.options.Language.Callable())
-	if stopped := s.release(req); stopped != nil && !s.options.QuickStop {
+	stopped := s.release(req)
+	s.bridge.leave(in)
+	if stopped != nil && !s.options.QuickStop {
 		select {
 		case <-stopped:
 		case <-ctx.Done():
@@ -174,10 +135,10 @@ func (s *Supervisor) Dial(ctx context.Context, execID string, port int) (sdk.Con
 func (s *Supervisor) Close() error {
 	s.mu.Lock()
 	s.end()
-	if s.next != nil {
-		s.cleanup.add(s.next.stop)
-		s.next = nil
+	for _, in := range s.pool {
+		s.cleanup.add(in.stop)
 	}
+	s.pool = nil
 	for _, in := range s.execs {
 		s.cleanup.add(in.stop)
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -22,7 +23,8 @@ type fakeDriver struct {
 	started, stopped atomic.Int32
 	// failStarts and failStops are how many of the next calls fail.
 	failStarts, failStops atomic.Int32
-	startTakes            time.Duration
+	startTakes, execTakes time.Duration
+	separates             bool
 }
 
 func (d *fakeDriver) Start(ctx context.Context, spec Spec) (*Sandbox, error) {
@@ -47,11 +49,13 @@ func (d *fakeDriver) Start(ctx context.Context, spec Spec) (*Sandbox, error) {
 	made.Stream = near
 	mux.New(far, mux.Agent, func(c *mux.Channel) {
 		defer c.Close()
-		answer := wire.Encode(wire.KindResult, wire.Result{ExitCode: int(number)})
-		if kind, _, _ := (&wire.Reader{From: c}).Next(); kind == wire.KindHello {
-			answer = wire.Encode(wire.KindWelcome, wire.Welcome{})
+		switch kind, _, _ := (&wire.Reader{From: c}).Next(); kind {
+		case wire.KindHello:
+			_, _ = c.Write(wire.Encode(wire.KindWelcome, wire.Welcome{Separates: d.separates}))
+		case wire.KindExec:
+			time.Sleep(d.execTakes)
+			_, _ = c.Write(wire.Encode(wire.KindResult, wire.Result{ExitCode: int(number)}))
 		}
-		_, _ = c.Write(answer)
 	})
 	return made, nil
 }
@@ -150,6 +154,51 @@ func TestSlowStartOutlivesAnExecThatGivesUp(t *testing.T) {
 		}
 		if result := mustExecute(t, s); result.ExitCode != 1 {
 			t.Errorf("the next exec ran in sandbox %d", result.ExitCode)
+		}
+	})
+}
+
+// overlap runs execs at once, and counts how many ran in each sandbox and how many were told to try again.
+func overlap(t *testing.T, s *Supervisor, execs int) (used map[int]int, refused int) {
+	var mu sync.Mutex
+	var running sync.WaitGroup
+	used = map[int]int{}
+	for range execs {
+		running.Go(func() {
+			result, err := execute(t.Context(), s, func(string) {})
+			mu.Lock()
+			defer mu.Unlock()
+			if refusal, ok := errors.AsType[*sdk.Refusal](err); ok && refusal.Retryable {
+				refused++
+			} else if used[result.ExitCode]++; err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	running.Wait()
+	return used, refused
+}
+
+func TestOverlappingExecsShareASandboxThatSeparatesThem(t *testing.T) {
+	d := &fakeDriver{startTakes: time.Second, execTakes: 3 * time.Second, separates: true}
+	supervise(t, d, PerWorkspace, func(t *testing.T, s *Supervisor) {
+		if used, _ := overlap(t, s, 2*maxSandboxes); used[1] != 2*maxSandboxes || d.started.Load() != 1 {
+			t.Errorf("%d sandboxes were started, and used so: %v", d.started.Load(), used)
+		}
+	})
+}
+
+func TestOverlappingExecsGetASandboxEachOrAreRefused(t *testing.T) {
+	d := &fakeDriver{startTakes: time.Second, execTakes: 3 * time.Second}
+	supervise(t, d, PerWorkspace, func(t *testing.T, s *Supervisor) {
+		for range 2 {
+			if used, refused := overlap(t, s, maxSandboxes+3); len(used) != maxSandboxes || refused != 3 {
+				t.Errorf("%d were refused, and the sandboxes were used so: %v", refused, used)
+			}
+		}
+		time.Sleep(2 * spareLife)
+		if result := mustExecute(t, s); d.started.Load() != maxSandboxes || d.stopped.Load() != maxSandboxes-1 {
+			t.Errorf("%d were started and %d stopped, and then %d was used", d.started.Load(), d.stopped.Load(), result.ExitCode)
 		}
 	})
 }

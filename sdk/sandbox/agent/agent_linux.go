@@ -31,6 +31,9 @@ type Options struct {
 	// GVisor says that the sandbox is gVisor, where a guest could open the agent's standard streams through /proc. The
 	// stream then comes through [Relay], which the driver runs in the sandbox as another user.
 	GVisor bool
+
+	// landlock is the version in use, which is known from the plugin's greeting on.
+	landlock int
 }
 
 // backstop reports whether RLIMIT_NPROC is needed, and counts only this sandbox's processes.
@@ -82,6 +85,13 @@ func (s *server) serve(c *mux.Channel) {
 		err = handle(payload, func(request wire.Exec) error { return r.run(c, records, request) })
 	case kind == wire.KindDial:
 		err = handle(payload, func(request wire.Dial) error { return dial(c, request.Port) })
+	case kind == wire.KindSurvey && r != nil:
+		_, err = c.Write(wire.Encode(wire.KindPorts, r.ports.survey()))
+	case kind == wire.KindMirror && r != nil:
+		err = handle(payload, func(wanted wire.Ports) error {
+			_, err := c.Write(wire.Encode(wire.KindPorts, r.ports.mirror(wanted)))
+			return err
+		})
 	default:
 		err = fmt.Errorf("a channel can't start with a record of kind %d now", kind)
 	}
@@ -110,13 +120,18 @@ func (s *server) welcome(c *mux.Channel, hello wire.Hello) error {
 	folders := slices.Concat(hello.Path, filepath.SplitList(path))
 	r := &runner{
 		family: s.family,
+		ports:  newPorts(c.Session()),
 		env:    overlay(os.Environ(), append(hello.Env, "PATH="+strings.Join(folders, ":"))),
 	}
 	var err error
 	if r.program, r.args, err = findCommand(hello.Commands, folders); err != nil {
 		return err
 	}
-	welcome := wire.Welcome{Program: r.program, Landlock: HasLandlock()}
+	if s.options.landlock = landlockVersion(); hello.MaxLandlock != nil {
+		s.options.landlock = min(s.options.landlock, *hello.MaxLandlock)
+	}
+	r.separates = s.options.landlock >= landlockSignals
+	welcome := wire.Welcome{Program: r.program, Separates: r.separates}
 	for _, mount := range hello.Mounts {
 		info, err := os.Stat(mount.Path)
 		if err != nil {

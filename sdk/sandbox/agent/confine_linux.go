@@ -11,6 +11,14 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk/internal/seccomp"
 )
 
+// The versions of Landlock that matter.
+const (
+	// landlockDomains is the first that is of use: version 1 forbids every rename between directories.
+	landlockDomains = 2
+	// landlockSignals is the first that keeps signals inside a domain. It came with Linux 6.12.
+	landlockSignals = 6
+)
+
 // confineThread puts up the walls that guests inherit from the calling thread.
 func confineThread(options Options, shieldedIDs int) error {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
@@ -26,14 +34,14 @@ func confineThread(options Options, shieldedIDs int) error {
 		return fmt.Errorf("drop capabilities: %w", err)
 	}
 	p := policy{
-		separated:      HasLandlock(),
+		domain:         options.landlock >= landlockDomains,
 		shieldedIDs:    uint32(shieldedIDs),
 		unboundMemory:  options.Cgroups == nil && options.Bare,
 		backstop:       options.backstop(),
 		bornIntoCgroup: options.Cgroups != nil && options.Cgroups.V2,
 	}
-	if p.separated {
-		if err := enterDomain(); err != nil {
+	if p.domain {
+		if err := enterDomain(options.landlock); err != nil {
 			return fmt.Errorf("apply Landlock: %w", err)
 		}
 	}
@@ -51,10 +59,8 @@ func confineThread(options Options, shieldedIDs int) error {
 // HasSeccomp reports whether an agent can confine guests on this kernel at all.
 func HasSeccomp() bool { return seccomp.Supported() }
 
-// HasLandlock reports whether an agent on this kernel keeps execs that overlap from tracing each other.
-func HasLandlock() bool {
-	return landlockVersion() >= 2 // Version 1 forbids every rename between directories.
-}
+// HasLandlock reports whether an agent on this kernel puts each exec in a Landlock domain.
+func HasLandlock() bool { return landlockVersion() >= landlockDomains }
 
 func landlockVersion() int {
 	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
@@ -66,9 +72,9 @@ func landlockVersion() int {
 
 // enterDomain makes a Landlock domain that forbids no access to files. It is there for its edge: what is inside can't
 // trace what is outside, nor open its descriptors, memory or environment, nor, from version 6, signal it.
-func enterDomain() error {
+func enterDomain(version int) error {
 	attr := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_REFER}
-	if landlockVersion() >= 6 {
+	if version >= landlockSignals {
 		attr.Scoped = unix.LANDLOCK_SCOPE_SIGNAL
 	}
 	ruleset, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)),

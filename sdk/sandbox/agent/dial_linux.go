@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"time"
 
@@ -16,21 +15,35 @@ import (
 // connectTimeout matters only when the server's backlog is full.
 const connectTimeout = 10 * time.Second
 
-// dial joins the channel to a port on the loopback. A server told to listen on localhost may have chosen either family.
-func dial(c *mux.Channel, port int) error {
-	socket, err := connect(unix.AF_INET, &unix.SockaddrInet4{Port: port, Addr: [4]byte{127, 0, 0, 1}})
-	if err != nil {
-		if socket, _ = connect(unix.AF_INET6, &unix.SockaddrInet6{Port: port, Addr: [16]byte{15: 1}}); socket == nil {
-			return fmt.Errorf("connect to port %d in the sandbox: %w", port, err)
-		}
+// loopback lists a port's addresses. A server that is told to listen on localhost may choose either family.
+func loopback(port int) []unix.Sockaddr {
+	return []unix.Sockaddr{
+		&unix.SockaddrInet4{Port: port, Addr: [4]byte{127, 0, 0, 1}}, &unix.SockaddrInet6{Port: port, Addr: [16]byte{15: 1}},
 	}
-	defer socket.Close()
-	if _, err := c.Write(wire.Append(nil, wire.KindConnected, "")); err != nil {
+}
+
+// dial joins the channel to a port on the loopback.
+func dial(c *mux.Channel, port int) (first error) {
+	for _, address := range loopback(port) {
+		socket, err := connect(address)
+		if err != nil {
+			first = cmp.Or(first, err)
+			continue
+		}
+		defer socket.Close()
+		if _, err = c.Write(wire.Append(nil, wire.KindConnected, "")); err == nil {
+			join(c, socket)
+		}
 		return err
 	}
+	return fmt.Errorf("connect to port %d in the sandbox: %w", port, first)
+}
+
+// join copies plain bytes both ways, so a failure can only close the channel, which the caller does.
+func join(c *mux.Channel, socket *os.File) {
 	inbound := make(chan struct{})
 	go func() {
-		_, err := io.Copy(socket, c)
+		_, err := mux.Copy(socket, c)
 		if err == nil {
 			_ = control(socket, func(fd int) error { return unix.Shutdown(fd, unix.SHUT_WR) })
 		}
@@ -38,19 +51,27 @@ func dial(c *mux.Channel, port int) error {
 		<-c.Interrupted()
 		_ = socket.Close()
 	}()
-	// From here on the channel carries plain bytes, so a failure can only close it.
-	if _, err := io.Copy(c, socket); err == nil && c.CloseWrite() == nil {
+	if _, err := mux.Copy(c, socket); err == nil && c.CloseWrite() == nil {
 		<-inbound
 	}
-	return nil
 }
 
-func connect(family int, address unix.Sockaddr) (*os.File, error) {
-	fd, err := unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
+func newSocket(address unix.Sockaddr) (int, error) {
+	family := unix.AF_INET6
+	if _, ok := address.(*unix.SockaddrInet4); ok {
+		family = unix.AF_INET
+	}
+	return unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0)
+}
+
+func sendAtOnce(socket int) { _ = unix.SetsockoptInt(socket, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1) }
+
+func connect(address unix.Sockaddr) (*os.File, error) {
+	fd, err := newSocket(address)
 	if err != nil {
 		return nil, err
 	}
-	_ = unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1)
+	sendAtOnce(fd)
 	socket := os.NewFile(uintptr(fd), "")
 	_ = socket.SetWriteDeadline(time.Now().Add(connectTimeout))
 	raw, err := socket.SyscallConn()

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -29,10 +30,15 @@ const (
 type runner struct {
 	family  *family
 	lanes   *lanes
+	ports   *ports
 	disks   disks
 	program string
 	args    []string
 	env     []string
+	// turn is held by each exec where they can't be separated. The plugin sends one at a time, but may have given up on
+	// the last before it was over.
+	turn      sync.Mutex
+	separates bool
 }
 
 func (r *runner) run(c *mux.Channel, records *wire.Reader, request wire.Exec) error {
@@ -59,6 +65,10 @@ func (r *runner) run(c *mux.Channel, records *wire.Reader, request wire.Exec) er
 func (r *runner) supervise(
 	c *mux.Channel, request wire.Exec, lane *lane, streams *streams,
 ) (result wire.Result, clean bool, err error) {
+	if !r.separates {
+		r.turn.Lock()
+		defer r.turn.Unlock()
+	}
 	env := []string{"PWD=" + string(request.Cwd)}
 	for _, variable := range request.Env {
 		env = append(env, string(variable))

@@ -11,8 +11,8 @@ import (
 // policy is what guests' seccomp filter depends on. A real userland uses most of the kernel, so the filter lists
 // what to refuse.
 type policy struct {
-	// separated says that Landlock keeps a guest from tracing another exec's processes.
-	separated bool
+	// domain says that Landlock keeps a guest from tracing any process but its own.
+	domain bool
 	// unboundMemory says that no cgroup counts the memory that sampling can't see.
 	unboundMemory bool
 	// bornIntoCgroup says that the lane itself needs clone3, so namespaces are refused by a sysctl instead.
@@ -43,7 +43,7 @@ func (p policy) rules() []seccomp.Rule {
 	if !p.bornIntoCgroup {
 		rules = append(rules, seccomp.Rule{Call: unix.SYS_CLONE3, Then: absent}) // Its flags are out of a filter's sight.
 	}
-	if !p.separated {
+	if !p.domain {
 		rules = append(rules, seccomp.Each(refuse, unix.SYS_PTRACE, unix.SYS_PROCESS_VM_READV,
 			unix.SYS_PROCESS_VM_WRITEV, unix.SYS_PIDFD_GETFD)...)
 	}

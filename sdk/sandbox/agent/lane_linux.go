@@ -22,7 +22,7 @@ type lane struct {
 // lanes keeps those that are idle.
 type lanes struct {
 	options Options
-	// shared serves every exec where there is neither Landlock nor a cgroup, and so nothing to tell lanes apart.
+	// shared serves every exec where there is neither Landlock nor a cgroup, and so only one exec at a time.
 	shared *lane
 
 	mu   sync.Mutex
@@ -32,7 +32,7 @@ type lanes struct {
 
 // newLanes makes the first lane, which shows before any exec whether guests can be confined here.
 func newLanes(options Options) (*lanes, error) {
-	if options.Cgroups != nil || HasLandlock() {
+	if options.Cgroups != nil || options.landlock >= landlockDomains {
 		first, err := newLane("0", options, 0)
 		return &lanes{options: options, idle: []*lane{first}}, err
 	}

@@ -39,6 +39,9 @@ func newChannel(session *Session, id uint32) *Channel {
 	return c
 }
 
+// Session returns the session that the channel belongs to.
+func (c *Channel) Session() *Session { return c.session }
+
 // Read returns all that the peer wrote, even if it has closed since. It ends with io.EOF only after CloseWrite.
 func (c *Channel) Read(p []byte) (int, error) {
 	c.mu.Lock()

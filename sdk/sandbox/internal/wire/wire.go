@@ -4,9 +4,15 @@
 //	Exec, Source, Input, then standard input as plain bytes
 //	                   → any Stdout, Stderr and Value, then Result or Failure; an interrupt cancels
 //	Dial               → Connected or Failure, then plain bytes both ways
+//	Survey or Mirror   → Ports
+//
+// The agent opens a channel for one thing only:
+//
+//	Accepted, then plain bytes both ways
 package wire
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -15,7 +21,7 @@ import (
 )
 
 // Version changes whenever an older agent would misread a plugin.
-const Version = 1
+const Version = 2
 
 // Kind says what a record holds.
 type Kind byte
@@ -34,6 +40,10 @@ const (
 	KindResult
 	KindDial
 	KindConnected
+	KindSurvey
+	KindMirror
+	KindPorts
+	KindAccepted
 )
 
 const (
@@ -52,6 +62,8 @@ type Hello struct {
 	// Env holds the guests' defaults, which go over the agent's own variables.
 	Env    []string
 	Mounts []Mount
+	// MaxLandlock, if set, is the newest version of Landlock that the agent may use.
+	MaxLandlock *int
 }
 
 // Mount is a folder that guests are given.
@@ -64,8 +76,8 @@ type Mount struct {
 type Welcome struct {
 	// Program is the path of what runs guests.
 	Program string
-	// Landlock says that execs that overlap can't reach into each other's processes.
-	Landlock bool
+	// Separates says that execs can't reach into each other's processes. Otherwise the agent runs one at a time.
+	Separates bool
 	// Mounts has an entry for each in Hello.
 	Mounts []MountState
 }
@@ -117,6 +129,18 @@ type Dial struct {
 	Port int
 }
 
+// Ports are on the sandbox's loopback. A Survey is answered with those where guests listen. A Mirror lists those where
+// the agent is to listen from now on, and is answered with those where it does.
+type Ports []int
+
+// MaxPorts is the most that answer a Survey.
+const MaxPorts = 256
+
+// Accepted is a connection that a guest made to a port where the agent listens.
+type Accepted struct {
+	Port int
+}
+
 // Seal fills in the header of a record whose payload is already in place after it.
 func Seal(kind Kind, record []byte) []byte {
 	record[0] = byte(kind)
@@ -146,7 +170,9 @@ func (f Failure) Error() string { return string(f) }
 // Reader reads records, and nothing past the last one asked for.
 type Reader struct {
 	From io.Reader
-	buf  []byte
+	// Limit, unless zero, lowers the size that a record may have.
+	Limit uint32
+	buf   []byte
 }
 
 // Next returns a record, which is valid until the next call. A Failure record is returned as an error.
@@ -156,7 +182,7 @@ func (r *Reader) Next() (Kind, []byte, error) {
 		return 0, nil, err
 	}
 	kind, size := Kind(header[0]), binary.BigEndian.Uint32(header[1:])
-	if size > maxRecord {
+	if size > cmp.Or(r.Limit, maxRecord) {
 		return 0, nil, fmt.Errorf("a record of %d bytes is too large", size)
 	}
 	if int(size) > cap(r.buf) {
