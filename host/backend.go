@@ -15,8 +15,10 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/bulkhead-run/bulkhead/host/internal/config"
+	"github.com/bulkhead-run/bulkhead/host/internal/egress"
 	"github.com/bulkhead-run/bulkhead/host/internal/mounts"
 	"github.com/bulkhead-run/bulkhead/host/internal/pool"
+	"github.com/bulkhead-run/bulkhead/host/internal/tools"
 	"github.com/bulkhead-run/bulkhead/host/internal/units"
 	"github.com/bulkhead-run/bulkhead/internal/worker"
 	"github.com/bulkhead-run/bulkhead/sdk"
@@ -29,6 +31,9 @@ type backend struct {
 	host *Host
 	log  hclog.Logger
 	pool *pool.Pool
+	// gateway is nil unless the block has a network.
+	gateway *egress.Gateway
+	tools   tools.Registry
 
 	// asking lets one caller at a time make the first handshake or check health.
 	asking chan struct{}
@@ -44,10 +49,11 @@ type backend struct {
 // health is the answer to the latest health call.
 type health struct{ problem *Problem }
 
-func (h *Host) newBackend(block *config.Backend, oneShot bool) *backend {
+func (h *Host) newBackend(block *config.Backend, options Options) *backend {
 	b := &backend{Backend: block, host: h, log: h.log.With("backend", block.ID), asking: make(chan struct{}, 1)}
+	b.gateway, b.tools = newGateway(block.Network, options.Network), h.tools
 	size := block.Pool
-	if oneShot {
+	if options.OneShot {
 		size.Warm = 0
 	}
 	b.pool, b.configDigest = pool.New(size, b.launch), sync.OnceValue(b.hashConfig)
@@ -130,7 +136,7 @@ func (b *backend) launch(ctx context.Context) (*worker.Worker, error) {
 	err = b.startStep(ctx, w, "describe itself", func(ctx context.Context) (err error) {
 		owner := b.host.data.Owner
 		reply, err = w.Describe(ctx, &protocol.DescribeRequest{
-			Backend: b.ID, ConfigJson: b.Settings, ConfigDir: b.host.config.Dir, Access: string(b.Access),
+			Backend: b.ID, ConfigJson: b.Settings, ConfigDir: b.host.config.Dir, Access: string(b.Access), Network: b.Network != nil,
 			Owner: &protocol.Owner{Installation: owner.Installation, Host: owner.Host, LocksDir: owner.LocksDir},
 		})
 		return err
@@ -197,13 +203,13 @@ func (b *backend) freeze(reply *protocol.DescribeResponse) error {
 
 func (b *backend) bind(ctx context.Context, w *worker.Worker, workspace string, plan *mounts.Plan) error {
 	return b.startStep(ctx, w, "take the workspace", func(ctx context.Context) error {
-		request := &protocol.BindRequest{Workspace: workspace, CacheDir: plan.CacheDir}
+		request := &protocol.BindRequest{Workspace: workspace, CacheDir: plan.CacheDir, Tools: len(b.Tools) > 0}
 		for _, m := range plan.Mounts {
 			request.Mounts = append(request.Mounts, &protocol.Mount{
 				Path: m.Path, Source: m.Source, Writable: m.Writable, NoFollow: m.NoFollow, ReadOnly: m.ReadOnly, Hidden: m.Hidden,
 			})
 		}
-		_, err := w.Bind(ctx, request)
+		err := w.Attend(ctx, request, b.Network != nil)
 		w.NoteHelpers()
 		return err
 	})

@@ -16,6 +16,8 @@ type Config struct {
 	// Backends are in config order.
 	Backends []BackendConfig
 	Plugins  map[string]PluginConfig
+	// Tools are MCP servers. Go functions go in Options.Tools.
+	Tools map[string]ToolConfig
 	// Capacities maps the name of each capacity pool to its limit.
 	Capacities map[string]int
 	Storage    StorageConfig
@@ -43,6 +45,10 @@ type BackendConfig struct {
 	Limits           Limits                 `json:"-"`
 	BackgroundLimits Limits                 `json:"-"`
 	Pool             PoolConfig             `json:"-"`
+	Network          *NetworkConfig         `json:"-"`
+	Tools            []string               `json:"tools,omitzero"`
+	Approve          []string               `json:"approve,omitzero"`
+	ApprovalTimeout  time.Duration          `json:"-"`
 	// Config is the plugin's own settings: a map, or a struct that encodes to a JSON object.
 	Config any `json:"config,omitzero"`
 }
@@ -51,6 +57,37 @@ type BackendConfig struct {
 type MountConfig struct {
 	Source string     `json:"source,omitzero"`
 	Access sdk.Access `json:"access,omitzero"`
+}
+
+// NetworkConfig is a network block.
+type NetworkConfig struct {
+	Allow        []string       `json:"allow,omitzero"`
+	AllowPrivate []string       `json:"allow_private,omitzero"`
+	Open         bool           `json:"open,omitzero"`
+	Headers      []HeaderConfig `json:"-"`
+	Proxy        string         `json:"proxy,omitzero"`
+	CAFile       string         `json:"ca_file,omitzero"`
+	MaxRequests  int64          `json:"max_requests,omitzero"`
+	MaxBytes     int64          `json:"max_bytes,omitzero"`
+}
+
+// HeaderConfig is a header block.
+type HeaderConfig struct {
+	Name    string   `json:"-"`
+	Host    string   `json:"host,omitzero"`
+	Value   string   `json:"value,omitzero"`
+	Methods []string `json:"methods,omitzero"`
+	Paths   []string `json:"paths,omitzero"`
+}
+
+// ToolConfig is a tool block.
+type ToolConfig struct {
+	Command      []string          `json:"command,omitzero"`
+	Env          map[string]string `json:"env,omitzero"`
+	URL          string            `json:"url,omitzero"`
+	Headers      map[string]string `json:"headers,omitzero"`
+	Timeout      time.Duration     `json:"-"`
+	StartTimeout time.Duration     `json:"-"`
 }
 
 // PoolConfig is a pool block.
@@ -107,6 +144,10 @@ func (c *Config) source() (config.Source, Diagnostics) {
 	if len(c.Plugins) > 0 {
 		root["plugin"] = c.Plugins
 	}
+	servers := map[string]any{}
+	for name, server := range c.Tools {
+		servers[name], root["tool"] = server.block(), servers
+	}
 	text, err := json.Marshal(root)
 	if err != nil {
 		return config.Source{}, Diagnostics{{Summary: "Invalid config", Detail: err.Error()}}
@@ -125,10 +166,34 @@ func (b BackendConfig) block() any {
 		Limits           map[string]any `json:"limits"`
 		BackgroundLimits map[string]any `json:"background_limits"`
 		Pool             pool           `json:"pool"`
+		Network          any            `json:"network,omitzero"`
+		ApprovalTimeout  string         `json:"approval_timeout,omitzero"`
 	}{
 		b, durationSetting(b.StartTimeout), limitsBlock(b.Limits), limitsBlock(b.BackgroundLimits),
-		pool{b.Pool, durationSetting(b.Pool.IdleTimeout)},
+		pool{b.Pool, durationSetting(b.Pool.IdleTimeout)}, b.Network.block(), durationSetting(b.ApprovalTimeout),
 	}
+}
+
+func (n *NetworkConfig) block() any {
+	if n == nil {
+		return nil
+	}
+	var headers []map[string]HeaderConfig
+	for _, header := range n.Headers {
+		headers = append(headers, map[string]HeaderConfig{header.Name: header})
+	}
+	return struct {
+		*NetworkConfig
+		Headers []map[string]HeaderConfig `json:"header,omitempty"`
+	}{n, headers}
+}
+
+func (t ToolConfig) block() any {
+	return struct {
+		ToolConfig
+		Timeout      string `json:"timeout,omitzero"`
+		StartTimeout string `json:"start_timeout,omitzero"`
+	}{t, durationSetting(t.Timeout), durationSetting(t.StartTimeout)}
 }
 
 func limitsBlock(limits Limits) map[string]any {

@@ -42,6 +42,13 @@ func (b *backend) confirm(reply *protocol.DescribeResponse) (d *sdk.Descriptor, 
 			"It enforces %s, not %q. Remove this setting or use another plugin.", cmp.Or(held, "nothing that it declares"), b.Access),
 			"access")
 	}
+	if b.Network != nil && !d.Gateway {
+		report("The plugin does not confirm this network",
+			"It does not declare that its guests go through the gateway. Remove this block or use another plugin.", "network")
+	}
+	if len(b.Tools) > 0 && !d.Tools {
+		report("The plugin's guests can't call tools", "Remove this setting or use another plugin.", "tools")
+	}
 	paths := [][]string{{"write_paths"}, {"read_paths"}}
 	for _, mount := range b.Mounts {
 		paths = append(paths, []string{"mount", mount.Path})
@@ -73,6 +80,7 @@ func descriptorFromWire(wire *protocol.Descriptor, secrets *secret.Masker) *sdk.
 	d := &sdk.Descriptor{
 		Type: secrets.Mask(wire.GetType()), Description: secrets.Mask(wire.GetDescription()),
 		Callable: wire.GetCallable(), Supervises: wire.GetSupervises(), Limits: map[sdk.Limit]sdk.Enforcement{},
+		Gateway: wire.GetGateway(), Tools: wire.GetTools(),
 		Capabilities: sdk.Capabilities{
 			Execution: sdk.Execution{Streaming: c.Streaming, Cancellable: c.Cancellable, Resumable: c.Resumable},
 			Security: sdk.Security{

@@ -5,15 +5,17 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/bulkhead-run/bulkhead/host/internal/budget"
 	"github.com/bulkhead-run/bulkhead/host/internal/route"
+	"github.com/bulkhead-run/bulkhead/host/internal/tools"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
-// Backend is what discovery says about a backend. Only Ready and Problem ever change.
+// Backend is what discovery says about a backend. Only Ready, Problem and the tools of MCP servers ever change.
 type Backend struct {
 	ID          string `json:"id"`
 	Type        string `json:"type"`
@@ -33,6 +35,16 @@ type Backend struct {
 	Problem      *Problem                `json:"problem,omitempty"`
 	Capabilities sdk.Capabilities        `json:"capabilities"`
 	Limits       map[sdk.Limit]LimitInfo `json:"limits"`
+
+	// Network is nil unless the backend has one.
+	Network *NetworkInfo `json:"network,omitempty"`
+	// Tools are those that guests may call, and ToolDeclarations is the same in TypeScript, for a model's prompt.
+	Tools            []ToolInfo `json:"tools,omitempty"`
+	ToolDeclarations string     `json:"tool_declarations,omitempty"`
+	// ToolProblems says why any are missing.
+	ToolProblems []string `json:"tool_problems,omitempty"`
+	// Approve holds the patterns for what waits for a yes: names of tools, or "exec".
+	Approve []string `json:"approve,omitempty"`
 }
 
 // Problem is a cause and its remedy.
@@ -53,8 +65,8 @@ func (i LimitInfo) Format(limit sdk.Limit) string {
 	return budget.Format(limit, i.Max)
 }
 
-// Backends lists the backends in config order. It launches the plugins that have not yet described themselves, but
-// starts no sandbox. One that fails is listed with a Problem.
+// Backends lists the backends in config order. It launches the plugins that have not yet described themselves, and
+// the servers of their tools, but starts no sandbox. One that fails is listed with a Problem.
 func (h *Host) Backends(ctx context.Context) ([]Backend, error) {
 	list := make([]Backend, len(h.backends))
 	err := h.call(ctx, func(ctx context.Context) error {
@@ -107,6 +119,9 @@ func (b *backend) discover(ctx context.Context) Backend {
 		info.Problem = &Problem{Cause: "it is disabled", Remedy: "remove enabled = false from its block"}
 		return info
 	}
+	info.Network, info.Approve = describeNetwork(b.Network), slices.Clone(b.Approve)
+	info.Tools, info.ToolProblems = b.listTools(ctx)
+	info.ToolDeclarations = tools.Declarations(info.Tools)
 	d, err := b.describe(ctx)
 	if err == nil {
 		b.fill(&info, d)

@@ -40,7 +40,7 @@ func (h *Host) begin(ctx context.Context, req Request) (*Execution, error) {
 		return nil, err
 	}
 	if err = e.claim(); err == nil && e.first == nil {
-		for _, step := range []func() error{e.route, e.admit, e.start} {
+		for _, step := range []func() error{e.route, e.approve, e.admit, e.start} {
 			if err = step(); err != nil {
 				break
 			}

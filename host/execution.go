@@ -51,6 +51,7 @@ type Execution struct {
 	input           *io.PipeWriter
 	inputEnd        *io.PipeReader
 	output          *journal.Output
+	services        *services
 	run             *run.Run
 
 	stdout, stderr headAndTail
@@ -84,7 +85,7 @@ func (e *Execution) start() (err error) {
 	if e.lease, err = e.leaseWorker(); err != nil {
 		return err
 	}
-	for _, step := range []func() error{e.noteFilesBefore, e.settleLimits, e.ctx.Err, e.record} {
+	for _, step := range []func() error{e.noteFilesBefore, e.settleLimits, e.ctx.Err, e.offerServices, e.record} {
 		if err := step(); err != nil {
 			e.lease.Release()
 			return err
@@ -94,6 +95,9 @@ func (e *Execution) start() (err error) {
 	e.host.setLive(e, true)
 	var refusal *Refusal
 	if e.run, refusal = run.Begin(e.ctx, job); refusal == nil {
+		if e.services != nil {
+			close(e.services.started)
+		}
 		return nil
 	}
 	e.returnWorker(e.run.Wait().WorkerFit)
@@ -143,6 +147,9 @@ func (e *Execution) job() run.Job {
 		},
 		Writable: e.plan.Writable(), Floor: run.Floor{Dir: e.host.data.Path, MinFree: e.host.config.Storage.MinFree},
 		Stdin: req.Stdin, Progress: e.progress, Tick: e.tick,
+	}
+	if e.services != nil && e.services.network != nil {
+		job.Start.AuthorityPem = e.services.network.Trust()
 	}
 	var keep int64
 	if req.Background {

@@ -1,7 +1,7 @@
 // Package host runs guests on backends that are separate processes, over durable workspaces, and kills runaways.
 // Programs open a host through package bulkhead, which adds the built-in plugins.
 //
-// Every exec goes one way: validate, route, admit, lease a worker, run and watch, settle, record.
+// Every exec goes one way: validate, route, approve, admit, lease a worker, run and watch, settle, record.
 package host
 
 import (
@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,6 +21,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/host/internal/datadir"
 	"github.com/bulkhead-run/bulkhead/host/internal/mounts"
 	"github.com/bulkhead-run/bulkhead/host/internal/storage"
+	"github.com/bulkhead-run/bulkhead/host/internal/tools"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
@@ -34,6 +36,8 @@ type Host struct {
 	guard  mounts.Guard
 	// backends are in routing order.
 	backends []*backend
+	tools    tools.Registry
+	approve  Approver
 	// storage waits until the database is open. A host that is only validating has none.
 	storage    func() (*storage.Storage, error)
 	validating bool
@@ -79,7 +83,7 @@ func newHost(cfg *config.Config, options Options) (*Host, error) {
 		return nil, storage.Explain(err)
 	}
 	h := &Host{
-		config: cfg, data: data, log: options.Logger,
+		config: cfg, data: data, log: options.Logger, approve: options.Approve,
 		idle: make(chan struct{}), calls: map[*func()]struct{}{}, live: map[execName]*Execution{},
 	}
 	if h.log == nil {
@@ -87,8 +91,9 @@ func newHost(cfg *config.Config, options Options) (*Host, error) {
 	}
 	h.ctx, h.cancel = context.WithCancel(context.Background())
 	h.storage, h.close = sync.OnceValues(h.openStorage), sync.OnceValue(h.shutDown)
+	h.tools = newRegistry(cfg, options.Tools, data.RunDir(), h.log)
 	for _, block := range cfg.Backends {
-		h.backends = append(h.backends, h.newBackend(block, options.OneShot))
+		h.backends = append(h.backends, h.newBackend(block, options))
 	}
 	return h, nil
 }
@@ -98,6 +103,7 @@ func (h *Host) guardOwnFiles(configFile string, builtins Builtins) {
 	h.guard.Hide(h.data.Path)
 	h.guard.Hide(h.config.SecretFiles...)
 	h.guard.ReadOnly(builtins.Files...)
+	h.guard.ReadOnly(h.config.TrustedFiles...)
 	if configFile != "" {
 		h.guard.ReadOnly(configFile)
 	}
@@ -106,7 +112,11 @@ func (h *Host) guardOwnFiles(configFile string, builtins Builtins) {
 			h.guard.Sources(mount.Source)
 		}
 	}
-	for _, plugin := range h.config.Plugins {
+	programs := slices.Clone(h.config.Plugins)
+	for _, server := range h.config.ToolServers {
+		programs = append(programs, &server.Program)
+	}
+	for _, plugin := range programs {
 		if len(plugin.Files) > 0 {
 			h.guard.ReadOnly(plugin.Files[0])
 			h.guard.Scripts(plugin.Files[1:]...)
@@ -204,6 +214,7 @@ func (h *Host) shutDown() error {
 	}
 
 	var closing sync.WaitGroup
+	closing.Go(h.tools.Close)
 	for _, b := range h.backends {
 		closing.Go(b.pool.Close)
 	}

@@ -26,6 +26,12 @@ type Options struct {
 	OneShot bool
 	// Executable names a bulkhead binary to run the built-in plugins, in place of this program.
 	Executable string
+
+	// Tools are Go functions for guests to call. A backend gets those that its tools setting grants.
+	Tools []Tool
+	// Approve answers for what a backend's approve setting matches. Without it, or the request's, the answer is no.
+	Approve Approver
+	Network NetworkOptions
 }
 
 // Builtins are what a host has before it reads a config.
@@ -82,6 +88,8 @@ func (o Options) load(builtins Builtins) (cfg *config.Config, file string, mista
 		})
 	}
 	cfg, mistakes = config.Parse(source, plugins)
+	mistakes = append(mistakes, checkTools(cfg, o.Tools)...)
+	mistakes.Sort()
 	return cfg, file, mistakes
 }
 

@@ -75,6 +75,8 @@ type Request struct {
 	BufferSize int
 	// Progress is told of slow steps before the guest starts, such as the pull of an image.
 	Progress func(step string)
+	// Approve takes the place of Options.Approve.
+	Approve Approver
 }
 
 // validate checks all that needs no backend.

@@ -56,6 +56,8 @@ type Result struct {
 	Changes []workspace.Change `json:"changes,omitzero"`
 	// Leftovers names the commands that were still running when the guest ended, and were ended with it.
 	Leftovers []string `json:"leftovers,omitempty"`
+	// Network is nil unless the guest asked the gateway for something.
+	Network *Traffic `json:"network,omitempty"`
 	// Facts say what the exec ran on, such as an image's digest.
 	Facts map[string]string `json:"facts,omitempty"`
 	// TeardownError is a failure to clean up, to roll back or to list the changes.

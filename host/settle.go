@@ -25,6 +25,7 @@ func (e *Execution) finish() {
 	}
 	defer e.letGo()
 	outcome := e.run.Wait()
+	traffic := e.services.withdraw()
 	e.returnWorker(outcome.WorkerFit)
 	e.storage.Catalog.Note(e.workspace.Workspace, outcome.SpaceTaken, outcome.Wall)
 
@@ -33,6 +34,7 @@ func (e *Execution) finish() {
 		ExitCode: outcome.ExitCode, Limit: outcome.Limit, Message: secrets.Mask(e.explain(outcome)), Value: outcome.Value,
 		Wall: outcome.Wall, CPU: outcome.CPU, PeakMemory: outcome.PeakMemory,
 		Leftovers: outcome.Leftovers, Facts: secrets.MaskMap(outcome.Facts), TeardownError: secrets.Mask(outcome.TeardownError),
+		Network: traffic,
 	}
 	if err := e.settleFiles(outcome, ending); err != nil {
 		ending.TeardownError = strings.TrimPrefix(ending.TeardownError+"; "+err.Error(), "; ")
@@ -60,7 +62,7 @@ func newResult(entry *journal.Exec, status Status, ending *journal.Ending) *Resu
 	result := &Result{
 		ID: entry.ID, Backend: entry.Backend, Status: status, ExitCode: ending.ExitCode, Limit: ending.Limit,
 		Message: ending.Message, Value: ending.Value, Usage: Usage{Wall: ending.Wall, CPU: ending.CPU, PeakMemory: ending.PeakMemory},
-		Leftovers: ending.Leftovers, Facts: ending.Facts, TeardownError: ending.TeardownError,
+		Leftovers: ending.Leftovers, Facts: ending.Facts, TeardownError: ending.TeardownError, Network: ending.Network,
 	}
 	if ending.Changes != nil {
 		result.Changes = make([]workspace.Change, len(ending.Changes))
@@ -120,7 +122,7 @@ func (e *Execution) settleFiles(outcome run.Outcome, ending *journal.Ending) err
 
 // withdraw undoes the steps of a request that was refused.
 func (e *Execution) withdraw() {
-	if e.entered {
+	if e.services.withdraw(); e.entered {
 		e.recorded(e.storage.Journal.Withdraw(&e.entry))
 	}
 	if e.workspace != nil && e.request.Atomic && e.workspace.State.Unless == e.entry.Key {

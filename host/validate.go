@@ -23,11 +23,18 @@ func Validate(ctx context.Context, options Options, builtins Builtins) (err erro
 		return err
 	}
 	h.validating = true
+	sound := len(mistakes) == 0
 	defer h.Close()
 
 	for _, b := range h.backends {
 		if !b.Enabled || b.Broken {
 			continue
+		}
+		if sound { // Or a tool block may lack what its server needs.
+			_, problems := b.listTools(ctx)
+			for _, problem := range problems {
+				mistakes = append(mistakes, b.Diagnose([]string{"tools"}, "A tool is missing", problem))
+			}
 		}
 		_, err := b.describe(ctx)
 		var found Diagnostics

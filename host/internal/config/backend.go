@@ -76,6 +76,10 @@ func (r *reader) backendSchema(b *Backend) schema {
 		"write_paths":       r.workspacePaths(&b.WritePaths),
 		"read_paths":        r.workspacePaths(&b.ReadPaths),
 		"capacity":          r.capacityNames(&b.Capacity),
+		"network":           {block: func(network block) { r.readNetwork(b, network) }},
+		"tools":             r.toolPatterns(&b.Tools),
+		"approve":           r.toolPatterns(&b.Approve, ApproveExec),
+		"approval_timeout":  r.duration(&b.ApprovalTimeout),
 		"pool": nested(schema{
 			"max":          count(r, &b.Pool.Max, 1),
 			"warm":         count(r, &b.Pool.Warm, 0),

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 
+	"github.com/bulkhead-run/bulkhead/host/internal/egress"
 	"github.com/bulkhead-run/bulkhead/host/internal/secret"
 	"github.com/bulkhead-run/bulkhead/host/internal/units"
 	"github.com/bulkhead-run/bulkhead/sdk"
@@ -25,6 +26,12 @@ type Config struct {
 	// SecretFiles are those that file() read.
 	SecretFiles []string
 	Secrets     *secret.Masker
+	// TrustedFiles are the others that the config read.
+	TrustedFiles []string
+
+	// ToolGroups names every tool block, and ToolServers holds those that some backend is granted.
+	ToolGroups  []string
+	ToolServers []*ToolServer
 }
 
 // Storage is about the data directory.
@@ -86,6 +93,11 @@ type Backend struct {
 	// WritePaths and ReadPaths are clean paths inside the workspace. Nil narrows nothing.
 	WritePaths, ReadPaths []string
 	Capacity              []string
+	// Network is nil unless the block has one.
+	Network *egress.Policy
+	// Tools and Approve hold patterns for the names of tools.
+	Tools, Approve  []string
+	ApprovalTimeout time.Duration
 
 	Env      map[string]string
 	PassEnv  []string
@@ -120,6 +132,7 @@ func defaultStorage() Storage {
 func defaultBackend(id string) *Backend {
 	return &Backend{
 		ID: id, Enabled: true, Access: sdk.AccessWrite, StartTimeout: 30 * time.Second, Settings: []byte("{}"),
+		ApprovalTimeout: 5 * time.Minute,
 		Limits: sdk.Limits{
 			Timeout: time.Minute, CPU: time.Minute, Memory: 512 * units.MiB,
 			Output: 256 * units.MiB, Disk: units.GiB, Processes: 256,

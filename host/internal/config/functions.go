@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"os"
@@ -19,6 +20,18 @@ func (r *reader) newFunctions() map[string]function.Function {
 	return map[string]function.Function{
 		"env":  r.secretFunction("name", readVariable),
 		"file": r.secretFunction("path", r.readSecretFile),
+		"base64encode": function.New(&function.Spec{
+			Params: []function.Parameter{{Name: "text", Type: cty.String, AllowMarked: true}},
+			Type:   function.StaticReturnType(cty.String),
+			Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+				text, marks := args[0].Unmark()
+				encoded := base64.StdEncoding.EncodeToString([]byte(text.AsString()))
+				if len(marks) > 0 {
+					r.secrets = append(r.secrets, encoded)
+				}
+				return cty.StringVal(encoded).WithMarks(marks), nil
+			},
+		}),
 	}
 }
 
@@ -50,17 +63,23 @@ func readVariable(name string) (string, error) {
 }
 
 func (r *reader) readSecretFile(name string) (string, error) {
-	path, err := r.hostPath(name)
-	if err != nil {
-		return "", err
+	path, text, err := r.readHostFile(name)
+	if err == nil {
+		r.config.SecretFiles = append(r.config.SecretFiles, path)
+	}
+	return strings.TrimSuffix(text, "\n"), err
+}
+
+func (r *reader) readHostFile(name string) (path, text string, err error) {
+	if path, err = r.hostPath(name); err != nil {
+		return "", "", err
 	}
 	saved, err := readLimited(path)
 	if err != nil {
-		return "", fmt.Errorf("can't read %s: %w", path, err)
+		return "", "", fmt.Errorf("can't read %s: %w", path, err)
 	}
-	r.config.SecretFiles = append(r.config.SecretFiles, path)
-	text, err := plainText(saved)
-	return strings.TrimSuffix(string(text), "\n"), err
+	plain, err := plainText(saved)
+	return path, string(plain), err
 }
 
 // hostPath never falls back on the current directory, where a guest may have written.

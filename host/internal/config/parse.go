@@ -131,7 +131,7 @@ func (r *reader) readRoot(body hcl.Body, builtins []*Plugin) {
 	for _, builtin := range builtins {
 		plugins[builtin.Name] = builtin
 	}
-	var backends []block
+	var backends, toolBlocks []block
 	declared := map[string]block{}
 	r.read(block{body: body}, schema{
 		"backend": labelled(func(b block) { backends = append(backends, b) }),
@@ -141,6 +141,7 @@ func (r *reader) readRoot(body hcl.Body, builtins []*Plugin) {
 			}
 			declared[b.label()] = b
 		}),
+		"tool":     labelled(func(b block) { toolBlocks = append(toolBlocks, b) }),
 		"capacity": labelled(r.readCapacity),
 		"storage":  nested(r.storageSchema(&r.config.Storage)),
 	})
@@ -168,6 +169,9 @@ func (r *reader) readRoot(body hcl.Body, builtins []*Plugin) {
 		}
 		backend.Plugin, backend.Broken = plugin, backend.Broken || plugin == nil
 		backend.allowForBreakpoints()
+	}
+	for _, b := range toolBlocks {
+		r.readTool(b)
 	}
 	for _, b := range declared {
 		r.checkNames(b, r.pluginSchema(&Plugin{}))

@@ -35,6 +35,8 @@ type field struct {
 	nested    schema
 	block     func(block)
 	labelled  bool
+	// repeats allows several blocks with one label.
+	repeats bool
 }
 
 type attribute struct {
@@ -92,6 +94,9 @@ func (r *reader) read(b block, s schema) {
 
 func (r *reader) readBlock(found *hcl.Block, parent []string, f field) {
 	b := block{found.Body, found.DefRange, below(below(parent, found.Type), found.Labels...)}
+	for n := 2; f.repeats && r.wrote(b); n++ {
+		b.path = below(parent, fmt.Sprintf("%s[%d]", found.Type, n), b.label())
+	}
 	if first, again := r.places[placeKey(b.path)]; again {
 		detail := "Merge the two."
 		if first.Filename != "" {
@@ -174,9 +179,14 @@ func (r *reader) reportOn(backend *Backend, setting, summary, detail string) {
 
 // require reports a block that lacks a setting.
 func (r *reader) require(b block, name, detail string) {
-	if _, written := r.places[placeKey(below(b.path, name))]; !written {
+	if !r.wrote(b, name) {
 		r.reportIn(b, "Missing "+name, detail)
 	}
+}
+
+func (r *reader) wrote(b block, setting ...string) bool {
+	_, written := r.places[placeKey(below(b.path, setting...))]
+	return written
 }
 
 func (r *reader) reject(a attribute, detail string) {

@@ -15,6 +15,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/host/internal/config"
 	"github.com/bulkhead-run/bulkhead/host/internal/database"
 	"github.com/bulkhead-run/bulkhead/host/internal/datadir"
+	"github.com/bulkhead-run/bulkhead/host/internal/egress"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
@@ -58,6 +59,7 @@ type Ending struct {
 	Facts         map[string]string `json:"facts,omitempty"`
 	TeardownError string            `json:"teardown_error,omitempty"`
 	Changes       []Change          `json:"changes,omitzero"`
+	Network       *egress.Traffic   `json:"network,omitempty"`
 }
 
 // Change is one path that an exec changed. The path is bytes, which JSON would mangle as text.

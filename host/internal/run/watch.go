@@ -63,10 +63,12 @@ type watch struct {
 	ticked   time.Time
 	wall     time.Duration
 	deadline time.Time
-	verdict  *verdict
-	killAt   time.Time
-	killed   bool
-	over     bool
+	// paused is when the guest's clock was stopped, or zero while it runs.
+	paused  time.Time
+	verdict *verdict
+	killAt  time.Time
+	killed  bool
+	over    bool
 }
 
 func (w *watch) init(r *Run) {
@@ -118,6 +120,7 @@ func (w *watch) poll() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	now := time.Now()
+	w.creditPause(now)
 	switch {
 	case w.over:
 		return
@@ -136,7 +139,32 @@ func (w *watch) poll() {
 	if w.verdict != nil {
 		next = w.killAt
 	}
-	w.timer.Reset(min(w.interval(), time.Until(next)))
+	wait := min(w.interval(), time.Until(next))
+	if !w.paused.IsZero() {
+		wait = max(wait, pollInterval) // A deadline that is near stays near.
+	}
+	w.timer.Reset(wait)
+}
+
+// Pause stops the guest's timeout until resume is called. The other budgets go on. One pause ends before the next begins.
+func (r *Run) Pause() (resume func()) {
+	w := &r.watch
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.paused = time.Now()
+	return func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.creditPause(time.Now())
+		w.paused = time.Time{}
+	}
+}
+
+// creditPause moves the deadline by as long as the clock has stood.
+func (w *watch) creditPause(now time.Time) {
+	if !w.paused.IsZero() && w.phase == running {
+		w.deadline, w.paused = w.deadline.Add(now.Sub(w.paused)), now
+	}
 }
 
 // late is the verdict for a phase whose deadline has passed.
