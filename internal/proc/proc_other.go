@@ -32,6 +32,9 @@ func Written([]int) int64 { return 0 }
 // Name finds nothing on this system.
 func Name(int) string { return "" }
 
+// SeccompFilters is unknown on this system.
+func SeccompFilters(int) (count int64, known bool) { return 0, false }
+
 // LastID is unknown on this system.
 func LastID() int64 { return 0 }
 

@@ -100,3 +100,9 @@ func Proportional(pids []int) (total int64) {
 
 // Name returns a process's command, as ps shows it.
 func Name(pid int) string { return string(bytes.TrimSpace(read(path(pid, "comm")))) }
+
+// SeccompFilters returns how many filters a process is under, if the kernel says.
+func SeccompFilters(pid int) (count int64, known bool) {
+	filters := word(read(path(pid, "status")), "\nSeccomp_filters:")
+	return number(filters), len(filters) > 0
+}
