@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/bulkhead-run/bulkhead/host/internal/budget"
-	"github.com/bulkhead-run/bulkhead/host/internal/config"
 	"github.com/bulkhead-run/bulkhead/host/internal/secret"
+	"github.com/bulkhead-run/bulkhead/internal/naming"
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/protocol"
 )
@@ -32,8 +32,8 @@ func (b *backend) confirm(reply *protocol.DescribeResponse) (d *sdk.Descriptor, 
 	switch {
 	case d.SourceKind == "":
 		d.SourceKind = b.SourceKind
-	case !config.ValidName(d.SourceKind):
-		report("The plugin's source kind is invalid", "A kind is "+config.NameRule+".", "plugin")
+	case !naming.Valid(d.SourceKind):
+		report("The plugin's source kind is invalid", "A kind is "+naming.Rule+".", "plugin")
 	case b.SourceKind != "" && b.SourceKind != d.SourceKind:
 		report("Wrong source kind", fmt.Sprintf("The plugin declares %q. Remove this setting.", d.SourceKind), "source_kind")
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/host/internal/config"
 	"github.com/bulkhead-run/bulkhead/host/internal/tree"
 	"github.com/bulkhead-run/bulkhead/host/internal/units"
+	"github.com/bulkhead-run/bulkhead/internal/naming"
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/protocol"
 )
@@ -90,7 +91,7 @@ func (r *Request) validate() error {
 		return sdk.Refuse(sdk.CodeInvalidWorkspace, "the request names no workspace; set one, or a directory to adopt")
 	case r.Workspace != "" && r.Dir != "":
 		return sdk.Refuse(sdk.CodeInvalidWorkspace, "the request names both a workspace and a directory; leave one out")
-	case r.Kind != "" && !config.ValidName(r.Kind):
+	case r.Kind != "" && !naming.Valid(r.Kind):
 		return sdk.Refuse(sdk.CodeInvalidRequest, "%.80q is not a source kind; use one such as shell or module", r.Kind)
 	case r.BufferSize < 0:
 		return sdk.Refuse(sdk.CodeInvalidRequest, "the buffer size is negative")

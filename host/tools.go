@@ -20,6 +20,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/host/internal/config"
 	"github.com/bulkhead-run/bulkhead/host/internal/tools"
 	"github.com/bulkhead-run/bulkhead/host/internal/wildcard"
+	"github.com/bulkhead-run/bulkhead/internal/naming"
 	"github.com/bulkhead-run/bulkhead/internal/worker"
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/suggest"
@@ -115,7 +116,7 @@ func goTools(list []Tool) (registry tools.Registry, mistakes Diagnostics) {
 		tool := tools.New(t.ToolInfo, cmp.Or(t.Timeout, tools.DefaultTimeout), t.Call)
 		err := cmp.Or(t.mistake, tool.Usable())
 		switch {
-		case !config.ValidGroup(group) || !config.ValidName(name):
+		case !config.ValidGroup(group) || !naming.Valid(name):
 			err = errors.New(`a name is a group and a tool, such as "tracker.search"`)
 		case fixed[t.Name] != nil:
 			err = errors.New("another tool has that name")

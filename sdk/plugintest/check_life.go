@@ -13,7 +13,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/bulkhead-run/bulkhead/internal/names"
+	"github.com/bulkhead-run/bulkhead/internal/naming"
 	"github.com/bulkhead-run/bulkhead/internal/worker"
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/protocol"
@@ -34,8 +34,8 @@ func checkHandshake(s *session) error {
 // checkDescriptor finds the words that a host would refuse, or take as nothing declared.
 func checkDescriptor(d *protocol.Descriptor) (err error) {
 	mistake := func(format string, args ...any) { err = errors.Join(err, fmt.Errorf(format, args...)) }
-	if kind := d.GetSourceKind(); kind != "" && !names.Valid(kind) {
-		mistake("the source kind %q is not %s", kind, names.Rule)
+	if kind := d.GetSourceKind(); kind != "" && !naming.Valid(kind) {
+		mistake("the source kind %q is not %s", kind, naming.Rule)
 	}
 	if !slices.Contains([]sdk.Access{"", sdk.AccessNone, sdk.AccessRead, sdk.AccessWrite}, access(d)) {
 		mistake("the access %q is not none, read or write", access(d))

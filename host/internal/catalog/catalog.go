@@ -20,9 +20,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/bulkhead-run/bulkhead/host/internal/config"
 	"github.com/bulkhead-run/bulkhead/host/internal/database"
 	"github.com/bulkhead-run/bulkhead/host/internal/datadir"
+	"github.com/bulkhead-run/bulkhead/internal/naming"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
@@ -82,10 +82,10 @@ func New(db *database.DB, data *datadir.Dir) *Catalog {
 
 // CheckName returns a refusal if name can't be a workspace's.
 func CheckName(name string) error {
-	if config.ValidName(name) {
+	if naming.Valid(name) {
 		return nil
 	}
-	return sdk.Refuse(sdk.CodeInvalidWorkspace, "%.80q is not a workspace name; use %s", name, config.NameRule)
+	return sdk.Refuse(sdk.CodeInvalidWorkspace, "%.80q is not a workspace name; use %s", name, naming.Rule)
 }
 
 // Find returns the workspace, which may have been removed by the time that it is locked. One that does not exist is

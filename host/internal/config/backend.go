@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/bulkhead-run/bulkhead/host/internal/units"
+	"github.com/bulkhead-run/bulkhead/internal/naming"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
@@ -16,8 +17,8 @@ const MinMemory = units.MiB
 func (r *reader) readBackend(b block) *Backend {
 	backend := defaultBackend(b.label())
 	backend.places = r.places
-	if !ValidName(backend.ID) {
-		r.reportIn(b, fmt.Sprintf("Invalid backend name %q", backend.ID), "A name is "+NameRule+".")
+	if !naming.Valid(backend.ID) {
+		r.reportIn(b, fmt.Sprintf("Invalid backend name %q", backend.ID), "A name is "+naming.Rule+".")
 	}
 	settings := r.backendSchema(backend)
 
@@ -58,8 +59,8 @@ func (r *reader) backendSchema(b *Backend) schema {
 		"default":     r.boolean(&b.Default),
 		"description": r.text(&b.Description, private),
 		"source_kind": typed(r, "a string", shown, func(kind string) string {
-			if !ValidName(kind) || kind == sdk.KindUnknown {
-				return "A source kind is " + NameRule + `, and is not "unknown".`
+			if !naming.Valid(kind) || kind == sdk.KindUnknown {
+				return "A source kind is " + naming.Rule + `, and is not "unknown".`
 			}
 			b.SourceKind = kind
 			return ""

@@ -102,7 +102,7 @@ func TestMistakes(t *testing.T) {
 	in := func(settings string) string { return "backend \"a\" {\n  plugin = \"shell\"\n" + settings + "\n}\n" }
 	for text, want := range map[string]string{
 		in(`timeuot = "5s"`):                                                  `c.hcl:3:1: Unknown setting "timeuot". Did you mean "timeout", inside a limits block?`,
-		in(`firewall {}`):                                       `c.hcl:3:1: Unknown setting "firewall"`,
+		in(`firewall {}`):                                                     `c.hcl:3:1: Unknown setting "firewall"`,
 		in(`limits { timeout = 30 }`):                                         `c.hcl:3:20: Invalid timeout. A duration is a number with a unit (ms, s, m, h or d)`,
 		in(`limits { timeout = "0s" }`):                                       `more than zero`,
 		in(`limits { memory = 512 }`):                                         `at least 1MiB. A number with no unit counts bytes.`,

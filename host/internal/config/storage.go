@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/bulkhead-run/bulkhead/internal/naming"
 	"github.com/bulkhead-run/bulkhead/sdk/suggest"
 )
 
@@ -22,8 +23,8 @@ func (r *reader) storageSchema(s *Storage) schema {
 }
 
 func (r *reader) readCapacity(b block) {
-	if !ValidName(b.label()) {
-		r.reportIn(b, fmt.Sprintf("Invalid capacity name %q", b.label()), "A name is "+NameRule+".")
+	if !naming.Valid(b.label()) {
+		r.reportIn(b, fmt.Sprintf("Invalid capacity name %q", b.label()), "A name is "+naming.Rule+".")
 	}
 	var limit int
 	r.read(b, schema{"limit": count(r, &limit, 1)})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bulkhead-run/bulkhead/host/internal/secret"
 	"github.com/bulkhead-run/bulkhead/host/internal/tools"
+	"github.com/bulkhead-run/bulkhead/internal/naming"
 )
 
 // ApproveExec is the entry of approve that stands for every exec.
@@ -33,7 +34,7 @@ const GroupRule = `1 to 64 letters, digits, dashes and underscores, and not "` +
 
 // ValidGroup reports whether a name suits a group of tools.
 func ValidGroup(name string) bool {
-	return ValidName(name) && !strings.Contains(name, ".") && name != ApproveExec
+	return naming.Valid(name) && !strings.Contains(name, ".") && name != ApproveExec
 }
 
 // readTool only checks the names of a block that no enabled backend is granted, which need not be installed.

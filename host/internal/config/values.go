@@ -148,17 +148,3 @@ func CheckVariable(name, value string) error {
 	}
 	return nil
 }
-
-// NameRule is what ValidName wants, in words.
-const NameRule = "1 to 64 letters, digits, dots, dashes and underscores, starting with a letter or digit"
-
-// ValidName reports whether name suits a backend, a workspace or a source kind. Such a name is safe in a path.
-func ValidName(name string) bool {
-	for i, c := range []byte(name) {
-		alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
-		if !alphanumeric && (i == 0 || c != '.' && c != '-' && c != '_') {
-			return false
-		}
-	}
-	return name != "" && len(name) <= 64
-}

@@ -1,5 +1,5 @@
-// Package names holds the one rule for the names of backends, workspaces, source kinds and the like.
-package names
+// Package naming holds the one rule for the names of backends, workspaces, source kinds and the like.
+package naming
 
 // Rule is what Valid wants, in words.
 const Rule = "1 to 64 letters, digits, dots, dashes and underscores, starting with a letter or digit"
