@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/bulkhead-run/bulkhead/internal/testenv"
+	"github.com/bulkhead-run/bulkhead/internal/testweb"
 	"github.com/bulkhead-run/bulkhead/plugins/module"
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
@@ -20,6 +21,9 @@ type sandbox struct {
 	backend sdk.Backend
 	dir     string
 	mounts  []confined.Mount
+	// Guests reach these, if they are set.
+	web   *testweb.Web
+	tools sdk.Tools
 }
 
 // outcome is all that a guest did.
@@ -40,7 +44,8 @@ func newSandbox(t *testing.T, config module.Config) *sandbox {
 	if err := os.Mkdir(dir, 0o755); err != nil {
 		t.Fatal(err)
 	}
-	return &sandbox{t, backend, dir, []confined.Mount{{Path: sdk.WorkspaceDir, Source: dir, Writable: true}}}
+	mounts := []confined.Mount{{Path: sdk.WorkspaceDir, Source: dir, Writable: true}}
+	return &sandbox{t: t, backend: backend, dir: dir, mounts: mounts}
 }
 
 func writeFiles(t *testing.T, dir string, files map[string]string) {
@@ -68,6 +73,9 @@ func (s *sandbox) exec(ctx context.Context, req sdk.Request) outcome {
 	req.Cwd, req.Files, req.Stdout, req.Stderr = sdk.WorkspaceDir, files.At(sdk.WorkspaceDir), &stdout, &stderr
 	if req.Stdin == nil {
 		req.Stdin = strings.NewReader("")
+	}
+	if req.Tools = s.tools; s.web != nil {
+		req.Network, req.Env = s.web, append(s.web.Env(), req.Env...)
 	}
 	result, err := s.backend.Exec(ctx, &req)
 	return outcome{result, stdout.String(), stderr.String(), err}

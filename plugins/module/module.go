@@ -1,5 +1,5 @@
 // Package module is the backend that runs ES modules, in JavaScript or TypeScript, on QuickJS. Each exec gets a fresh
-// runtime with the everyday part of Node's library, and reaches nothing but its mounts.
+// runtime with the everyday part of Node's library, and reaches nothing but its mounts and what the host grants.
 package module
 
 import (
@@ -24,6 +24,7 @@ const idleBeforeTrim = 200 * time.Millisecond
 
 type backend struct {
 	access    sdk.Access
+	network   bool
 	hostPaths []string
 	catalog   *resolve.Catalog
 	cacheDir  string
@@ -44,7 +45,8 @@ func Open(_ context.Context, config Config, setup sdk.Setup) (sdk.Backend, error
 	if err != nil {
 		return nil, err
 	}
-	return &backend{access: setup.Access, hostPaths: slices.Sorted(maps.Values(modules)), catalog: catalog}, nil
+	hostPaths := slices.Sorted(maps.Values(modules))
+	return &backend{access: setup.Access, network: setup.Network, hostPaths: hostPaths, catalog: catalog}, nil
 }
 
 func (b *backend) Describe() sdk.Descriptor {
@@ -54,10 +56,12 @@ func (b *backend) Describe() sdk.Descriptor {
 			"A default export that is a function is called with the input, and its result is the value.",
 		SourceKind: sdk.KindModule,
 		Callable:   true,
+		Gateway:    true,
+		Tools:      true,
 		Capabilities: sdk.Capabilities{
 			Execution: sdk.Execution{Streaming: new(true), Cancellable: new(true), Resumable: new(true)},
 			Security: sdk.Security{
-				Access: b.access, Filesystem: new(true), Network: new(false), Native: new(false),
+				Access: b.access, Filesystem: new(true), Network: new(b.network), Native: new(false),
 				Confinement: sdk.Confinement(),
 			},
 			Imports: b.catalog.Names(),

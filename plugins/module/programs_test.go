@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/bulkhead-run/bulkhead/internal/testenv"
+	"github.com/bulkhead-run/bulkhead/internal/testweb"
 	"github.com/bulkhead-run/bulkhead/plugins/module"
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
@@ -23,12 +24,13 @@ func TestPrograms(t *testing.T) {
 	for _, program := range programs {
 		t.Run(filepath.Base(program), func(t *testing.T) {
 			s := newSandbox(t, module.Config{})
+			s.web = testweb.Start(t, testweb.Pages())
 			// The second run starts from a snapshot that holds all the library files which the first one loaded.
 			for range 2 {
 				s.mounts[0].Source = copyWorkspace(t)
 				s.agrees(program)
 			}
-			replay(t, program, copyWorkspace(t))
+			replay(t, program, copyWorkspace(t), s.web.Env()...)
 		})
 	}
 }
@@ -73,14 +75,14 @@ func (s *sandbox) agrees(program string) {
 	compare(s.t, "we", program, got.stdout, got.stderr, got.ExitCode)
 }
 
-func replay(t *testing.T, program, dir string) {
+func replay(t *testing.T, program, dir string, env ...string) {
 	if !testenv.Replay() {
 		return
 	}
 	writeFiles(t, dir, map[string]string{"main.mjs": readFile(t, program)})
 	var stdout, stderr strings.Builder
 	node := exec.Command(testenv.NeedProgram(t, "node"), "main.mjs")
-	node.Dir, node.Env, node.Stdout, node.Stderr = dir, []string{"TZ=UTC", "LANG=en_US.UTF-8"}, &stdout, &stderr
+	node.Dir, node.Env, node.Stdout, node.Stderr = dir, append(env, "TZ=UTC", "LANG=en_US.UTF-8"), &stdout, &stderr
 	if err := node.Run(); node.ProcessState == nil {
 		t.Fatal(err)
 	}

@@ -179,3 +179,18 @@ func appendEscaped[Unit byte | uint16](out []byte, text []Unit) []byte {
 	}
 	return out
 }
+
+// HasLongNumber reports whether JSON may hold a number that a double can't, which spares most of it a closer look.
+func HasLongNumber(input []byte) bool {
+	digits := 0
+	for i, c := range input {
+		if c < '0' || c > '9' {
+			digits = 0
+			continue
+		}
+		if digits++; digits >= 16 || (digits == 3 && i >= 3 && (input[i-3]|0x20 == 'e' || input[i-3] == '+')) {
+			return true
+		}
+	}
+	return false
+}

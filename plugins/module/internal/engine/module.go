@@ -14,9 +14,9 @@ type Module uintptr
 // Import is one import or re-export statement of a module.
 type Import struct {
 	Specifier string
-	// Names are the exports that it asks for. All says that it needs every one.
-	Names []string
-	All   bool
+	// Names are the exports that it asks for. All says that it needs every one, and Forwards that it is `export *`.
+	Names         []string
+	All, Forwards bool
 }
 
 // The engine links a module's imports as it compiles it, and a failure half way leaves pointers to freed modules. So
@@ -106,6 +106,7 @@ func (vm *VM) Imports(m Module) []Import {
 	}
 	for _, e := range sliceAt[lib.TJSStarExportEntry](d.Fstar_export_entries, int(d.Fstar_export_entries_count)) {
 		want(e.Freq_module_idx, 0, true)
+		imports[e.Freq_module_idx].Forwards = true
 	}
 	return imports
 }
@@ -155,6 +156,9 @@ func (vm *VM) Evaluate(m Module) (Value, error) {
 func (vm *VM) Namespace(m Module) (Value, error) {
 	return vm.check(lib.XJS_GetModuleNamespace(vm.tls, vm.ctx, uintptr(m)))
 }
+
+// SetNamespace gives a module that has yet to be linked an object to serve as its namespace, and consumes that.
+func (m Module) SetNamespace(namespace Value) { m.definition().Fmodule_ns = namespace.raw }
 
 // Running reports whether the module, or one that it depends on, is in the middle of its synchronous run.
 func (m Module) Running() bool {

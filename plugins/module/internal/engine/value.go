@@ -37,6 +37,9 @@ func (v Value) IsString() bool {
 	return v.raw.Ftag == lib.EJS_TAG_STRING || v.raw.Ftag == lib.EJS_TAG_STRING_ROPE
 }
 
+// IsTrue reports whether the value is the boolean true.
+func (v Value) IsTrue() bool { return v.raw.Ftag == lib.EJS_TAG_BOOL && int32(v.raw.Fu.Fuint641) != 0 }
+
 func (v Value) isObject() bool { return v.raw.Ftag == lib.EJS_TAG_OBJECT }
 
 // Float returns a number's value, and NaN for anything else. It runs no JavaScript.

@@ -32,11 +32,14 @@ type exec struct {
 
 	descriptors map[int64]descriptor
 	// handles holds the hashes, compressors and collators that JavaScript refers to by number.
-	handles    map[int64]any
-	lastHandle int64
-	tasks      chan completion
-	ended      chan struct{}
-	waited     time.Duration
+	handles     map[int64]any
+	lastHandle  int64
+	tasks       chan completion
+	taskCtx     context.Context
+	cancelTasks context.CancelFunc
+	// exchanges counts the requests that hold a connection or wait for one.
+	exchanges *crowd
+	waited    time.Duration
 }
 
 // New returns a host. Unless allowFiles is set, it gives guests no file but their three streams.
@@ -50,12 +53,15 @@ func (h *Host) Begin(ctx context.Context, req *sdk.Request) {
 // End releases what the exec held, apart from its files, which its session closes.
 func (h *Host) End() {
 	for _, handle := range h.handles {
-		if d, ok := handle.(*decompressor); ok {
-			d.stop()
+		switch held := handle.(type) {
+		case *decompressor:
+			held.stop()
+		case *exchange:
+			held.end()
 		}
 	}
-	if h.ended != nil {
-		close(h.ended)
+	if h.cancelTasks != nil {
+		h.cancelTasks()
 	}
 	h.exec = exec{}
 }
@@ -65,7 +71,7 @@ func (h *Host) Functions() map[string]engine.Func {
 	all := map[string]engine.Func{"wait": h.wait, "readInput": h.readInput}
 	for _, group := range []map[string]engine.Func{
 		h.descriptorFunctions(), h.pathFunctions(), h.encodingFunctions(), h.cryptoFunctions(), h.zlibFunctions(),
-		h.textFunctions(),
+		h.textFunctions(), h.toolFunctions(), h.httpFunctions(),
 	} {
 		maps.Copy(all, group)
 	}
@@ -90,14 +96,21 @@ type completion struct {
 	err   error
 }
 
-// start runs slow work beside the guest, and returns the id under which wait will report it. The work must not use the
-// VM, and must end with the exec's context.
-func (h *Host) start(work func() (any, error)) int64 {
+// taskContext ends when the guest does, however it does.
+func (h *Host) taskContext() context.Context {
 	if h.tasks == nil {
-		h.tasks, h.ended = make(chan completion), make(chan struct{})
+		h.tasks = make(chan completion)
+		h.taskCtx, h.cancelTasks = context.WithCancel(h.ctx)
 	}
+	return h.taskCtx
+}
+
+// start runs slow work beside the guest, and returns the id under which wait will report it. The work must not use the
+// VM, and must end with taskContext.
+func (h *Host) start(work func() (any, error)) int64 {
+	ended := h.taskContext().Done()
 	h.lastHandle++
-	id, tasks, ended := h.lastHandle, h.tasks, h.ended
+	id, tasks := h.lastHandle, h.tasks
 	go func() {
 		value, err := work()
 		select {
@@ -120,6 +133,12 @@ func (h *Host) wait(a engine.Args) (any, error) {
 	defer func(began time.Time) { h.waited += time.Since(began) }(time.Now())
 	select {
 	case done := <-h.tasks:
+		if h.ctx.Err() != nil { // The task may have failed for that very reason.
+			h.vm.Abort(context.Canceled)
+		}
+		if received, ok := done.value.(pieces); ok {
+			done.value = received.join(h.vm)
+		}
 		return []any{done.id, done.err, done.value}, nil
 	case <-timer.C:
 	case <-h.ctx.Done():

@@ -7,11 +7,13 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+
+	"github.com/bulkhead-run/bulkhead/plugins/module/internal/engine"
 )
 
 // checkIntegers fails if the input holds a number that would change on its way into JavaScript.
 func checkIntegers(input []byte) error {
-	if !hasLongNumber(input) {
+	if !engine.HasLongNumber(input) {
 		return nil
 	}
 	decoder := json.NewDecoder(bytes.NewReader(input))
@@ -20,21 +22,6 @@ func checkIntegers(input []byte) error {
 		return fmt.Errorf("input%s is %.40s, which a JavaScript number can't hold. Pass it as a string", path, number)
 	}
 	return nil
-}
-
-// hasLongNumber spares most input the slower search.
-func hasLongNumber(input []byte) bool {
-	digits := 0
-	for i, c := range input {
-		if c < '0' || c > '9' {
-			digits = 0
-			continue
-		}
-		if digits++; digits >= 16 || (digits == 3 && i >= 3 && (input[i-3]|0x20 == 'e' || input[i-3] == '+')) {
-			return true
-		}
-	}
-	return false
 }
 
 // findUnsafe reads one value, whose depth the host has bounded.

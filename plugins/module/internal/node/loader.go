@@ -42,7 +42,7 @@ func (r *Runtime) open(id, suffix string) (*file, error) {
 		return f, nil
 	}
 	f := &file{path: id}
-	if !strings.HasPrefix(id, "node:") && path.Ext(id) != ".json" {
+	if path.IsAbs(id) && path.Ext(id) != ".json" {
 		source, err := r.read(id)
 		if err != nil {
 			return nil, coded(err)
@@ -170,6 +170,15 @@ func (r *Runtime) moduleFor(f *file, wanted engine.Import) (engine.Module, error
 	switch {
 	case f.module != 0:
 		return f.module, nil
+	case strings.HasPrefix(f.path, "tools:") && wanted.All && !wanted.Forwards:
+		// Its namespace answers to any name, so no list is needed, and a wrong name fails where it is called.
+		namespace, err := r.vm.Call(r.toolNamespace, f.path)
+		if err != nil {
+			return 0, err
+		}
+		module := r.vm.NewSynthetic("", append(slices.Clip(wanted.Names), "default"), export)
+		module.SetNamespace(namespace)
+		return module, nil
 	case !wanted.All:
 		return r.vm.NewSynthetic("", append(slices.Clip(wanted.Names), "default"), export), nil
 	case f.whole == 0:

@@ -23,7 +23,7 @@ type Runtime struct {
 	catalog  *resolve.Catalog
 	native   *native.Host
 	// The functions that js/boot.js exports.
-	main, preload, load, describe engine.Value
+	main, preload, load, describe, toolNamespace engine.Value
 
 	// wanted holds the library files that guests have loaded, and the snapshot does not yet hold.
 	wanted   map[string]bool
@@ -66,7 +66,7 @@ func (r *Runtime) boot() error {
 		return err
 	}
 	for name, function := range map[string]*engine.Value{
-		"main": &r.main, "preload": &r.preload, "load": &r.load, "describe": &r.describe,
+		"main": &r.main, "preload": &r.preload, "load": &r.load, "describe": &r.describe, "toolNamespace": &r.toolNamespace,
 	} {
 		if *function, err = r.vm.Get(exports, name); err != nil {
 			return err

@@ -54,8 +54,9 @@ func (q request) notFound(what string) error {
 	return fail("ERR_MODULE_NOT_FOUND", "Cannot find %s imported from %s", what, q.referrer)
 }
 
-// Resolve returns "node:" and a name for a built-in module, and otherwise the real guest path of a file. An import's
-// query or fragment, which makes another instance of the same file, is returned apart.
+// Resolve returns "node:" and a name for a built-in module, "tools:" and a name for a group of the host's tools, and
+// otherwise the real guest path of a file. An import's query or fragment, which makes another instance of the same
+// file, is returned apart.
 func (r *Resolver) Resolve(specifier, referrer string, require bool) (id, suffix string, err error) {
 	q := request{specifier, referrer, require}
 	scheme, rest, hasScheme := strings.Cut(specifier, ":")
@@ -66,6 +67,8 @@ func (r *Resolver) Resolve(specifier, referrer string, require bool) (id, suffix
 		return r.url(q)
 	case scheme == "node":
 		id, err = r.catalog.builtin(rest, q)
+	case scheme == "tools": // The host judges each call, so nothing is refused here.
+		id = specifier
 	case hasScheme && !strings.ContainsAny(scheme, "/#@"):
 		err = fail("ERR_UNSUPPORTED_ESM_URL_SCHEME",
 			"Cannot import '%s' from %s: only files and built-in modules can be imported, not URLs", specifier, referrer)

@@ -33,3 +33,4 @@ exports.main = loadLibrary("core/main.js");
 exports.preload = (/** @type {string[]} */ names) => names.forEach(loadLibrary);
 exports.load = (id, name, specifier) => loadLibrary("core/interop.js").importFrom(id, name, specifier);
 exports.describe = (meta, path, suffix) => loadLibrary("core/interop.js").describe(meta, path, suffix);
+exports.toolNamespace = (id) => loadLibrary("core/tools.js").namespaceOf(id);

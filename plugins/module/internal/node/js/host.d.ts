@@ -48,6 +48,16 @@ declare const host: {
   wait(milliseconds: number): [task: number, error: Error | undefined, value: any] | undefined;
   readInput(): number;
 
+  // The host's tools. A call is a task, whose value is the result as JSON.
+  listTools(): string[];
+  callTool(name: string, json: string): number;
+
+  // HTTP. Headers are lines of "name:value". A body of true is to come through sendBody.
+  request(method: string, url: string, headers: string, body?: Data | true): [exchange: number, task: number];
+  sendBody(exchange: number, data?: Data): number;
+  receiveBody(exchange: number): number;
+  endExchange(exchange: number): void;
+
   // Descriptors. A negative position is the file's own.
   open(path: string, flags: number, mode: number): number;
   close(fd: number): void;

@@ -34,6 +34,7 @@ function resolve(specifier, referrer) {
 /** @param {string} id What host.resolve returned. */
 function load(id, parent) {
   if (id.startsWith("node:")) return require(`../node/${id.slice(5)}.js`);
+  if (id.startsWith("tools:")) return require("./tools.js").groupOf(id);
   if (id in cache) return cache[id].exports;
   const [format, content, namespace] = host.loadFile(id);
   const loading = new Module(id);

@@ -19,6 +19,7 @@ lazily(globalThis, {
   structuredClone: () => require("../web/clone.js"),
   performance: () => require("../node/perf_hooks.js").performance,
   crypto: () => require("../web/crypto.js"),
+  fetch: () => require("../fetch/fetch.js"),
 });
 
 lazily(
@@ -31,6 +32,10 @@ lazily(
     URL: () => require("../web/url.js").URL,
     URLSearchParams: () => require("../web/search-params.js").URLSearchParams,
     DOMException: () => require("../web/exception.js"),
+    Headers: () => require("../fetch/headers.js").Headers,
+    Request: () => require("../fetch/request.js").Request,
+    Response: () => require("../fetch/response.js").Response,
+    FormData: () => require("../fetch/form-data.js").FormData,
     ...from(() => require("../web/text.js"), "TextEncoder TextDecoder"),
     ...from(() => require("../web/events.js"), "Event CustomEvent EventTarget"),
     ...from(() => require("../web/abort.js"), "AbortController AbortSignal"),

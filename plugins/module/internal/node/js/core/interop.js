@@ -11,6 +11,7 @@ const { load, directoryOf } = require("./commonjs.js");
 exports.importFrom = function importFrom(id, name, specifier) {
   const exported = load(id);
   if (name === "default") return exported;
+  if (name !== undefined && id.startsWith("tools:")) return require("./tools.js").toolOf(id, name);
   const hasNames = Object(exported) === exported && !id.endsWith(".json");
   if (name === undefined) {
     const names = hasNames ? Object.keys(exported).filter((key) => !key.includes("\0")) : [];

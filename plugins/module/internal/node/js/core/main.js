@@ -18,7 +18,7 @@ async function deliver(exported) {
   try {
     const value = await (typeof exported === "function" ? exported(host.input()) : exported);
     awaited = "";
-    if (value !== undefined) host.setValue(host.plainJSON(value) ?? require("./value.js")(value));
+    if (value !== undefined) host.setValue(host.plainJSON(value) ?? require("./value.js")(value, "value"));
   } catch (error) {
     fail(error);
   }

@@ -1,6 +1,6 @@
-// Turns a guest's result into JSON, and refuses what JSON would silently lose.
+// Turns a guest's result or a tool's arguments into JSON, and refuses what JSON would silently lose.
 
-const { stringify } = JSON;
+const { stringify, rawJSON } = /** @type {any} */ (JSON);
 const maxDepth = 1000;
 
 /** One object or array on the way down to the value at hand. */
@@ -15,7 +15,7 @@ class Step {
   }
 
   get path() {
-    if (!this.parent) return "value";
+    if (!this.parent) return this.key;
     if (Array.isArray(this.parent.holder)) return `${this.parent.path}[${this.key}]`;
     return this.parent.path + (/^[A-Za-z_$][\w$]*$/.test(this.key) ? `.${this.key}` : `[${stringify(this.key)}]`);
   }
@@ -47,7 +47,8 @@ function checkPrimitive(value, parent, key) {
   if (!parent || Array.isArray(parent.holder) || typeof value === "symbol") refuse(here(), `a ${typeof value}`);
 }
 
-module.exports = function serialize(result) {
+/** The name is what errors call the whole. With `bigInts`, a BigInt is written as a number. */
+module.exports = function serialize(result, name, bigInts = false) {
   /** @type {Step | null} */
   let current = null;
   const open = new Set();
@@ -56,6 +57,8 @@ module.exports = function serialize(result) {
     if (type === "string" || type === "boolean" || value == null || (type === "number" && value - value === 0))
       return value;
     for (; current && current.holder !== this; current = current.parent) open.delete(current.source);
+    if (!current) key = name;
+    if (type === "bigint" && bigInts) return rawJSON(`${value}`);
     if (type !== "object") return checkPrimitive(value, current, key);
 
     const kind = host.classOf(value);

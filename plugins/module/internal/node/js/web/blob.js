@@ -4,9 +4,16 @@ const { bytesOf, isBinary, joinBytes } = require("../buffer/encodings.js");
 const { customInspect, tag } = require("../core/define.js");
 const { wrongType } = require("../core/errors.js");
 
+/** @type {(blob: Blob) => Uint8Array} Lends a blob's own bytes. */
+let contentOf;
+
 class Blob {
   #bytes;
   #type;
+
+  static {
+    contentOf = (blob) => blob.#bytes;
+  }
 
   constructor(parts = [], options = undefined) {
     if (typeof parts !== "object" || !parts?.[Symbol.iterator]) throw wrongType("sources", "a sequence", parts);
@@ -60,4 +67,4 @@ class File extends Blob {
 tag(Blob);
 tag(File);
 
-module.exports = { Blob, File };
+module.exports = { Blob, File, contentOf };

@@ -12,6 +12,7 @@ class Channel {
   state = "readable";
   error;
   locked = false;
+  disturbed = false;
   closing = false;
   started = false;
   pulling = false;
@@ -73,6 +74,7 @@ class Channel {
   }
 
   read() {
+    this.disturbed = true;
     if (this.state !== "readable")
       return this.state === "closed" ? Promise.resolve(done()) : Promise.reject(this.error);
     const read = Promise.withResolvers();
@@ -84,6 +86,7 @@ class Channel {
   }
 
   async cancel(reason) {
+    this.disturbed = true;
     if (this.state === "errored") throw this.error;
     if (this.state === "closed") return;
     this.queue.clear();
@@ -219,5 +222,10 @@ class ReadableStream {
   }
 }
 
-module.exports = { ReadableStream, ReadableStreamDefaultReader, ReadableStreamDefaultController };
-Object.values(module.exports).forEach((type) => tag(type));
+const classes = { ReadableStream, ReadableStreamDefaultReader, ReadableStreamDefaultController };
+Object.values(classes).forEach((type) => tag(type));
+
+/** Reports whether a stream has ever been read or cancelled. */
+const isDisturbed = (stream) => channels.get(stream).disturbed;
+
+module.exports = { ...classes, classes, isDisturbed };

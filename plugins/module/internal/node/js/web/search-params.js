@@ -2,6 +2,7 @@
 
 const { customInspect, tag } = require("../core/define.js");
 const { coded } = require("../core/errors.js");
+const Pairs = require("./pairs.js");
 const percent = require("./percent.js");
 
 const asText = (value) => `${value}`.toWellFormed();
@@ -29,7 +30,7 @@ function pairOf(entry) {
 /** @type {(params: URLSearchParams, query: string, onChange: () => void) => URLSearchParams} Ties params to a URL. */
 let attach;
 
-class URLSearchParams {
+class URLSearchParams extends Pairs {
   /** @type {string[][]} */
   #pairs;
   #onChange = () => {};
@@ -44,6 +45,7 @@ class URLSearchParams {
 
   /** @param {any} [init] */
   constructor(init = "") {
+    super();
     if (Object(init) !== init) this.#pairs = parse(asText(init).replace(/^\?/, ""));
     else this.#pairs = Array.from(init[Symbol.iterator] ? init : Object.entries(init), pairOf);
   }
@@ -93,22 +95,6 @@ class URLSearchParams {
 
   *entries() {
     for (let i = 0; i < this.size; i++) yield [...this.#pairs[i]];
-  }
-
-  *keys() {
-    for (const [name] of this) yield name;
-  }
-
-  *values() {
-    for (const [, value] of this) yield value;
-  }
-
-  [Symbol.iterator]() {
-    return this.entries();
-  }
-
-  forEach(callback, self) {
-    for (const [name, value] of this) callback.call(self, value, name, this);
   }
 
   toString() {

@@ -15,7 +15,7 @@ class ByteLengthQueuingStrategy {
 }
 
 module.exports = {
-  ...require("../../web/readable.js"),
+  ...require("../../web/readable.js").classes,
   ...require("../../web/writable.js"),
   ...require("../../web/transform.js"),
   CountQueuingStrategy,
