@@ -19,7 +19,7 @@ import (
 
 // NoHandshake is the error of a launch whose time ran out.
 type NoHandshake struct {
-	// LastWords is empty, or lines to put at the end of a message.
+	// LastWords is empty, or text to put at the end of a message.
 	LastWords string
 }
 
@@ -124,7 +124,7 @@ func (p *process) lastWords() string {
 		closesWithin(p.stderr.done, 2*drainTime)
 	}
 	if words := p.words.String(); words != "" {
-		return strings.ReplaceAll("; its standard error ends:\n"+words, "\n", "\n  ")
+		return fmt.Sprintf(" (its standard error ends: %q)", strings.ReplaceAll(words, "\n", " | "))
 	}
 	return ""
 }

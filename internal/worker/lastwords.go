@@ -7,9 +7,8 @@ import (
 )
 
 const (
-	maxLine = 1024
-	// linesKept reaches back past the stack that Node prints below an error.
-	linesKept = 20
+	maxLine   = 1024
+	linesKept = 10
 )
 
 // lastWords keeps the end of a plugin's standard error or, after a crash in Go, the line that comes before the stacks.
@@ -33,13 +32,14 @@ func (l *lastWords) Write(p []byte) (int, error) {
 }
 
 func (l *lastWords) endLine() {
-	line := strings.ToValidUTF8(string(bytes.TrimSpace(l.partial)), "\uFFFD")
+	line := string(bytes.TrimSpace(l.partial))
 	if len(l.partial) > maxLine {
 		line = "(a long line)" // Cutting it could leave a part of a secret that would not be recognised.
 	}
 	l.partial = l.partial[:0]
 	switch {
 	case l.crashed || line == "":
+	case strings.HasPrefix(line, "at "): // The stack that Node or Java prints would push out the error above it.
 	case strings.HasPrefix(line, "panic: ") || strings.HasPrefix(line, "fatal error: "):
 		l.lines, l.crashed = []string{line}, true
 	default:

@@ -26,7 +26,7 @@ func checkHandshake(s *session) error {
 		return err
 	}
 	if !proto.Equal(s.declared, s.descriptor) {
-		return fmt.Errorf("two workers gave different descriptors:\n%v\n%v", s.descriptor, s.declared)
+		return fmt.Errorf("two workers gave different descriptors: {%v} and {%v}", s.descriptor, s.declared)
 	}
 	return checkDescriptor(s.declared)
 }

@@ -152,7 +152,7 @@ func (s *session) describe(g grant) (*protocol.Descriptor, error) {
 	}
 	switch s.declared = reply.GetDescriptor_(); {
 	case len(mistakes) > 0:
-		return nil, fmt.Errorf("the plugin does not accept its config:\n%w", mistakes)
+		return nil, fmt.Errorf("the plugin does not accept its config: %s", strings.ReplaceAll(mistakes.Error(), "\n", "; "))
 	case s.declared == nil:
 		return nil, errors.New("the answer to Describe has neither a descriptor nor diagnostics")
 	}
