@@ -31,13 +31,14 @@ func With(extra ...command.Command) Opener {
 		if err := config.applyPolicy(interpreter); err != nil {
 			return nil, err
 		}
-		return &backend{interpreter, setup.Access}, nil
+		return &backend{interpreter, setup.Access, setup.Network}, nil
 	}
 }
 
 type backend struct {
 	interpreter *interp.Interpreter
 	access      sdk.Access
+	network     bool
 }
 
 func (b *backend) Describe() sdk.Descriptor {
@@ -45,10 +46,12 @@ func (b *backend) Describe() sdk.Descriptor {
 		Type:        "shell",
 		Description: "Bash with the everyday commands built in. It runs no native programs.",
 		SourceKind:  sdk.KindShell,
+		Gateway:     true,
+		Tools:       true,
 		Capabilities: sdk.Capabilities{
 			Execution: sdk.Execution{Streaming: new(true), Cancellable: new(true), Resumable: new(true)},
 			Security: sdk.Security{
-				Access: b.access, Filesystem: new(true), Network: new(false), Native: new(false),
+				Access: b.access, Filesystem: new(true), Network: new(b.network), Native: new(false),
 				Confinement: sdk.Confinement(),
 			},
 			Commands: b.interpreter.Programs(),

@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 
+	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
 )
 
@@ -23,6 +24,11 @@ type System interface {
 	// LookupEnv returns an exported variable, and Environ all of them as NAME=value.
 	LookupEnv(name string) (string, bool)
 	Environ() []string
+
+	// Network returns the way out through the host's gateway, or nil if the operator granted none.
+	Network() sdk.Network
+	// Tools returns the host's tools.
+	Tools() sdk.Tools
 
 	// LookPath returns the path of the command or executable script that Run would start for name.
 	LookPath(name string) (string, bool)

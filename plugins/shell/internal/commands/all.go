@@ -8,6 +8,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/archive"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/awk"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/bc"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/curl"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/diff"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/encode"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/environment"
@@ -20,6 +21,8 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/sed"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/sqlite"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/text"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/tool"
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/wget"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/yq"
 )
 
@@ -42,5 +45,8 @@ func All() []command.Command {
 		sqlite.Commands(),
 		archive.Commands(),
 		git.Commands(),
+		curl.Commands(),
+		wget.Commands(),
+		tool.Commands(),
 	)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/signals"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/stream"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
+	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
 const (
@@ -33,6 +34,8 @@ type machine struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 	changes stream.Changes
+	network sdk.Network
+	tools   sdk.Tools
 
 	slots     chan struct{}
 	overLimit atomic.Bool
@@ -77,10 +80,10 @@ const (
 	asConsumer
 )
 
-func newMachine(ctx context.Context, in *Interpreter, limit int) *machine {
+func newMachine(ctx context.Context, in *Interpreter, req *sdk.Request) *machine {
 	m := &machine{
-		Interpreter: in, slots: make(chan struct{}, cmp.Or(limit, defaultProcesses)),
-		processes: map[int]*process{},
+		Interpreter: in, slots: make(chan struct{}, cmp.Or(int(req.Limits.Processes), defaultProcesses)),
+		processes: map[int]*process{}, network: req.Network, tools: req.Tools,
 	}
 	m.ctx, m.cancel = context.WithCancel(ctx)
 	return m

@@ -35,7 +35,7 @@ func Check(ctx context.Context, source string) error {
 
 // Run runs a request's source, and returns when nothing of it is left running.
 func (in *Interpreter) Run(ctx context.Context, req *sdk.Request) sdk.Result {
-	m := newMachine(ctx, in, int(req.Limits.Processes))
+	m := newMachine(ctx, in, req)
 	var stdout, stderr stream.Loan
 	root := &system{
 		machine: m, ctx: m.ctx, files: req.Files, umask: 0o022, pid: 1,

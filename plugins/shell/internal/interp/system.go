@@ -13,6 +13,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/stream"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/vars"
+	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
 )
 
@@ -50,6 +51,10 @@ func (sh *shell) signallablePID() int {
 func (s *system) Files() *confined.FS { return s.files }
 
 func (s *system) Umask() fs.FileMode { return s.umask }
+
+func (s *system) Network() sdk.Network { return s.machine.network }
+
+func (s *system) Tools() sdk.Tools { return s.machine.tools }
 
 func (s *system) LookupEnv(name string) (string, bool) {
 	if s.env == nil {

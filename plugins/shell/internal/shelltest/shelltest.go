@@ -10,12 +10,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/bulkhead-run/bulkhead/internal/testenv"
+	"github.com/bulkhead-run/bulkhead/internal/testweb"
 	"github.com/bulkhead-run/bulkhead/plugins/shell"
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
@@ -48,13 +50,25 @@ func environment() []string { return []string{"LC_ALL=C.UTF-8", "TZ=UTC"} }
 // Run runs each case as a subtest.
 func Run(t *testing.T, cases []Case) {
 	t.Helper()
+	run(t, sdk.Request{}, strings.NewReplacer(), cases)
+}
+
+// RunOnline is Run with a network. Scripts find the web's two origins in $URL and
+// $OTHER, and in what they write those stand as URL and OTHER.
+func RunOnline(t *testing.T, web *testweb.Web, cases []Case) {
+	t.Helper()
+	run(t, sdk.Request{Network: web, Env: web.Env()}, strings.NewReplacer(web.URL, "URL", web.Other, "OTHER"), cases)
+}
+
+func run(t *testing.T, req sdk.Request, steady *strings.Replacer, cases []Case) {
+	t.Helper()
 	backend := Open(t, shell.Open, shell.Config{})
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
-			got := Exec(t, backend, Mounts(t, c.Files), sdk.Request{Source: c.Script, Stdin: strings.NewReader(c.Stdin)})
-			c.compare(t, "the virtual shell", got)
+			req.Source, req.Stdin = c.Script, strings.NewReader(c.Stdin)
+			c.compare(t, "the virtual shell", steady, Exec(t, backend, Mounts(t, c.Files), req))
 			if testenv.Replay() && c.Differs == "" {
-				c.compare(t, "real bash", c.replay(t))
+				c.compare(t, "real bash", steady, c.replay(t, req.Env))
 			}
 		})
 	}
@@ -124,13 +138,16 @@ func ExecContext(ctx context.Context, t testing.TB, backend sdk.Backend, mounts 
 	if req.Env = append(environment(), req.Env...); req.Stdin == nil {
 		req.Stdin = strings.NewReader("")
 	}
+	if req.Tools == nil {
+		req.Tools = &testweb.Tools{}
+	}
 	result, err := backend.Exec(ctx, &req)
 	must(t, err)
 	return Outcome{stdout.String(), stderr.String(), result}
 }
 
 // replay runs the case on real bash, and puts the guest's paths in place of the real ones.
-func (c Case) replay(t *testing.T) Outcome {
+func (c Case) replay(t *testing.T, env []string) Outcome {
 	t.Helper()
 	mounts := Mounts(t, c.Files)
 	root := filepath.Dir(mounts[0].Source)
@@ -142,7 +159,7 @@ func (c Case) replay(t *testing.T) Outcome {
 	cmd := exec.CommandContext(ctx, bash, "-c", `umask 022; exec bash "$0"`, script)
 	var stdout, stderr bytes.Buffer
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = mounts[0].Source, strings.NewReader(c.Stdin), &stdout, &stderr
-	cmd.Env = append(environment(), "PATH="+os.Getenv("PATH"), "HOME="+mounts[2].Source)
+	cmd.Env = slices.Concat(environment(), env, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + mounts[2].Source})
 	cmd.WaitDelay = time.Second
 	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
 		must(t, err)
@@ -154,8 +171,9 @@ func (c Case) replay(t *testing.T) Outcome {
 
 var lineNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^(bash: (?:[\w-]+: )?)line \d+: `) })
 
-func (c Case) compare(t *testing.T, who string, got Outcome) {
+func (c Case) compare(t *testing.T, who string, steady *strings.Replacer, got Outcome) {
 	t.Helper()
+	got.Stdout, got.Stderr = steady.Replace(got.Stdout), steady.Replace(got.Stderr)
 	if got.Stdout != c.Stdout {
 		t.Errorf("%s: stdout of\n%s\ngot  %q\nwant %q", who, c.Script, got.Stdout, c.Stdout)
 	}

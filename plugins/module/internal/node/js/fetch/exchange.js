@@ -26,7 +26,7 @@ class Exchange {
    */
   async send(method, url, headers, body, signal) {
     const lines = Array.from(headers, ([name, value]) => `${name}:${value}\n`).join("");
-    const [id, task] = host.request(method, url, lines, body instanceof Uint8Array ? body : body && true);
+    const [id, task] = host.request(method, url, lines, body instanceof Uint8Array ? body : body ? true : undefined);
     this.#id = id;
     this.#signal = signal;
     dropped.register(this, id);
