@@ -36,6 +36,7 @@ type instance struct {
 	sandbox *Sandbox
 	client  client
 	facts   map[string]string
+	remote  *remote // Nil unless the sandbox has only a copy of the files.
 	// separates says that several execs may run in it at once.
 	separates bool
 
@@ -102,6 +103,11 @@ func (in *instance) start(ctx context.Context, s *Supervisor) (err error) {
 			}
 		}
 	}
+	if in.sandbox.Remote {
+		if in.remote, err = openRemote(binding, in.client.session); err != nil {
+			return err
+		}
+	}
 	in.separates = welcome.Separates
 	in.facts = map[string]string{"program": welcome.Program, "separation": "sandbox"}
 	if in.separates && options.Lifecycle != PerExec {
@@ -154,7 +160,11 @@ func (in *instance) exec(ctx context.Context, req *sdk.Request, callable bool) (
 	if err := ctx.Err(); err != nil {
 		return sdk.Result{}, err
 	}
-	result, err := in.client.exec(ctx, req, callable)
+	result, err := in.remote.around(ctx, req, func() (sdk.Result, error) { return in.client.exec(ctx, req, callable) })
+	if errors.Is(err, mux.ErrBroken) && in.sandbox.OutOfMemory != nil && in.sandbox.OutOfMemory() {
+		fmt.Fprintln(req.Stderr, "bulkhead:", in.explain(err))
+		result, err = sdk.Result{Limit: sdk.LimitMemory}, nil
+	}
 	if err != nil {
 		return result, in.explain(err)
 	}

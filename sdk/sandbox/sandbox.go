@@ -50,6 +50,11 @@ type Sandbox struct {
 	Outdated func() bool
 	// LastWords returns the start of what the agent wrote to standard error, to explain a stream that broke.
 	LastWords func() string
+	// OutOfMemory reports whether a stream that broke did so because the whole sandbox was killed for its memory.
+	OutOfMemory func() bool
+	// Remote says that the sandbox can't see the host's folders, and has empty ones at [RemoteRoots] instead. What has
+	// changed is then sent before each exec and while it runs, and fetched before its result.
+	Remote bool
 }
 
 // MaxLastWords is how many bytes of an agent's standard error are worth keeping.

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/bulkhead-run/bulkhead/sdk"
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/mux"
 )
 
 // Options set up a [Supervisor].
@@ -74,7 +75,16 @@ func (s *Supervisor) Prepare(ctx context.Context, req *sdk.Request) (err error) 
 		if err != nil {
 			return err
 		}
-		if err := in.await(ctx, req.Progress); err != nil {
+		wasIdle := in.ready()
+		if err = in.await(ctx, req.Progress); err == nil {
+			err = in.remote.prepare(ctx, req.Progress)
+			if wasIdle && errors.Is(err, mux.ErrBroken) { // It ended unnoticed, and the next lease replaces it.
+				s.release(req)
+				continue
+			}
+			err = in.explain(err)
+		}
+		if err != nil {
 			s.release(req)
 			if refusal := new(*sdk.Refusal); errors.As(err, refusal) || ctx.Err() != nil {
 				return err
