@@ -17,6 +17,8 @@ type Traits struct {
 	Cgroups     bool
 	Labels      map[string]string
 	Accelerator *sdk.Accelerator
+	// OpenNetwork says that nothing of the plugin's keeps guests off a network, so whether they reach one is unknown.
+	OpenNetwork bool
 	// HostPaths are as in [sdk.Descriptor].
 	HostPaths []string
 }
@@ -28,6 +30,10 @@ func (s *Supervisor) Describe() sdk.Descriptor {
 	if traits.Cgroups {
 		held = sdk.Hard
 	}
+	network := new(false)
+	if traits.OpenNetwork {
+		network = nil
+	}
 	labels := map[string]string{"language": string(language), "lifecycle": string(s.options.Lifecycle)}
 	maps.Copy(labels, traits.Labels)
 	return sdk.Descriptor{
@@ -38,7 +44,7 @@ func (s *Supervisor) Describe() sdk.Descriptor {
 		Capabilities: sdk.Capabilities{
 			Execution: sdk.Execution{Streaming: new(true), Cancellable: new(true), Resumable: new(true)},
 			Security: sdk.Security{
-				Access: s.options.Setup.Access, Filesystem: new(true), Network: new(false), Native: new(true),
+				Access: s.options.Setup.Access, Filesystem: new(true), Network: network, Native: new(true),
 				Confinement: traits.Confinement,
 			},
 			Accelerator: traits.Accelerator,

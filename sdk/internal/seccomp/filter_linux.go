@@ -89,19 +89,27 @@ func Supported() bool {
 // Install sets no-new-privileges and adds the filter. Calls in another architecture's numbering, which the rules
 // would misread, fail with ENOSYS.
 func Install(rules []Rule, otherwise Action) error {
-	return install(rules, otherwise, unix.SECCOMP_FILTER_FLAG_TSYNC)
+	thread, err := install(rules, otherwise, unix.SECCOMP_FILTER_FLAG_TSYNC)
+	if thread != 0 {
+		return fmt.Errorf("thread %d has a filter of its own", thread)
+	}
+	return err
 }
 
 // InstallOnThread is Install for the calling thread alone, which must stay locked, and for all that it starts.
-func InstallOnThread(rules []Rule, otherwise Action) error { return install(rules, otherwise, 0) }
+func InstallOnThread(rules []Rule, otherwise Action) error {
+	_, err := install(rules, otherwise, 0)
+	return err
+}
 
-func install(rules []Rule, otherwise Action, flags uintptr) error {
+// install returns what the system call does, which depends on the flags.
+func install(rules []Rule, otherwise Action, flags uintptr) (int, error) {
 	if nativeArch() == 0 {
-		return errors.New("no filter is written for " + runtime.GOARCH)
+		return 0, errors.New("no filter is written for " + runtime.GOARCH)
 	}
 	raw, err := bpf.Assemble(compile(rules, otherwise))
 	if err != nil {
-		return err
+		return 0, err
 	}
 	filter := make([]unix.SockFilter, len(raw))
 	for i, instruction := range raw {
@@ -113,17 +121,14 @@ func install(rules []Rule, otherwise Action, flags uintptr) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
-		return fmt.Errorf("set no-new-privileges: %w", err)
+		return 0, fmt.Errorf("set no-new-privileges: %w", err)
 	}
-	thread, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags,
+	result, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags,
 		uintptr(unsafe.Pointer(&program)))
-	switch {
-	case errno != 0:
-		return errno
-	case thread != 0:
-		return fmt.Errorf("thread %d has a filter of its own", thread)
+	if errno != 0 {
+		return 0, errno
 	}
-	return nil
+	return int(result), nil
 }
 
 func compile(rules []Rule, otherwise Action) []bpf.Instruction {

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox/cgroup"
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/mirror"
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/mux"
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/wire"
 )
@@ -31,13 +32,17 @@ type Options struct {
 	// GVisor says that the sandbox is gVisor, where a guest could open the agent's standard streams through /proc. The
 	// stream then comes through [Relay], which the driver runs in the sandbox as another user.
 	GVisor bool
+	// Pod is set in a Kubernetes pod.
+	Pod *Pod
 
 	// landlock is the version in use, which is known from the plugin's greeting on.
 	landlock int
 }
 
 // backstop reports whether RLIMIT_NPROC is needed, and counts only this sandbox's processes.
-func (o Options) backstop() bool { return o.Cgroups == nil && (o.Bare || o.GVisor) }
+func (o Options) backstop() bool {
+	return o.Cgroups == nil && (o.Bare || o.GVisor || o.Pod != nil && o.Pod.OwnUser)
+}
 
 // Run serves the plugin on standard input and output until they close.
 func Run(options Options) error {
@@ -50,13 +55,16 @@ func Run(options Options) error {
 		return err
 	}
 	var stream io.ReadWriteCloser = standardStreams{}
+	var err error
 	if options.GVisor {
-		var err error
-		if stream, err = acceptRelay(); err != nil {
-			return err
-		}
+		stream, err = acceptRelay(true)
+	} else if options.Pod != nil {
+		stream, err = enterPod()
 	}
-	s := &server{options: options, family: newFamily(options.backstop())}
+	if err != nil {
+		return err
+	}
+	s := &server{options: options, family: newFamily(options.backstop()), files: mirror.NewCopy("/")}
 	<-mux.New(stream, mux.Agent, s.serve).Done()
 	return nil
 }
@@ -71,6 +79,8 @@ type server struct {
 	options Options
 	family  *family
 	runner  atomic.Pointer[runner]
+	// files is used only by a plugin whose sandbox has a copy of the mounts.
+	files *mirror.Side
 }
 
 func (s *server) serve(c *mux.Channel) {
@@ -92,6 +102,8 @@ func (s *server) serve(c *mux.Channel) {
 			_, err := c.Write(wire.Encode(wire.KindPorts, r.ports.mirror(wanted)))
 			return err
 		})
+	case kind == wire.KindFiles && r != nil:
+		err = handle(payload, func(request mirror.Request) error { return s.files.Serve(c, request) })
 	default:
 		err = fmt.Errorf("a channel can't start with a record of kind %d now", kind)
 	}
@@ -120,6 +132,7 @@ func (s *server) welcome(c *mux.Channel, hello wire.Hello) error {
 	folders := slices.Concat(hello.Path, filepath.SplitList(path))
 	r := &runner{
 		family: s.family,
+		oom:    openOOMCounter(s.options),
 		ports:  newPorts(c.Session()),
 		env:    overlay(os.Environ(), append(hello.Env, "PATH="+strings.Join(folders, ":"))),
 	}

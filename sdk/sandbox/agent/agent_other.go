@@ -7,10 +7,16 @@ import "errors"
 var errNotLinux = errors.New("the agent runs inside a Linux sandbox: build it with GOOS=linux")
 
 // Options are ignored on this system.
-type Options struct{ GVisor bool }
+type Options struct {
+	GVisor bool
+	Pod    *Pod
+}
 
 // Run fails on this system.
 func Run(Options) error { return errNotLinux }
+
+// Anchor fails on this system.
+func Anchor() error { return errNotLinux }
 
 // Relay fails on this system.
 func Relay() error { return errNotLinux }

@@ -14,6 +14,9 @@ type budget struct {
 	disk   *diskMeter // Nil if there is no limit.
 	group  *cgroup.Group
 	before cgroup.Counters
+	// oom is the whole sandbox's, so when that runs out of memory every exec in it does.
+	oom       *oomCounter
+	oomBefore int64
 
 	cpu        time.Duration
 	peakMemory int64
@@ -21,8 +24,8 @@ type budget struct {
 	sampledCPU time.Duration
 }
 
-func newBudget(limits wire.Limits, disks *disks, group *cgroup.Group) *budget {
-	b := &budget{limits: limits, group: group}
+func newBudget(limits wire.Limits, disks *disks, group *cgroup.Group, oom *oomCounter) *budget {
+	b := &budget{limits: limits, group: group, oom: oom, oomBefore: oom.kills()}
 	if group != nil {
 		b.before = group.Counters()
 	}
@@ -59,7 +62,7 @@ func (b *budget) check(pids []int, spent spent) (limit string) {
 	switch {
 	case tooMany:
 		return wire.LimitProcesses
-	case outOfMemory:
+	case outOfMemory || b.oom.kills() > b.oomBefore:
 		return wire.LimitMemory
 	case over(int64(b.cpu), int64(b.limits.CPU)):
 		return wire.LimitCPU

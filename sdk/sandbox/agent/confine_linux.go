@@ -53,6 +53,11 @@ func confineThread(options Options, shieldedIDs int) error {
 	if err := seccomp.InstallOnThread(p.rules(), seccomp.Allow); err != nil {
 		return fmt.Errorf("apply seccomp: %w", err)
 	}
+	if options.Pod != nil && options.Pod.LoopbackOnly {
+		if err := keepOnLoopback(); err != nil {
+			return fmt.Errorf("filter the network, which takes Linux 5.9 or later and no gVisor: %w", err)
+		}
+	}
 	return nil
 }
 

@@ -32,6 +32,7 @@ type runner struct {
 	lanes   *lanes
 	ports   *ports
 	disks   disks
+	oom     *oomCounter
 	program string
 	args    []string
 	env     []string
@@ -74,7 +75,7 @@ func (r *runner) supervise(
 		env = append(env, string(variable))
 	}
 	attr := syscall.ProcAttr{Dir: string(request.Cwd), Env: overlay(overlay(r.env, env[:1]), env[1:]), Files: streams.guest}
-	budget := newBudget(request.Limits, &r.disks, lane.group)
+	budget := newBudget(request.Limits, &r.disks, lane.group, r.oom)
 	brood, err := r.family.start(budget.sampledProcesses(), func() (int, error) { return lane.start(r.program, r.args, attr) })
 	streams.start()
 	if errno, ok := err.(syscall.Errno); ok { //nolint:errorlint // Only the fork's own errors are bare.
