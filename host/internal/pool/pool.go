@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/bulkhead-run/bulkhead/host/internal/config"
+	"github.com/bulkhead-run/bulkhead/host/internal/fair"
 	"github.com/bulkhead-run/bulkhead/internal/worker"
 )
 
@@ -35,15 +36,33 @@ type Pool struct {
 
 	mu     sync.Mutex
 	slots  []*slot
-	queue  queue
+	queue  fair.Queue[*turn]
 	expiry *time.Timer
 	// failures counts the workers in a row that died with no guest to blame.
 	failures    int
 	lastFailure time.Time
+	counts      Stats
+	// retired keeps no worker that is not in use.
+	retired bool
+}
+
+// Stats are a pool's state, and what it has counted.
+type Stats struct {
+	Max, Busy, Idle, Waiting int64
+	// Killed workers were not fit for another exec. Crashed ones failed to start, or died with no guest to blame.
+	Started, Killed, Crashed int64
+}
+
+// turn is a want that waits.
+type turn struct {
+	want    Want
+	granted chan *Lease
 }
 
 // Want is what a lease is for.
 type Want struct {
+	// Owner takes turns with the others, and has a queue of its own to fill.
+	Owner string
 	// Key identifies the workspace and how it is mounted.
 	Key string
 	// Bind is called on a worker that has not served the key before.
@@ -70,11 +89,12 @@ func (p *Pool) Lease(ctx context.Context, want Want) (*Lease, error) {
 		p.mu.Unlock()
 		return lease.whenReady(ctx)
 	}
-	if p.queue.length >= p.size.Queue {
+	if p.queue.LenOf(want.Owner) >= p.size.Queue {
 		p.mu.Unlock()
 		return nil, ErrQueueFull
 	}
-	turn := p.queue.join(want)
+	turn := &turn{want: want, granted: make(chan *Lease, 1)}
+	p.queue.Join(want.Owner, want.Key, turn)
 	p.mu.Unlock()
 
 	var err error
@@ -87,7 +107,7 @@ func (p *Pool) Lease(ctx context.Context, want Want) (*Lease, error) {
 		err = ErrClosed
 	}
 	p.mu.Lock()
-	left := p.queue.leave(turn)
+	left := p.queue.Leave(want.Owner, want.Key, turn)
 	p.mu.Unlock()
 	if !left {
 		(<-turn.granted).end(false, false)
@@ -98,7 +118,7 @@ func (p *Pool) Lease(ctx context.Context, want Want) (*Lease, error) {
 // Borrow returns any idle worker, or a new spare, to ask it something. It never queues.
 func (p *Pool) Borrow(ctx context.Context) (*Lease, error) {
 	p.mu.Lock()
-	s := p.find(func(s *slot) bool { return s.users == 0 })
+	s := p.find((*slot).isIdle)
 	switch {
 	case p.ctx.Err() != nil:
 		p.mu.Unlock()
@@ -172,9 +192,45 @@ func (p *Pool) find(match func(*slot) bool) *slot {
 
 // dispatch hands out whatever has become free.
 func (p *Pool) dispatch() {
-	if p.ctx.Err() == nil {
-		p.queue.serve(p.grant)
+	if p.ctx.Err() != nil {
+		return
 	}
+	p.queue.Serve(func(t *turn) bool {
+		lease := p.grant(t.want)
+		if lease != nil {
+			t.granted <- lease
+		}
+		return lease != nil
+	})
+	if p.retired {
+		for s := p.find((*slot).isIdle); s != nil; s = p.find((*slot).isIdle) {
+			p.remove(s)
+		}
+	}
+}
+
+// Retire serves the leases that are out and those that are still to come, but keeps no worker for later.
+func (p *Pool) Retire() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.retired, p.size.Warm = true, 0
+	p.dispatch()
+}
+
+// Stats returns how the pool stands.
+func (p *Pool) Stats() Stats {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	stats := p.counts
+	stats.Max, stats.Waiting = int64(p.size.Max), int64(p.queue.Len())
+	for _, s := range p.slots {
+		if s.isIdle() {
+			stats.Idle++
+		} else {
+			stats.Busy++
+		}
+	}
+	return stats
 }
 
 // Evict retires the workers whose key starts with prefix, each once it is idle.

@@ -23,8 +23,8 @@ type slot struct {
 	idleSince time.Time
 	worker    *worker.Worker
 	// last is the latest step of the slot's life. Each waits for the one before.
-	last    *step
-	removed bool
+	last               *step
+	removed, discarded bool
 	// released is closed when the slot is removed and its last user has let go.
 	released chan struct{}
 }
@@ -33,6 +33,8 @@ type step struct {
 	done chan struct{}
 	err  error
 }
+
+func (s *slot) isIdle() bool { return s.users == 0 }
 
 func (s *slot) isSpare() bool { return s.key == "" && s.users == 0 }
 
@@ -60,6 +62,7 @@ func (p *Pool) add(after <-chan struct{}) *slot {
 			return err
 		}
 		s.worker = w
+		p.counts.Started++
 		p.chores.Go(func() { p.watch(s) })
 		return nil
 	})
@@ -73,7 +76,10 @@ func (p *Pool) backOff() time.Duration {
 	return min(firstBackOff<<min(p.failures-2, 10), maxBackOff)
 }
 
-func (p *Pool) noteFailure() { p.failures, p.lastFailure = p.failures+1, time.Now() }
+func (p *Pool) noteFailure() {
+	p.failures, p.lastFailure = p.failures+1, time.Now()
+	p.counts.Crashed++
+}
 
 // then adds a step to the slot's life. If it fails, so does the slot.
 func (p *Pool) then(s *slot, do func() error) {
@@ -238,6 +244,10 @@ func (l *Lease) end(worked, discard bool) {
 		p.failures = 0
 	}
 	if discard {
+		if !s.discarded {
+			p.counts.Killed++
+		}
+		s.discarded = true
 		p.remove(s)
 	}
 	if s.users--; s.users == 0 && s.removed {
