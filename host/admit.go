@@ -16,11 +16,15 @@ import (
 // route chooses the backend, and checks that it can do what the request asks.
 func (e *Execution) route() error {
 	ctx, req := e.ctx, &e.request
-	i, err := route.Choose(e.host.candidates(ctx), route.Query{Backend: req.Backend, Kind: req.Kind, Require: req.Require})
+	backends := e.generation.backendsOf(e.scope)
+	if len(backends) == 0 {
+		return sdk.Refuse(sdk.CodeForbidden, "the token %q may use no backend", e.scope.name)
+	}
+	i, err := route.Choose(candidates(ctx, backends), route.Query{Backend: req.Backend, Kind: req.Kind, Require: req.Require})
 	if err != nil {
 		return err
 	}
-	b := e.host.backends[i]
+	b := backends[i]
 	e.backend, e.descriptor = b, b.descriptor.Load()
 
 	if len(req.Input) > 0 && !e.descriptor.Callable {
@@ -33,15 +37,7 @@ func (e *Execution) route() error {
 				"backend %q can't hold a %s limit on this machine; leave the limit out or use another backend", b.ID, limit)
 		}
 	}
-	problem, err := b.problem(ctx, false)
-	if problem != nil {
-		message := fmt.Sprintf("backend %q can't work here: %s", b.ID, problem.Cause)
-		if problem.Remedy != "" {
-			message += "; " + problem.Remedy
-		}
-		return &Refusal{Code: sdk.CodeUnavailable, Message: message}
-	}
-	return err
+	return b.usable(ctx)
 }
 
 // admit takes the workspace and any capacity, and settles what the guest will see and may add.
@@ -51,12 +47,11 @@ func (e *Execution) admit() (err error) {
 		return err
 	}
 	if req.Dir != "" || len(e.backend.Mounts) > 0 {
-		if err := h.learnHostPaths(e.ctx); err != nil {
+		if err := e.generation.learnHostPaths(e.ctx); err != nil {
 			return err
 		}
 	}
-	e.workspace, err = e.storage.Hold(e.ctx, catalog.Ref{Name: req.Workspace, Dir: req.Dir}, storage.How{Create: true, Alone: req.Atomic})
-	if err != nil {
+	if err := e.holdWorkspace(); err != nil {
 		return err
 	}
 	if err := e.takeCapacity(); err != nil {
@@ -74,26 +69,46 @@ func (e *Execution) admit() (err error) {
 	return err
 }
 
+func (e *Execution) holdWorkspace() error {
+	req := &e.request
+	release, err := e.scope.reserve(e.storage, req.Workspace)
+	if err != nil {
+		return err
+	}
+	defer release()
+	how := storage.How{Create: true, Alone: req.Atomic, Token: e.token()}
+	e.workspace, err = e.storage.Hold(e.ctx, catalog.Ref{Name: req.Workspace, Dir: req.Dir}, how)
+	return err
+}
+
 // takeCapacity passes over a pool that the whole workspace holds a slot of.
-func (e *Execution) takeCapacity() (err error) {
+func (e *Execution) takeCapacity() error {
 	names := slices.DeleteFunc(slices.Concat(e.backend.Capacity, e.request.Capacity), func(name string) bool {
 		return name == e.workspace.Capacity && name != ""
 	})
-	if len(names) > 0 {
-		e.releaseCapacity, err = e.storage.TakeCapacity(e.ctx, names, func(name string) {
-			e.progress(fmt.Sprintf("waiting for a slot of the capacity %q", name))
-		})
+	if len(names) == 0 {
+		return nil
+	}
+	release, err := e.storage.TakeCapacity(e.ctx, names, func(name string) {
+		e.progress(fmt.Sprintf("waiting for a slot of the capacity %q", name))
+	})
+	if err == nil {
+		e.releases = append(e.releases, release)
 	}
 	return err
 }
 
+// ceiling returns the most that the backend gives an exec of this sort.
+func (e *Execution) ceiling() Limits {
+	if e.request.Background {
+		return e.backend.BackgroundLimits
+	}
+	return e.backend.Limits
+}
+
 // settleLimits works out the exec's limits from the backend's, the request's and the room in the workspace.
 func (e *Execution) settleLimits() error {
-	e.ceiling = e.backend.Limits
-	if e.request.Background {
-		e.ceiling = e.backend.BackgroundLimits
-	}
-	e.limits = budget.Narrow(e.ceiling, e.request.Limits)
+	e.limits = budget.Narrow(e.ceiling(), e.request.Limits)
 	room, err := e.workspace.Room()
 	if e.quotaBinds = room < e.limits.Disk; e.quotaBinds {
 		e.limits.Disk = max(room, 1) // It can still delete.
@@ -103,8 +118,8 @@ func (e *Execution) settleLimits() error {
 
 // learnHostPaths asks the plugins that have settings which host paths they read, since a guest of any other backend
 // must not change those either. One that can't answer can't run from them.
-func (h *Host) learnHostPaths(ctx context.Context) error {
-	for _, b := range h.backends {
+func (g *generation) learnHostPaths(ctx context.Context) error {
+	for _, b := range g.backends {
 		if b.Enabled && string(b.Settings) != "{}" {
 			if _, err := b.describe(ctx); err != nil && ctx.Err() != nil {
 				return ctx.Err()

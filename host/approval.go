@@ -95,12 +95,14 @@ func (e *Execution) approve() error {
 func (e *Execution) ask(ctx context.Context, approval Approval, patience time.Duration) (answered bool, _ error) {
 	approver := e.request.Approve
 	if approver == nil {
-		approver = e.host.approve
+		approver = e.host.options.Approve
 	}
 	if approver == nil {
 		return true, errors.New("there is nobody here to approve it")
 	}
 	approval.Caller, approval.Text = e.caller(), visible(approval.Text, "\n\t")
+	ctx, span := startSpan(ctx, "bulkhead.approval")
+	defer span.End()
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	yes, err := false, ctx.Err()

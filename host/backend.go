@@ -25,16 +25,24 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk/protocol"
 )
 
-// backend is a backend block at work: its workers, and what its plugin has said about itself.
+// backend is a backend block at work.
 type backend struct {
 	*config.Backend
+	*workers
 	host *Host
-	log  hclog.Logger
-	pool *pool.Pool
+	// config is the whole that the block is part of.
+	config *config.Config
+	log    hclog.Logger
 	// gateway is nil unless the block has a network.
 	gateway *egress.Gateway
 	tools   tools.Registry
+	// configDigest may be called once the storage is open.
+	configDigest func() string
+}
 
+// workers are a backend's processes, and what its plugin has said about itself. They can outlast a reload.
+type workers struct {
+	pool *pool.Pool
 	// asking lets one caller at a time make the first handshake or check health.
 	asking chan struct{}
 	// freezing guards wire, the first descriptor as it came. Every later worker's must equal it.
@@ -42,21 +50,22 @@ type backend struct {
 	wire       *protocol.Descriptor
 	descriptor atomic.Pointer[sdk.Descriptor]
 	health     atomic.Pointer[health]
-	// configDigest may be called once the storage is open.
-	configDigest func() string
 }
 
 // health is the answer to the latest health call.
 type health struct{ problem *Problem }
 
-func (h *Host) newBackend(block *config.Backend, options Options) *backend {
-	b := &backend{Backend: block, host: h, log: h.log.With("backend", block.ID), asking: make(chan struct{}, 1)}
-	b.gateway, b.tools = newGateway(block.Network, options.Network), h.tools
-	size := block.Pool
-	if options.OneShot {
-		size.Warm = 0
+// newBackend takes nil for workers of its own.
+func (h *Host) newBackend(g *generation, block *config.Backend, kept *workers) *backend {
+	b := &backend{Backend: block, workers: kept, host: h, config: g.config, log: h.log.With("backend", block.ID)}
+	b.gateway, b.tools, b.configDigest = newGateway(block.Network, h.options.Network), g.tools, sync.OnceValue(b.hashConfig)
+	if kept == nil {
+		size := block.Pool
+		if h.options.OneShot {
+			size.Warm = 0
+		}
+		b.workers = &workers{pool: pool.New(size, b.launch), asking: make(chan struct{}, 1)}
 	}
-	b.pool, b.configDigest = pool.New(size, b.launch), sync.OnceValue(b.hashConfig)
 	return b
 }
 
@@ -118,7 +127,20 @@ func (b *backend) problem(ctx context.Context, fresh bool) (*Problem, error) {
 	return nil, err
 }
 
-func (b *backend) mask(text string) string { return b.host.config.Secrets.Mask(text) }
+// usable refuses a backend that has a problem.
+func (b *backend) usable(ctx context.Context) error {
+	problem, err := b.problem(ctx, false)
+	if problem == nil {
+		return err
+	}
+	message := fmt.Sprintf("backend %q can't work here: %s", b.ID, problem.Cause)
+	if problem.Remedy != "" {
+		message += "; " + problem.Remedy
+	}
+	return &Refusal{Code: sdk.CodeUnavailable, Message: message}
+}
+
+func (b *backend) mask(text string) string { return b.config.Secrets.Mask(text) }
 
 // launch starts a worker and has it describe itself.
 func (b *backend) launch(ctx context.Context) (*worker.Worker, error) {
@@ -136,7 +158,7 @@ func (b *backend) launch(ctx context.Context) (*worker.Worker, error) {
 	err = b.startStep(ctx, w, "describe itself", func(ctx context.Context) (err error) {
 		owner := b.host.data.Owner
 		reply, err = w.Describe(ctx, &protocol.DescribeRequest{
-			Backend: b.ID, ConfigJson: b.Settings, ConfigDir: b.host.config.Dir, Access: string(b.Access), Network: b.Network != nil,
+			Backend: b.ID, ConfigJson: b.Settings, ConfigDir: b.config.Dir, Access: string(b.Access), Network: b.Network != nil,
 			Owner: &protocol.Owner{Installation: owner.Installation, Host: owner.Host, LocksDir: owner.LocksDir},
 		})
 		return err
@@ -155,7 +177,7 @@ func (b *backend) launch(ctx context.Context) (*worker.Worker, error) {
 
 func (b *backend) spec() worker.Spec {
 	spec := worker.Spec{
-		Command: b.Plugin.Command, Dir: b.host.config.Dir, Pins: b.Plugin.Pins, Attach: b.Plugin.Attach,
+		Command: b.Plugin.Command, Dir: b.config.Dir, Pins: b.Plugin.Pins, Attach: b.Plugin.Attach,
 		RunDir: b.host.data.RunDir(), Log: b.log, Mask: b.mask,
 	}
 	if b.Plugin.Builtin {
@@ -193,7 +215,7 @@ func (b *backend) freeze(reply *protocol.DescribeResponse) error {
 	descriptor, mistakes := b.confirm(reply)
 	if len(mistakes) > 0 {
 		mistakes.Sort()
-		return &causedRefusal{cause: mistakes, Refusal: &Refusal{Code: sdk.CodeInvalidConfig, Message: mistakes.Error()}}
+		return sdk.RefusalFor(&Refusal{Code: sdk.CodeInvalidConfig, Message: mistakes.Error()}, mistakes)
 	}
 	b.host.guard.ReadOnly(reply.GetDescriptor_().GetHostPaths()...)
 	b.wire = reply.GetDescriptor_()
@@ -241,7 +263,7 @@ func (b *backend) startStep(ctx context.Context, w *worker.Worker, what string, 
 	refusal.Message = b.mask(fmt.Sprintf("backend %q: plugin %q failed to %s: %s", b.ID, b.PluginName, what, strings.TrimSpace(reason)))
 	b.log.Warn("start failed", "error", refusal.Message)
 	if cause != nil {
-		return &causedRefusal{refusal, cause}
+		return sdk.RefusalFor(refusal, cause)
 	}
 	return refusal
 }

@@ -21,6 +21,35 @@ type Config struct {
 	// Capacities maps the name of each capacity pool to its limit.
 	Capacities map[string]int
 	Storage    StorageConfig
+	Server     ServerConfig
+	Tokens     map[string]TokenConfig
+}
+
+// ServerConfig is the server block.
+type ServerConfig struct {
+	TLSCert      string        `json:"tls_cert,omitzero"`
+	TLSKey       string        `json:"tls_key,omitzero"`
+	BehindProxy  bool          `json:"behind_proxy,omitzero"`
+	Hosts        []string      `json:"hosts,omitzero"`
+	Origins      []string      `json:"origins,omitzero"`
+	MaxMemory    int64         `json:"max_memory,omitzero"`
+	Lease        time.Duration `json:"-"`
+	MaxLease     time.Duration `json:"-"`
+	StallTimeout time.Duration `json:"-"`
+	DrainTimeout time.Duration `json:"-"`
+}
+
+// TokenConfig is a token block.
+type TokenConfig struct {
+	Secret        string     `json:"secret"`
+	Workspaces    []string   `json:"workspaces,omitzero"`
+	Backends      []string   `json:"backends,omitzero"`
+	Files         sdk.Access `json:"files,omitzero"`
+	MaxWorkers    int        `json:"max_workers,omitzero"`
+	MaxWorkspaces int        `json:"max_workspaces,omitzero"`
+	Approve       bool       `json:"approve,omitzero"`
+	ApproveFor    []string   `json:"approve_for,omitzero"`
+	Metrics       bool       `json:"metrics,omitzero"`
 }
 
 // BackendConfig is a backend block.
@@ -148,6 +177,9 @@ func (c *Config) source() (config.Source, Diagnostics) {
 	for name, server := range c.Tools {
 		servers[name], root["tool"] = server.block(), servers
 	}
+	if root["server"] = c.Server.block(); len(c.Tokens) > 0 {
+		root["token"] = c.Tokens
+	}
 	text, err := json.Marshal(root)
 	if err != nil {
 		return config.Source{}, Diagnostics{{Summary: "Invalid config", Detail: err.Error()}}
@@ -194,6 +226,16 @@ func (t ToolConfig) block() any {
 		Timeout      string `json:"timeout,omitzero"`
 		StartTimeout string `json:"start_timeout,omitzero"`
 	}{t, durationSetting(t.Timeout), durationSetting(t.StartTimeout)}
+}
+
+func (s ServerConfig) block() any {
+	return struct {
+		ServerConfig
+		Lease        string `json:"lease,omitzero"`
+		MaxLease     string `json:"max_lease,omitzero"`
+		StallTimeout string `json:"stall_timeout,omitzero"`
+		DrainTimeout string `json:"drain_timeout,omitzero"`
+	}{s, durationSetting(s.Lease), durationSetting(s.MaxLease), durationSetting(s.StallTimeout), durationSetting(s.DrainTimeout)}
 }
 
 func limitsBlock(limits Limits) map[string]any {

@@ -28,7 +28,7 @@ func (b *backend) confirm(reply *protocol.DescribeResponse) (d *sdk.Descriptor, 
 		return nil, mistakes
 	}
 
-	d = descriptorFromWire(reply.GetDescriptor_(), b.host.config.Secrets)
+	d = descriptorFromWire(reply.GetDescriptor_(), b.config.Secrets)
 	switch {
 	case d.SourceKind == "":
 		d.SourceKind = b.SourceKind

@@ -15,18 +15,26 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk/protocol"
 )
 
+// Dial is [Execution.Dial] for an exec that this host is running.
+func (h *Host) Dial(ctx context.Context, owner, id string, port int) (sdk.Conn, error) {
+	e := h.findLive(owner, id)
+	if e == nil {
+		return nil, sdk.Refuse(sdk.CodeNotFound, "this host is not running the exec %.80q", id)
+	}
+	return e.Dial(ctx, port)
+}
+
 // Dial connects to a TCP port on the loopback of the exec's sandbox. The connection ends with the exec at the latest;
 // ctx bounds only the dialling.
 func (e *Execution) Dial(ctx context.Context, port int) (sdk.Conn, error) {
 	if port < 1 || port > 65535 {
 		return nil, fmt.Errorf("%d is not a port", port)
 	}
+	if e.remote != nil {
+		return e.remote.Dial(ctx, port)
+	}
 	if e.first != nil {
-		live := e.host.findLive(e.entry.Owner, e.entry.ID)
-		if live == nil {
-			return nil, sdk.Refuse(sdk.CodeNotFound, "this host is not running the exec %q", e.entry.ID)
-		}
-		e = live
+		return e.host.Dial(ctx, e.entry.Owner, e.entry.ID, port)
 	}
 	life, cancel := context.WithCancel(e.ctx)
 	stop := context.AfterFunc(ctx, cancel)

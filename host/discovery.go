@@ -67,12 +67,15 @@ func (i LimitInfo) Format(limit sdk.Limit) string {
 
 // Backends lists the backends in config order. It launches the plugins that have not yet described themselves, and
 // the servers of their tools, but starts no sandbox. One that fails is listed with a Problem.
-func (h *Host) Backends(ctx context.Context) ([]Backend, error) {
-	list := make([]Backend, len(h.backends))
-	err := h.call(ctx, func(ctx context.Context) error {
+func (h *Host) Backends(ctx context.Context) ([]Backend, error) { return h.discover(ctx, nil) }
+
+func (h *Host) discover(ctx context.Context, scope *Scope) (list []Backend, err error) {
+	err = h.call(ctx, scope, func(ctx context.Context, g *generation) error {
+		backends := g.backendsOf(scope)
+		list = make([]Backend, len(backends))
 		var asking sync.WaitGroup
-		for _, b := range h.backends {
-			asking.Go(func() { list[b.Order] = b.discover(ctx) })
+		for i, b := range slices.SortedFunc(slices.Values(backends), func(a, b *backend) int { return a.Order - b.Order }) {
+			asking.Go(func() { list[i] = b.discover(ctx, b == backends[0]) })
 		}
 		asking.Wait()
 		return ctx.Err()
@@ -84,20 +87,33 @@ func (h *Host) Backends(ctx context.Context) ([]Backend, error) {
 }
 
 // Backend is Backends for the one with the id.
-func (h *Host) Backend(ctx context.Context, id string) (info Backend, err error) {
-	err = h.call(ctx, func(ctx context.Context) error {
-		i, err := route.Find(h.candidates(ctx), id)
+func (h *Host) Backend(ctx context.Context, id string) (Backend, error) {
+	return h.discoverOne(ctx, nil, id)
+}
+
+func (h *Host) discoverOne(ctx context.Context, scope *Scope, id string) (info Backend, err error) {
+	err = h.call(ctx, scope, func(ctx context.Context, g *generation) error {
+		backends := g.backendsOf(scope)
+		i, err := route.Find(candidates(ctx, backends), id)
 		if err == nil {
-			info = h.backends[i].discover(ctx)
+			info = backends[i].discover(ctx, i == 0)
 		}
 		return cmp.Or(err, ctx.Err())
 	})
 	return info, err
 }
 
-func (h *Host) candidates(ctx context.Context) []route.Candidate {
-	candidates := make([]route.Candidate, len(h.backends))
-	for i, b := range h.backends {
+// backendsOf returns those that a scope may use, in routing order. A token that names its backends has no disabled one.
+func (g *generation) backendsOf(scope *Scope) []*backend {
+	if scope == nil || scope.token.Load().Backends == nil {
+		return g.backends
+	}
+	return slices.DeleteFunc(slices.Clone(g.backends), func(b *backend) bool { return !b.Enabled || !scope.mayUse(b) })
+}
+
+func candidates(ctx context.Context, backends []*backend) []route.Candidate {
+	candidates := make([]route.Candidate, len(backends))
+	for i, b := range backends {
 		candidates[i] = route.Candidate{
 			ID: b.ID, Enabled: b.Enabled, StatedKind: b.SourceKind,
 			Describe: func() (*sdk.Descriptor, error) { return b.describe(ctx) },
@@ -109,9 +125,9 @@ func (h *Host) candidates(ctx context.Context) []route.Candidate {
 	return candidates
 }
 
-func (b *backend) discover(ctx context.Context) Backend {
+func (b *backend) discover(ctx context.Context, isDefault bool) Backend {
 	info := Backend{
-		ID: b.ID, Type: b.PluginName, Description: b.mask(b.Description), Default: b.Default, Disabled: !b.Enabled,
+		ID: b.ID, Type: b.PluginName, Description: b.mask(b.Description), Default: isDefault, Disabled: !b.Enabled,
 		SourceKind: cmp.Or(b.SourceKind, sdk.KindUnknown), SourceInferred: b.SourceKind != "",
 		Limits: map[sdk.Limit]LimitInfo{},
 	}

@@ -7,6 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
+
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/bulkhead-run/bulkhead/host/internal/budget"
 	"github.com/bulkhead-run/bulkhead/host/internal/journal"
@@ -22,11 +25,18 @@ import (
 
 // Execution is an exec that has started.
 type Execution struct {
-	host    *Host
+	host       *Host
+	generation *generation
+	// scope is nil unless the exec is a token's.
+	scope   *Scope
 	request Request
 	// ctx ends when the exec is cancelled or over.
-	ctx           context.Context
-	cancel, leave func()
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	leave  func()
+	span   trace.Span
+	// remote is set if another process runs the exec, and then little else is.
+	remote *Remote
 
 	// Each step of the path fills in the next of these.
 	storage   *storage.Storage
@@ -39,20 +49,21 @@ type Execution struct {
 	backend    *backend
 	descriptor *sdk.Descriptor
 
-	workspace       *storage.Held
-	releaseCapacity func()
-	plan            *mounts.Plan
-	cwd             string
+	workspace *storage.Held
+	releases  []func()
+	waited    time.Duration
+	plan      *mounts.Plan
+	cwd       string
 
-	lease           *pool.Lease
-	before          *tree.Node
-	ceiling, limits Limits
-	quotaBinds      bool
-	input           *io.PipeWriter
-	inputEnd        *io.PipeReader
-	output          *journal.Output
-	services        *services
-	run             *run.Run
+	lease      *pool.Lease
+	before     *tree.Node
+	limits     Limits
+	quotaBinds bool
+	input      *io.PipeWriter
+	inputEnd   *io.PipeReader
+	output     *journal.Output
+	services   *services
+	run        *run.Run
 
 	stdout, stderr headAndTail
 	done           chan struct{}
@@ -65,10 +76,25 @@ func (e *Execution) ID() string { return e.entry.ID }
 // Cancel stops the exec.
 func (e *Execution) Cancel() {
 	if e.first == nil {
-		e.cancel()
+		e.cancel(nil)
 	} else {
 		_ = e.host.requestCancel(e.storage, &e.entry) // Wait shows whether it took.
 	}
+}
+
+// Repeated reports whether the request's id had been used, so that this only follows the first run.
+func (e *Execution) Repeated() bool { return e.first != nil || e.remote != nil && e.remote.Repeated }
+
+// Stopping is closed once the host has been asked to cancel the exec, or it is over. A writer that blocks should then
+// return, since the result waits for it.
+func (e *Execution) Stopping() <-chan struct{} { return e.ctx.Done() }
+
+// token returns the name of the exec's token, if it has one.
+func (e *Execution) token() string {
+	if e.scope == nil {
+		return ""
+	}
+	return e.scope.name
 }
 
 // Done is closed when the result is there.
@@ -80,11 +106,8 @@ func (e *Execution) Wait() *Result {
 	return e.result
 }
 
-// start leases a worker, records the exec and sends it. It returns an error only if nothing ran.
-func (e *Execution) start() (err error) {
-	if e.lease, err = e.leaseWorker(); err != nil {
-		return err
-	}
+// start records the exec and sends it. It returns an error only if nothing ran.
+func (e *Execution) start() error {
 	for _, step := range []func() error{e.noteFilesBefore, e.settleLimits, e.ctx.Err, e.offerServices, e.record} {
 		if err := step(); err != nil {
 			e.lease.Release()
@@ -111,9 +134,11 @@ func (e *Execution) leaseWorker() (*pool.Lease, error) {
 	const maxTries = 3
 	ctx, b := e.ctx, e.backend
 	memory := budget.Narrow(b.Limits, e.request.Limits).Memory
-	want := pool.Want{Key: e.plan.Key, Shared: e.descriptor.Supervises, Bind: func(ctx context.Context, w *worker.Worker) error {
-		return b.bind(ctx, w, e.workspace.ID, e.plan)
-	}}
+	want := pool.Want{Owner: e.token(), Key: e.plan.Key, Shared: e.descriptor.Supervises}
+	want.Bind = func(ctx context.Context, w *worker.Worker) error { return b.bind(ctx, w, e.workspace.ID, e.plan) }
+	if want.Owner != "" {
+		want.Key += "\x00token " + want.Owner // In a shared sandbox, one token could see and signal another's guests.
+	}
 	for try := 1; ; try++ {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -145,7 +170,7 @@ func (e *Execution) job() run.Job {
 		Start: &protocol.Start{
 			Id: e.entry.Key, Source: []byte(req.Source), InputJson: req.Input, Cwd: []byte(e.cwd), Env: e.guestEnv(),
 		},
-		Writable: e.plan.Writable(), Floor: run.Floor{Dir: e.host.data.Path, MinFree: e.host.config.Storage.MinFree},
+		Writable: e.plan.Writable(), Floor: run.Floor{Dir: e.host.data.Path, MinFree: e.generation.config.Storage.MinFree},
 		Stdin: req.Stdin, Progress: e.progress, Tick: e.tick,
 	}
 	if e.services != nil && e.services.network != nil {
@@ -190,7 +215,7 @@ func (e *Execution) tick() {
 	e.output.Publish()
 	e.workspace.Renew()
 	if e.storage.Journal.CancelRequested(&e.entry) {
-		e.cancel()
+		e.cancel(nil)
 	}
 }
 

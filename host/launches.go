@@ -34,11 +34,11 @@ type Launch struct {
 
 // Launches returns one for each enabled backend. It starts nothing.
 func (h *Host) Launches() (launches []Launch) {
-	for _, b := range h.backends {
+	for _, b := range h.current.Load().backends {
 		if b.Enabled {
 			launches = append(launches, Launch{
 				Backend: b.ID, Plugin: b.PluginName, Builtin: b.Plugin.Builtin, Command: slices.Clone(b.Plugin.Command),
-				Files: slices.Clone(b.Plugin.Files), Env: b.spec().Env, Dir: h.config.Dir, Pins: maps.Clone(b.Plugin.Pins),
+				Files: slices.Clone(b.Plugin.Files), Env: b.spec().Env, Dir: b.config.Dir, Pins: maps.Clone(b.Plugin.Pins),
 				Attach: b.Plugin.Attach, Config: slices.Clone(b.Settings), Access: b.Access, SourceKind: b.SourceKind,
 				StartTimeout: b.StartTimeout, Mask: b.mask,
 			})

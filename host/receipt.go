@@ -88,7 +88,7 @@ func (b *backend) hashConfig() string {
 	effective := struct {
 		config.Backend
 		Storage config.Storage
-	}{*b.Backend, b.host.config.Storage}
+	}{*b.Backend, b.config.Storage}
 	effective.Order, effective.Default = 0, false
 	encoded, _ := json.Marshal(effective) // It is all plain data.
 	return hex.EncodeToString(s.KeyedHash(encoded))

@@ -109,7 +109,7 @@ func (h *Host) ReadOutput(ctx context.Context, owner, id string, options OutputO
 		}
 		next, err = readOutput(ctx, s.Journal, record, options)
 		if pruned := new(PrunedError); errors.As(err, &pruned) {
-			return &causedRefusal{&Refusal{Code: sdk.CodeOutputPruned, Message: pruned.Error()}, pruned}
+			return sdk.RefusalFor(&Refusal{Code: sdk.CodeOutputPruned, Message: pruned.Error()}, pruned)
 		}
 		return err
 	})
@@ -165,7 +165,7 @@ func (h *Host) Cancel(ctx context.Context, owner, id string) error {
 
 func (h *Host) requestCancel(s *storage.Storage, entry *journal.Exec) error {
 	if e := h.findLive(entry.Owner, entry.ID); e != nil {
-		e.cancel()
+		e.cancel(nil)
 		return nil
 	}
 	return storage.Explain(s.Journal.RequestCancel(entry))

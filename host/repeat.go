@@ -80,6 +80,6 @@ func (e *Execution) followFirst() {
 	if errors.Is(err, fs.ErrNotExist) {
 		first.Status, first.Ending.Message = Lost, "lost: the first request with this id was refused after all, and nothing ran; send it again"
 	}
-	e.setResult(first.Status, &first.Ending)
+	e.setResult(newResult(&e.entry, first.Status, &first.Ending))
 	e.result.Truncated = e.result.Truncated || truncated
 }

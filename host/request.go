@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"strings"
@@ -78,6 +79,8 @@ type Request struct {
 	Progress func(step string)
 	// Approve takes the place of Options.Approve.
 	Approve Approver
+	// Announce is told when a token's exec waits for [Scope.Answer], with a context that ends with the wait.
+	Announce func(context.Context, PendingApproval)
 }
 
 // validate checks all that needs no backend.

@@ -107,11 +107,3 @@ func (u Usage) MarshalJSON() ([]byte, error) {
 
 // Refusal is the error of a call that ran nothing. Find it with [errors.As].
 type Refusal = sdk.Refusal
-
-// causedRefusal is a refusal that also matches its cause.
-type causedRefusal struct {
-	*Refusal
-	cause error
-}
-
-func (r *causedRefusal) Unwrap() []error { return []error{r.Refusal, r.cause} }

@@ -19,6 +19,7 @@ import (
 func (e *Execution) finish() {
 	defer e.leave()
 	defer close(e.done)
+	defer e.report(nil)
 	if e.first != nil {
 		e.followFirst()
 		return
@@ -29,7 +30,7 @@ func (e *Execution) finish() {
 	e.returnWorker(outcome.WorkerFit)
 	e.storage.Catalog.Note(e.workspace.Workspace, outcome.SpaceTaken, outcome.Wall)
 
-	secrets := e.host.config.Secrets
+	secrets := e.generation.config.Secrets
 	ending := &journal.Ending{
 		ExitCode: outcome.ExitCode, Limit: outcome.Limit, Message: secrets.Mask(e.explain(outcome)), Value: outcome.Value,
 		Wall: outcome.Wall, CPU: outcome.CPU, PeakMemory: outcome.PeakMemory,
@@ -43,19 +44,20 @@ func (e *Execution) finish() {
 	if e.request.Atomic && outcome.Status == Completed {
 		e.recorded(e.workspace.Commit())
 	}
-	e.setResult(outcome.Status, ending)
+	e.setResult(newResult(&e.entry, outcome.Status, ending))
 
 	if log := e.backend.log; outcome.Status == Lost || ending.TeardownError != "" {
 		log.Warn("exec ended badly", "exec", e.entry.Key, "message", ending.Message, "teardown_error", ending.TeardownError)
 	} else if log.IsInfo() {
-		log.Info("exec ended", "exec", e.entry.Key, "id", e.entry.ID, "status", outcome.Status, "limit", outcome.Limit, "wall", outcome.Wall)
+		log.Info("exec ended", "exec", e.entry.Key, "id", e.entry.ID, "owner", e.entry.Owner, "status", outcome.Status, "limit", outcome.Limit, "wall", outcome.Wall)
 	}
 }
 
-func (e *Execution) setResult(status Status, ending *journal.Ending) {
-	e.result = newResult(&e.entry, status, ending)
+// setResult adds the output that was buffered.
+func (e *Execution) setResult(result *Result) {
+	e.result = result
 	e.result.Stdout, e.result.Stderr = e.stdout.String(), e.stderr.String()
-	e.result.Truncated = e.stdout.truncated() || e.stderr.truncated()
+	e.result.Truncated = result.Truncated || e.stdout.truncated() || e.stderr.truncated()
 }
 
 func newResult(entry *journal.Exec, status Status, ending *journal.Ending) *Result {
@@ -137,8 +139,8 @@ func (e *Execution) letGo() {
 	if e.inputEnd != nil {
 		_ = e.inputEnd.CloseWithError(errExecOver) // It never fails.
 	}
-	if e.releaseCapacity != nil {
-		e.releaseCapacity()
+	for _, release := range e.releases {
+		release()
 	}
 	if e.workspace != nil {
 		e.workspace.Release()
@@ -159,10 +161,8 @@ func (e *Execution) explain(outcome run.Outcome) string {
 	case outcome.Status == Lost:
 		return fmt.Sprintf("lost: backend %q %s; the guest may have run in part, so check the workspace before running it again",
 			e.backend.ID, outcome.Reason)
-	case outcome.Status == Cancelled && e.host.ctx.Err() != nil:
-		return "cancelled: the host is closing"
 	case outcome.Status == Cancelled:
-		return "cancelled: " + outcome.Reason
+		return "cancelled: " + whyCancelled(e.ctx, outcome.Reason)
 	case outcome.Status != Killed:
 		return ""
 	case outcome.Reason != "":
@@ -176,7 +176,7 @@ func (e *Execution) explain(outcome run.Outcome) string {
 	if e.request.Background {
 		block = "background_limits"
 	}
-	if value == *budget.Field(&e.ceiling, limit) {
+	if ceiling := e.ceiling(); value == *budget.Field(&ceiling, limit) {
 		remedy = fmt.Sprintf("raise %s.%s of backend %q in the config", block, limit, e.backend.ID)
 	}
 	return fmt.Sprintf("killed: the exec went over its %s limit of %s; make it do less, or %s",

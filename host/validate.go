@@ -26,7 +26,7 @@ func Validate(ctx context.Context, options Options, builtins Builtins) (err erro
 	sound := len(mistakes) == 0
 	defer h.Close()
 
-	for _, b := range h.backends {
+	for _, b := range h.current.Load().backends {
 		if !b.Enabled || b.Broken {
 			continue
 		}
@@ -36,15 +36,8 @@ func Validate(ctx context.Context, options Options, builtins Builtins) (err erro
 				mistakes = append(mistakes, b.Diagnose([]string{"tools"}, "A tool is missing", problem))
 			}
 		}
-		_, err := b.describe(ctx)
-		var found Diagnostics
-		switch {
-		case ctx.Err() != nil:
+		if mistakes = append(mistakes, b.diagnose(ctx)...); ctx.Err() != nil {
 			return ctx.Err()
-		case errors.As(err, &found):
-			mistakes = append(mistakes, found...)
-		case err != nil:
-			mistakes = append(mistakes, b.Diagnose([]string{"plugin"}, "The plugin does not start", err.Error()))
 		}
 	}
 	if len(mistakes) == 0 {

@@ -84,6 +84,16 @@ func Refuse(code Code, format string, args ...any) error {
 	return &Refusal{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
+// RefusalFor returns a refusal that also matches its cause.
+func RefusalFor(refusal *Refusal, cause error) error { return &causedRefusal{refusal, cause} }
+
+type causedRefusal struct {
+	*Refusal
+	cause error
+}
+
+func (r *causedRefusal) Unwrap() []error { return []error{r.Refusal, r.cause} }
+
 // Code is the stable reason for a refusal.
 type Code string
 
@@ -117,5 +127,7 @@ const (
 	CodeStorage          Code = "storage"
 	CodeClosed           Code = "closed"
 	CodeCancelled        Code = "cancelled"
+	CodeUnauthenticated  Code = "unauthenticated"
+	CodeForbidden        Code = "forbidden"
 	CodeNotApproved      Code = "not_approved"
 )

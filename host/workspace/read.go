@@ -10,13 +10,6 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
 )
 
-var _ interface {
-	fs.ReadDirFS
-	fs.ReadFileFS
-	fs.ReadLinkFS
-	fs.StatFS
-} = (*Workspace)(nil)
-
 // checkPath is [fs.ValidPath], but lets through the names that are not UTF-8, which guests can make.
 func checkPath(op, name string) error {
 	if !fs.ValidPath(strings.ToValidUTF8(name, "?")) {
@@ -26,7 +19,7 @@ func checkPath(op, name string) error {
 }
 
 // files opens the workspace's files, for the caller to close.
-func (w *Workspace) files(op, name string) (files *confined.FS, err error) {
+func (w *local) files(op, name string) (files *confined.FS, err error) {
 	if err := checkPath(op, name); err != nil {
 		return nil, err
 	}
@@ -40,7 +33,7 @@ func (w *Workspace) files(op, name string) (files *confined.FS, err error) {
 	return files, err
 }
 
-func read[T any](w *Workspace, op, name string, do func(*confined.FS, string) (T, error)) (result T, err error) {
+func read[T any](w *local, op, name string, do func(*confined.FS, string) (T, error)) (result T, err error) {
 	files, err := w.files(op, name)
 	if err != nil {
 		return result, err
@@ -56,28 +49,23 @@ func asInfo(info *confined.Info, err error) (fs.FileInfo, error) {
 	return info, nil
 }
 
-// Stat implements [fs.StatFS].
-func (w *Workspace) Stat(name string) (fs.FileInfo, error) {
+func (w *local) Stat(name string) (fs.FileInfo, error) {
 	return asInfo(read(w, "stat", name, (*confined.FS).Stat))
 }
 
-// Lstat implements [fs.ReadLinkFS].
-func (w *Workspace) Lstat(name string) (fs.FileInfo, error) {
+func (w *local) Lstat(name string) (fs.FileInfo, error) {
 	return asInfo(read(w, "lstat", name, (*confined.FS).Lstat))
 }
 
-// ReadLink implements [fs.ReadLinkFS].
-func (w *Workspace) ReadLink(name string) (string, error) {
+func (w *local) ReadLink(name string) (string, error) {
 	return read(w, "readlink", name, (*confined.FS).Readlink)
 }
 
-// ReadFile implements [fs.ReadFileFS].
-func (w *Workspace) ReadFile(name string) ([]byte, error) {
+func (w *local) ReadFile(name string) ([]byte, error) {
 	return read(w, "open", name, (*confined.FS).ReadFile)
 }
 
-// ReadDir implements [fs.ReadDirFS].
-func (w *Workspace) ReadDir(name string) ([]fs.DirEntry, error) {
+func (w *local) ReadDir(name string) ([]fs.DirEntry, error) {
 	return read(w, "readdir", name, readDir)
 }
 
@@ -90,8 +78,7 @@ func readDir(files *confined.FS, name string) ([]fs.DirEntry, error) {
 	return entries, err
 }
 
-// Open implements [fs.FS]. The file is also an [io.Seeker] and an [io.ReaderAt], and keeps nobody from the workspace.
-func (w *Workspace) Open(name string) (fs.File, error) {
+func (w *local) Open(name string) (fs.File, error) {
 	files, err := w.files("open", name)
 	if err != nil {
 		return nil, err
@@ -101,37 +88,48 @@ func (w *Workspace) Open(name string) (fs.File, error) {
 		files.Close()
 		return nil, err
 	}
-	return &file{File: opened, files: files}, nil
+	list := func() ([]fs.DirEntry, error) { return readDir(files, opened.Name()) }
+	return &file{File: opened, DirReader: DirReader{List: list}, files: files}, nil
 }
 
 type file struct {
 	*confined.File
+	DirReader
 	files *confined.FS
+}
+
+func (f *file) Stat() (fs.FileInfo, error) { return asInfo(f.File.Stat()) }
+
+func (f *file) ReadDir(n int) ([]fs.DirEntry, error) { return f.DirReader.ReadDir(n) }
+
+func (f *file) Close() error {
+	defer f.files.Close()
+	return f.File.Close()
+}
+
+// DirReader gives a [Store]'s open folder the method of [fs.ReadDirFile].
+type DirReader struct {
+	List func() ([]fs.DirEntry, error)
+
 	// unread is what ReadDir has yet to give, once listed is set.
 	unread []fs.DirEntry
 	listed bool
 }
 
-func (f *file) Stat() (fs.FileInfo, error) { return asInfo(f.File.Stat()) }
-
-func (f *file) ReadDir(n int) (entries []fs.DirEntry, err error) {
-	if !f.listed {
-		if f.unread, err = readDir(f.files, f.Name()); err != nil {
+// ReadDir lists the folder when it is first called.
+func (d *DirReader) ReadDir(n int) (entries []fs.DirEntry, err error) {
+	if !d.listed {
+		if d.unread, err = d.List(); err != nil {
 			return nil, err
 		}
-		f.listed = true
+		d.listed = true
 	}
-	if n > 0 && len(f.unread) == 0 {
+	if n > 0 && len(d.unread) == 0 {
 		return nil, io.EOF
 	}
-	if n <= 0 || n > len(f.unread) {
-		n = len(f.unread)
+	if n <= 0 || n > len(d.unread) {
+		n = len(d.unread)
 	}
-	entries, f.unread = f.unread[:n:n], f.unread[n:]
+	entries, d.unread = d.unread[:n:n], d.unread[n:]
 	return entries, nil
-}
-
-func (f *file) Close() error {
-	defer f.files.Close()
-	return f.File.Close()
 }

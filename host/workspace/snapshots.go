@@ -41,22 +41,19 @@ const (
 	Deleted  = tree.Deleted
 )
 
-// Snapshot records the files as they are, and returns once that is on the disk. It does not stop running execs, so it
-// may catch one half way.
-func (w *Workspace) Snapshot(ctx context.Context) (taken Snapshot, err error) {
+func (w *local) Snapshot(ctx context.Context) (taken Snapshot, err error) {
 	take := func(ctx context.Context, held *storage.Held) (err error) {
 		taken, _, err = held.Snapshot(ctx, false, w.counter())
 		return err
 	}
-	err = w.hold(ctx, storage.How{}, take)
+	err = w.hold(ctx, storage.How{Writes: true}, take)
 	if refusal := new(sdk.Refusal); w.ref.Dir != "" && errors.As(err, &refusal) && refusal.Code == sdk.CodeInterrupted {
 		err = w.hold(ctx, storage.How{Alone: true, AsItIs: true}, take)
 	}
 	return taken, err
 }
 
-// Snapshots lists those that are kept, oldest first.
-func (w *Workspace) Snapshots(ctx context.Context) (snapshots []Snapshot, err error) {
+func (w *local) Snapshots(ctx context.Context) (snapshots []Snapshot, err error) {
 	err = w.withStore(ctx, storage.How{AsItIs: true}, func(_ context.Context, _ *storage.Held, store *snapshot.Store) (err error) {
 		snapshots, err = store.List()
 		return err
@@ -64,7 +61,7 @@ func (w *Workspace) Snapshots(ctx context.Context) (snapshots []Snapshot, err er
 	return snapshots, err
 }
 
-func (w *Workspace) withStore(ctx context.Context, how storage.How, do func(context.Context, *storage.Held, *snapshot.Store) error) error {
+func (w *local) withStore(ctx context.Context, how storage.How, do func(context.Context, *storage.Held, *snapshot.Store) error) error {
 	return w.hold(ctx, how, func(ctx context.Context, held *storage.Held) error {
 		store, err := held.Snapshots(ctx, false)
 		if err != nil {
@@ -75,9 +72,7 @@ func (w *Workspace) withStore(ctx context.Context, how storage.How, do func(cont
 	})
 }
 
-// Restore brings a snapshot back. It first takes one of what it replaces, and returns that, so it can be undone. It takes
-// the workspace alone.
-func (w *Workspace) Restore(ctx context.Context, id string) (undo Snapshot, err error) {
+func (w *local) Restore(ctx context.Context, id string) (undo Snapshot, err error) {
 	err = w.hold(ctx, storage.How{Alone: true, AsItIs: w.ref.Dir != ""}, func(ctx context.Context, held *storage.Held) (err error) {
 		undo, err = held.Restore(ctx, id, w.counter())
 		return err
@@ -86,7 +81,7 @@ func (w *Workspace) Restore(ctx context.Context, id string) (undo Snapshot, err 
 }
 
 // compare calls visit for each difference between a snapshot and the files.
-func (w *Workspace) compare(ctx context.Context, id string, exclude []string, visit func(*snapshot.Store, *tree.View, tree.Pair) error) error {
+func (w *local) compare(ctx context.Context, id string, exclude []string, visit func(*snapshot.Store, *tree.View, tree.Pair) error) error {
 	return w.withStore(ctx, storage.How{AsItIs: w.ref.Dir != ""}, func(ctx context.Context, held *storage.Held, store *snapshot.Store) error {
 		was, err := store.Load(id)
 		if err != nil {
@@ -101,8 +96,7 @@ func (w *Workspace) compare(ctx context.Context, id string, exclude []string, vi
 	})
 }
 
-// Changes lists how the files differ from a snapshot.
-func (w *Workspace) Changes(ctx context.Context, id string, exclude ...string) ([]Change, error) {
+func (w *local) Changes(ctx context.Context, id string, exclude ...string) ([]Change, error) {
 	changes := []Change{}
 	err := w.compare(ctx, id, exclude, func(_ *snapshot.Store, _ *tree.View, p tree.Pair) error {
 		path, kind := p.Describe()
@@ -112,9 +106,7 @@ func (w *Workspace) Changes(ctx context.Context, id string, exclude ...string) (
 	return changes, err
 }
 
-// Diff writes the patch that takes a snapshot to the files as they are, for git apply. Like git, it leaves out empty
-// folders, all permissions but the executable bit, and whatever is inside a .git.
-func (w *Workspace) Diff(ctx context.Context, id string, to io.Writer, exclude ...string) error {
+func (w *local) Diff(ctx context.Context, id string, to io.Writer, exclude ...string) error {
 	out := bufio.NewWriter(to)
 	err := w.compare(ctx, id, append([]string{".git"}, exclude...), func(store *snapshot.Store, view *tree.View, p tree.Pair) error {
 		before := storedFile(store, p.Was)
@@ -177,12 +169,10 @@ type ForkOptions struct {
 	From string
 }
 
-// Fork makes a new workspace with a copy of the files, which shares nothing with this one. It has no snapshots, and an
-// empty /tmp and HOME. Its execs' receipts carry the same staged manifest.
-func (w *Workspace) Fork(ctx context.Context, name string, options ForkOptions) (*Workspace, error) {
+func (w *local) Fork(ctx context.Context, name string, options ForkOptions) (*Workspace, error) {
 	err := w.hold(ctx, storage.How{}, func(ctx context.Context, held *storage.Held) error {
 		options.Quota = cmp.Or(options.Quota, held.Options.Quota)
-		return create(ctx, held.Storage(), name, options.Options, func(fork *storage.Held) error {
+		return w.create(ctx, name, options.Options, func(fork *storage.Held) error {
 			view, err := fork.View(nil)
 			if err != nil {
 				return err
@@ -198,10 +188,10 @@ func (w *Workspace) Fork(ctx context.Context, name string, options ForkOptions) 
 	if err != nil {
 		return nil, err
 	}
-	return New(w.gate, catalog.Ref{Name: name}), nil
+	return New(w.gate, catalog.Ref{Name: name}, w.token), nil
 }
 
-func (w *Workspace) copyInto(ctx context.Context, held *storage.Held, from string, files *confined.FS) error {
+func (w *local) copyInto(ctx context.Context, held *storage.Held, from string, files *confined.FS) error {
 	if from == "" {
 		view, err := held.Readable(nil)
 		if err != nil {

@@ -50,21 +50,43 @@ func (m *Manifest) digest() string {
 
 // Stage adds files that the workspace must not have yet, all of them or none, and checks that the absent paths don't
 // exist. It follows no link on either side, reads back what it wrote, and takes the workspace alone.
-func (w *Workspace) Stage(ctx context.Context, files fs.FS, absent ...string) (*Manifest, error) {
+func (w *Workspace) Stage(ctx context.Context, files fs.FS, absent ...string) (manifest *Manifest, err error) {
+	source, err := inventory(files)
+	if err != nil {
+		return nil, err
+	}
+	if here, ok := w.Store.(*local); ok {
+		return here.stage(absent, func(stage func(context.Context, *storage.Held, transfer.Source) error) error {
+			return here.hold(ctx, storage.How{Create: true, Alone: true}, func(ctx context.Context, held *storage.Held) error {
+				return stage(ctx, held, source)
+			})
+		})
+	}
+	err = piped(asTar(ctx, source), func(archive io.Reader) (err error) {
+		manifest, err = w.StageFrom(ctx, archive, absent...)
+		return err
+	})
+	return manifest, err
+}
+
+func (w *local) StageFrom(ctx context.Context, archive io.Reader, absent ...string) (*Manifest, error) {
+	return w.stage(absent, func(stage func(context.Context, *storage.Held, transfer.Source) error) error {
+		return w.unpack(ctx, archive, nil, stage)
+	})
+}
+
+// stage stages the entries that supply hands over, while that holds the workspace alone.
+func (w *local) stage(absent []string, supply func(func(context.Context, *storage.Held, transfer.Source) error) error) (*Manifest, error) {
 	for _, name := range absent {
 		if err := checkPath("stage", name); err != nil {
 			return nil, err
 		}
 	}
-	entries, err := inventory(files)
-	if err != nil {
-		return nil, err
-	}
 	manifest := &Manifest{Files: []ManifestFile{}, Absent: absent}
-	err = w.hold(ctx, storage.How{Create: true, Alone: true}, func(ctx context.Context, held *storage.Held) error {
+	err := supply(func(ctx context.Context, held *storage.Held, source transfer.Source) error {
 		return held.Receive(ctx, storage.Delivery{
 			Fill: func(aside *confined.FS) error {
-				return transfer.ToFolder(ctx, manifest.recording(files, entries).Watched(w.counter()), aside)
+				return transfer.ToFolder(ctx, manifest.recording(source).Watched(w.counter()), aside)
 			},
 			Approve: func(incoming *confined.FS, existing *tree.View) (string, error) {
 				manifest.Digest = manifest.digest()
@@ -81,9 +103,24 @@ func (w *Workspace) Stage(ctx context.Context, files fs.FS, absent ...string) (*
 	return manifest, nil
 }
 
+// makeStageable refuses what a manifest can't describe.
+func makeStageable(entry *transfer.Entry) error {
+	// The owner can always read and write, since a file system in memory or in a binary often says otherwise.
+	switch entry.Mode |= 0o600; {
+	case !utf8.ValidString(entry.Name):
+		return sdk.Refuse(sdk.CodeInvalidRequest, "the name %q is not UTF-8, which a manifest can't hold", entry.Name)
+	case entry.Mode.IsDir():
+		entry.Mode |= 0o700
+	case !entry.Mode.IsRegular() || entry.Target != "":
+		return sdk.Refuse(sdk.CodeInvalidRequest, "%q is a link or a special file; only files and folders can be staged", entry.Name)
+	}
+	return nil
+}
+
 // inventory lists all that is to be staged before any of it is.
-func inventory(files fs.FS) (entries []transfer.Entry, err error) {
-	err = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+func inventory(files fs.FS) (transfer.Source, error) {
+	var entries []transfer.Entry
+	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || name == "." {
 			return err
 		}
@@ -91,50 +128,51 @@ func inventory(files fs.FS) (entries []transfer.Entry, err error) {
 		if err != nil {
 			return err
 		}
-		// The owner can always read and write, since a file system in memory or in a binary often says otherwise.
-		mode := info.Mode()&tree.ModeBits | 0o600
-		switch {
-		case !utf8.ValidString(name):
-			return sdk.Refuse(sdk.CodeInvalidRequest, "the name %q is not UTF-8, which a manifest can't hold", name)
-		case info.IsDir():
-			mode |= 0o700
-		case !info.Mode().IsRegular():
-			return sdk.Refuse(sdk.CodeInvalidRequest, "%q is a link or a special file; only files and folders can be staged", name)
+		entries = append(entries, transfer.Entry{Name: name, Mode: info.Mode() & tree.ModeBits, ModTime: info.ModTime()})
+		if !info.IsDir() {
+			entries[len(entries)-1].Size = info.Size()
 		}
-		entries = append(entries, transfer.Entry{Name: name, Mode: mode, ModTime: info.ModTime(), Size: info.Size()})
-		return nil
+		return makeStageable(&entries[len(entries)-1])
 	})
-	return entries, err
-}
-
-// recording returns a source of the entries that adds each file to the manifest as it is read.
-func (m *Manifest) recording(files fs.FS, entries []transfer.Entry) transfer.Source {
 	give := func(entry transfer.Entry, take func(*transfer.Entry) error) error {
-		if entry.Mode.IsDir() {
-			return take(&entry)
+		if !entry.Mode.IsDir() {
+			file, err := files.Open(entry.Name)
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			entry.Content = file
 		}
-		file, err := files.Open(entry.Name)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		hash := sha256.New()
-		entry.Content = io.TeeReader(file, hash)
-		err = take(&entry)
-		m.Files = append(m.Files, ManifestFile{Path: entry.Name, Size: entry.Size, SHA256: hex.EncodeToString(hash.Sum(nil))})
-		return err
+		return take(&entry)
 	}
 	return func(_ context.Context, take func(*transfer.Entry) error) (err error) {
 		for i := 0; i < len(entries) && err == nil; i++ {
 			err = give(entries[i], take)
 		}
 		return err
+	}, err
+}
+
+// recording returns the source with each file added to the manifest as it is read.
+func (m *Manifest) recording(source transfer.Source) transfer.Source {
+	return func(ctx context.Context, take func(*transfer.Entry) error) error {
+		return source(ctx, func(entry *transfer.Entry) error {
+			if err := makeStageable(entry); err != nil {
+				return err
+			}
+			if entry.Mode.IsDir() {
+				return take(entry)
+			}
+			hash := sha256.New()
+			entry.Content = io.TeeReader(entry.Content, hash)
+			err := take(entry)
+			m.Files = append(m.Files, ManifestFile{Path: entry.Name, Size: entry.Size, SHA256: hex.EncodeToString(hash.Sum(nil))})
+			return err
+		})
 	}
 }
 
-// Verify checks that the workspace still has every file of a manifest as it was staged, and none of its absent paths.
-// If not, the refusal names what differs.
-func (w *Workspace) Verify(ctx context.Context, manifest *Manifest) error {
+func (w *local) Verify(ctx context.Context, manifest *Manifest) error {
 	if manifest.digest() != manifest.Digest {
 		return sdk.Refuse(sdk.CodeInvalidRequest, "the manifest does not match its own digest, so it has been changed")
 	}

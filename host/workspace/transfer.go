@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -40,18 +41,57 @@ func (w *Workspace) Import(ctx context.Context, path string, exclude ...string) 
 	if info, err := file.Stat(); err != nil || !info.IsDir() {
 		return w.ImportFrom(ctx, file, exclude...)
 	}
-	return w.hold(ctx, storage.How{Create: true, Alone: true}, func(ctx context.Context, held *storage.Held) error {
-		view, err := held.Storage().ForeignView(path, false, exclude)
+	folder := func(s *storage.Storage, use func(transfer.Source) error) error {
+		view, err := s.ForeignView(path, false, exclude)
 		if err != nil {
 			return err
 		}
 		defer view.Files.Close()
-		return w.receive(ctx, held, transfer.FromFolder(view))
-	})
+		return use(transfer.FromFolder(view))
+	}
+	if here, ok := w.Store.(*local); ok {
+		return here.hold(ctx, storage.How{Create: true, Alone: true}, func(ctx context.Context, held *storage.Held) error {
+			return folder(held.Storage(), func(source transfer.Source) error { return here.receive(ctx, held, source) })
+		})
+	}
+	return explain(folder(storage.Detached(), func(source transfer.Source) error {
+		return piped(asTar(ctx, source), func(archive io.Reader) error { return w.ImportFrom(ctx, archive) })
+	}))
 }
 
-// ImportFrom is Import for a stream of a tar, tar.gz or zip archive.
-func (w *Workspace) ImportFrom(ctx context.Context, archive io.Reader, exclude ...string) error {
+func asTar(ctx context.Context, source transfer.Source) func(io.Writer) error {
+	return func(to io.Writer) error { return transfer.ToArchive(ctx, source, Tar, to) }
+}
+
+// piped has read read what write writes. An error of write's goes first, since it is the cause of read's.
+func piped(write func(io.Writer) error, read func(io.Reader) error) error {
+	from, to := io.Pipe()
+	written := make(chan error, 1)
+	go func() {
+		err := write(to)
+		written <- err
+		to.CloseWithError(err)
+	}()
+	err := read(from)
+	if err == nil {
+		_, err = io.Copy(io.Discard, from)
+	}
+	select {
+	case writeErr := <-written:
+		return cmp.Or(writeErr, err)
+	default:
+		from.CloseWithError(err)
+		<-written
+		return err
+	}
+}
+
+func (w *local) ImportFrom(ctx context.Context, archive io.Reader, exclude ...string) error {
+	return w.unpack(ctx, archive, exclude, w.receive)
+}
+
+// unpack takes the workspace alone, and hands use an archive's entries.
+func (w *local) unpack(ctx context.Context, archive io.Reader, exclude []string, use func(context.Context, *storage.Held, transfer.Source) error) error {
 	if err := tree.Exclude(exclude).Check(); err != nil {
 		return err
 	}
@@ -61,7 +101,7 @@ func (w *Workspace) ImportFrom(ctx context.Context, archive io.Reader, exclude .
 			return err
 		}
 		defer scratch.Remove()
-		return w.receive(ctx, held, transfer.FromArchive(archive, exclude, func(stream io.Reader) (*io.SectionReader, error) {
+		return use(ctx, held, transfer.FromArchive(archive, exclude, func(stream io.Reader) (*io.SectionReader, error) {
 			return seekable(held, scratch, archive, stream)
 		}))
 	})
@@ -86,7 +126,7 @@ func seekable(held *storage.Held, scratch *storage.Scratch, archive, stream io.R
 	return io.NewSectionReader(file, 0, size), err
 }
 
-func (w *Workspace) receive(ctx context.Context, held *storage.Held, source transfer.Source) error {
+func (w *local) receive(ctx context.Context, held *storage.Held, source transfer.Source) error {
 	return held.Receive(ctx, storage.Delivery{Replace: true, Fill: func(files *confined.FS) error {
 		return transfer.ToFolder(ctx, source.Contained().Watched(w.counter()), files)
 	}})
@@ -102,25 +142,23 @@ type ExportOptions struct {
 // Export writes the workspace to a path of the host's: an archive if that ends in .tar, .tar.gz, .tgz or .zip, and
 // otherwise a folder. It writes nothing if anything is in the way, or if a link leads outside.
 func (w *Workspace) Export(ctx context.Context, path string, options ExportOptions) error {
-	err := w.gate(ctx, true, func(ctx context.Context, s *storage.Storage) error {
-		dir, format := path, transfer.FormatOf(path)
-		if info, err := os.Stat(path); err == nil && info.IsDir() {
-			format = ""
-		}
-		if format != "" {
-			dir = filepath.Dir(path)
-		}
-		return w.send(ctx, options.Exclude, func(ctx context.Context, source transfer.Source) error {
-			return deliver(s, dir, options.Overwrite, func(files *confined.FS) error {
-				if format == "" {
-					return transfer.ToFolder(ctx, source, files)
-				}
-				archive, err := files.OpenFile(filepath.Base(path), os.O_WRONLY|os.O_CREATE, 0o644)
-				if err != nil {
-					return err
-				}
-				return errors.Join(transfer.ToArchive(ctx, source, format, archive), archive.Close())
-			})
+	dir, format := path, transfer.FormatOf(path)
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		format = ""
+	}
+	if format != "" {
+		dir = filepath.Dir(path)
+	}
+	err := w.entries(ctx, options.Exclude, func(ctx context.Context, s *storage.Storage, source transfer.Source) error {
+		return deliver(s, dir, options.Overwrite, func(files *confined.FS) error {
+			if format == "" {
+				return transfer.ToFolder(ctx, source, files)
+			}
+			archive, err := files.OpenFile(filepath.Base(path), os.O_WRONLY|os.O_CREATE, 0o644)
+			if err != nil {
+				return err
+			}
+			return errors.Join(transfer.ToArchive(ctx, source, format, archive), archive.Close())
 		})
 	})
 	if refusal := new(sdk.Refusal); errors.As(err, &refusal) && refusal.Code == sdk.CodeExists && !options.Overwrite {
@@ -129,14 +167,28 @@ func (w *Workspace) Export(ctx context.Context, path string, options ExportOptio
 	return err
 }
 
-// ExportTo streams the workspace as an archive.
-func (w *Workspace) ExportTo(ctx context.Context, to io.Writer, format Format, exclude ...string) error {
+// entries hands use the workspace's entries, and the storage that guards this machine's files.
+func (w *Workspace) entries(ctx context.Context, exclude []string, use func(context.Context, *storage.Storage, transfer.Source) error) error {
+	if here, ok := w.Store.(*local); ok {
+		return here.gate(ctx, Use{Name: here.ref.Name, Outside: true}, func(ctx context.Context, s *storage.Storage) error {
+			return here.send(ctx, exclude, func(ctx context.Context, source transfer.Source) error { return use(ctx, s, source) })
+		})
+	}
+	// What a server sends is checked like any other archive.
+	return explain(piped(func(to io.Writer) error { return w.ExportTo(ctx, to, Tar, exclude...) }, func(archive io.Reader) error {
+		return use(ctx, storage.Detached(), transfer.FromArchive(archive, nil, func(io.Reader) (*io.SectionReader, error) {
+			return nil, errors.New("the server sent a zip in place of a tar")
+		}).Contained())
+	}))
+}
+
+func (w *local) ExportTo(ctx context.Context, to io.Writer, format Format, exclude ...string) error {
 	return w.send(ctx, exclude, func(ctx context.Context, source transfer.Source) error {
 		return transfer.ToArchive(ctx, source, format, to)
 	})
 }
 
-func (w *Workspace) send(ctx context.Context, exclude []string, write func(context.Context, transfer.Source) error) error {
+func (w *local) send(ctx context.Context, exclude []string, write func(context.Context, transfer.Source) error) error {
 	return w.hold(ctx, storage.How{}, func(ctx context.Context, held *storage.Held) error {
 		view, err := held.Readable(exclude)
 		if err != nil {

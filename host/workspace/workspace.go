@@ -20,26 +20,22 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
-// Workspace is a name or a directory, and holds nothing open. It is safe for concurrent use.
-type Workspace struct {
+// local is the store of this process's own host.
+type local struct {
 	gate     gate
 	ref      catalog.Ref
+	token    string
 	progress func(files int, size int64)
 }
 
-// gate runs a call inside a host. Outside says that the call may write outside the data directory.
-type gate = func(ctx context.Context, outside bool, do func(context.Context, *storage.Storage) error) error
-
-// New is for package host.
-func New(gate gate, ref catalog.Ref) *Workspace { return &Workspace{gate: gate, ref: ref} }
-
-// WithProgress returns the same workspace, whose long calls report how many files and bytes they have reached so far.
-func (w *Workspace) WithProgress(report func(files int, size int64)) *Workspace {
-	return &Workspace{gate: w.gate, ref: w.ref, progress: report}
+func (w *local) WithProgress(report func(files int, size int64)) *Workspace {
+	reporting := *w
+	reporting.progress = report
+	return &Workspace{&reporting}
 }
 
 // counter returns the function that one call tells of each file.
-func (w *Workspace) counter() func(size int64) {
+func (w *local) counter() func(size int64) {
 	if w.progress == nil {
 		return func(int64) {}
 	}
@@ -55,8 +51,10 @@ func (w *Workspace) counter() func(size int64) {
 }
 
 // hold runs do while the workspace is locked.
-func (w *Workspace) hold(ctx context.Context, how storage.How, do func(context.Context, *storage.Held) error) error {
-	return w.gate(ctx, w.ref.Dir != "", func(ctx context.Context, s *storage.Storage) error {
+func (w *local) hold(ctx context.Context, how storage.How, do func(context.Context, *storage.Held) error) error {
+	use := Use{Name: w.ref.Name, Writes: how.Create || how.Alone || how.Writes, Makes: how.Create, Outside: w.ref.Dir != ""}
+	how.Token = w.token
+	return w.gate(ctx, use, func(ctx context.Context, s *storage.Storage) error {
 		held, err := s.Hold(ctx, w.ref, how)
 		if err != nil {
 			return storage.Explain(err)
@@ -85,28 +83,26 @@ type Options struct {
 	Wait     bool
 }
 
-// Create makes a named workspace with options. One that exists is refused.
-func (w *Workspace) Create(ctx context.Context, options Options) error {
-	return w.gate(ctx, false, func(ctx context.Context, s *storage.Storage) error {
-		if w.ref.Dir != "" {
-			return sdk.Refuse(sdk.CodeInvalidWorkspace, "an adopted directory takes no options; create a named workspace")
-		}
-		return storage.Explain(create(ctx, s, w.ref.Name, options, nil))
-	})
+func (w *local) Create(ctx context.Context, options Options) error {
+	if w.ref.Dir != "" {
+		return sdk.Refuse(sdk.CodeInvalidWorkspace, "an adopted directory takes no options; create a named workspace")
+	}
+	return storage.Explain(w.create(ctx, w.ref.Name, options, nil))
 }
 
-func create(ctx context.Context, s *storage.Storage, name string, o Options, fill func(*storage.Held) error) error {
+func (w *local) create(ctx context.Context, name string, o Options, fill func(*storage.Held) error) error {
 	if o.TTL < 0 || o.Quota < 0 {
 		return sdk.Refuse(sdk.CodeInvalidRequest, "a ttl or a quota can't be negative")
 	}
-	return s.Create(ctx, name, catalog.Options{TTL: o.TTL, Quota: o.Quota, Capacity: o.Capacity}, o.Wait, fill)
+	return w.gate(ctx, Use{Name: name, Writes: true, Makes: true, Quota: o.Quota}, func(ctx context.Context, s *storage.Storage) error {
+		return s.Create(ctx, name, catalog.Options{TTL: o.TTL, Quota: o.Quota, Capacity: o.Capacity}, o.Wait, fill)
+	})
 }
 
-// Delete removes the workspace with its snapshots, and ends its sandboxes. An adopted directory's own files stay.
-func (w *Workspace) Delete(ctx context.Context) error {
-	ref := w.ref
-	ref.MayBeGone = true
-	return New(w.gate, ref).hold(ctx, storage.How{Alone: true, AsItIs: true}, func(_ context.Context, held *storage.Held) error {
+func (w *local) Delete(ctx context.Context) error {
+	doomed := *w
+	doomed.ref.MayBeGone = true
+	return doomed.hold(ctx, storage.How{Alone: true, AsItIs: true}, func(_ context.Context, held *storage.Held) error {
 		return held.Delete()
 	})
 }
@@ -136,7 +132,7 @@ func (i Info) MarshalJSON() ([]byte, error) {
 // List is for package host.
 func List(ctx context.Context, gate gate) ([]Info, error) {
 	infos := []Info{}
-	err := gate(ctx, false, func(_ context.Context, s *storage.Storage) error {
+	err := gate(ctx, Use{}, func(_ context.Context, s *storage.Storage) error {
 		workspaces, err := s.List()
 		for _, w := range workspaces {
 			info := Info{Name: w.Name, Created: w.Created, TTL: w.TTL, Expires: w.Expires(), Quota: s.QuotaOf(w.Quota), Capacity: w.Capacity}

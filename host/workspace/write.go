@@ -16,7 +16,7 @@ import (
 )
 
 // write runs do beside any running execs, and returns once what it did to the named paths is on the disk.
-func (w *Workspace) write(ctx context.Context, op string, names []string, do func(context.Context, *storage.Held, *confined.FS) error) error {
+func (w *local) write(ctx context.Context, op string, names []string, do func(context.Context, *storage.Held, *confined.FS) error) error {
 	for _, name := range names {
 		if err := checkPath(op, name); err != nil {
 			return err
@@ -37,7 +37,7 @@ func (w *Workspace) write(ctx context.Context, op string, names []string, do fun
 }
 
 // change is write for what needs only the files, within the quota.
-func (w *Workspace) change(ctx context.Context, op string, do func(*confined.FS) error, names ...string) error {
+func (w *local) change(ctx context.Context, op string, do func(*confined.FS) error, names ...string) error {
 	return w.write(ctx, op, names, func(_ context.Context, held *storage.Held, files *confined.FS) error { return held.Metered(files, do) })
 }
 
@@ -55,9 +55,7 @@ func syncParents(files *confined.FS, name string) error {
 	return nil
 }
 
-// WriteFile streams content into a file, and makes the folders above it. Readers see all of the old content or all of
-// the new. A file that exists keeps its permissions, and a link is written through.
-func (w *Workspace) WriteFile(ctx context.Context, name string, content io.Reader, perm fs.FileMode) error {
+func (w *local) WriteFile(ctx context.Context, name string, content io.Reader, perm fs.FileMode) error {
 	return w.write(ctx, "write", []string{name}, func(ctx context.Context, held *storage.Held, files *confined.FS) error {
 		if info, err := files.Stat(name); err == nil && info.IsDir() {
 			return &fs.PathError{Op: "write", Path: name, Err: syscall.EISDIR}
@@ -119,27 +117,22 @@ func (c *counting) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// MkdirAll makes a folder and those above it.
-func (w *Workspace) MkdirAll(ctx context.Context, name string, perm fs.FileMode) error {
+func (w *local) MkdirAll(ctx context.Context, name string, perm fs.FileMode) error {
 	return w.change(ctx, "mkdir", func(files *confined.FS) error { return files.MkdirAll(name, perm) }, name)
 }
 
-// Symlink makes name a link to target, as a guest would see that.
-func (w *Workspace) Symlink(ctx context.Context, target, name string) error {
+func (w *local) Symlink(ctx context.Context, target, name string) error {
 	return w.change(ctx, "symlink", func(files *confined.FS) error { return files.Symlink(target, name) }, name)
 }
 
-// Rename moves a file or folder, and replaces a file that is there.
-func (w *Workspace) Rename(ctx context.Context, oldName, newName string) error {
+func (w *local) Rename(ctx context.Context, oldName, newName string) error {
 	return w.change(ctx, "rename", func(files *confined.FS) error { return files.Rename(oldName, newName) }, oldName, newName)
 }
 
-// Chmod sets a file's permissions.
-func (w *Workspace) Chmod(ctx context.Context, name string, perm fs.FileMode) error {
+func (w *local) Chmod(ctx context.Context, name string, perm fs.FileMode) error {
 	return w.change(ctx, "chmod", func(files *confined.FS) error { return files.Chmod(name, perm) }, name)
 }
 
-// RemoveAll removes a file, or a folder and all in it. One that does not exist is no error.
-func (w *Workspace) RemoveAll(ctx context.Context, name string) error {
+func (w *local) RemoveAll(ctx context.Context, name string) error {
 	return w.change(ctx, "remove", func(files *confined.FS) error { return files.RemoveAll(name) }, name)
 }

@@ -67,3 +67,6 @@ func (*Meter) ResetPeak() {}
 
 // Close does nothing.
 func (*Meter) Close() {}
+
+// MachineMemory is zero, for unknown, on this system.
+func MachineMemory() int64 { return 0 }

@@ -22,6 +22,9 @@ type Config struct {
 	Storage  Storage
 	// Capacities maps the name of each capacity pool to its limit.
 	Capacities map[string]int
+	Server     Server
+	// Tokens maps each secret to its token.
+	Tokens map[string]*Token
 
 	// SecretFiles are those that file() read.
 	SecretFiles []string

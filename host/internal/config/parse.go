@@ -73,7 +73,7 @@ func plainText(saved []byte) ([]byte, error) {
 // Parse reads a config in HCL's native or JSON syntax. With diagnostics it still returns all that it could read, so
 // that the plugins of the sound backends can be asked about their own settings.
 func Parse(source Source, builtins []*Plugin) (*Config, Diagnostics) {
-	config := &Config{Dir: source.Dir, Storage: defaultStorage(), Capacities: map[string]int{}}
+	config := &Config{Dir: source.Dir, Storage: defaultStorage(), Server: defaultServer(), Capacities: map[string]int{}, Tokens: map[string]*Token{}}
 	r := &reader{config: config, name: source.Name, places: places{}}
 	if source.Name != "" {
 		r.functions = &hcl.EvalContext{Functions: r.newFunctions()}
@@ -131,7 +131,7 @@ func (r *reader) readRoot(body hcl.Body, builtins []*Plugin) {
 	for _, builtin := range builtins {
 		plugins[builtin.Name] = builtin
 	}
-	var backends, toolBlocks []block
+	var backends, toolBlocks, tokens []block
 	declared := map[string]block{}
 	r.read(block{body: body}, schema{
 		"backend": labelled(func(b block) { backends = append(backends, b) }),
@@ -142,6 +142,8 @@ func (r *reader) readRoot(body hcl.Body, builtins []*Plugin) {
 			declared[b.label()] = b
 		}),
 		"tool":     labelled(func(b block) { toolBlocks = append(toolBlocks, b) }),
+		"token":    labelled(func(b block) { tokens = append(tokens, b) }),
+		"server":   {block: r.readServer},
 		"capacity": labelled(r.readCapacity),
 		"storage":  nested(r.storageSchema(&r.config.Storage)),
 	})
@@ -169,6 +171,9 @@ func (r *reader) readRoot(body hcl.Body, builtins []*Plugin) {
 		}
 		backend.Plugin, backend.Broken = plugin, backend.Broken || plugin == nil
 		backend.allowForBreakpoints()
+	}
+	for _, b := range tokens {
+		r.readToken(b)
 	}
 	for _, b := range toolBlocks {
 		r.readTool(b)

@@ -84,12 +84,12 @@ type Record struct {
 type Journal struct {
 	db    *database.DB
 	data  *datadir.Dir
-	keep  config.Journal
+	keep  func() config.Journal
 	spool spool
 }
 
 // New returns the journal for the host that has joined data.
-func New(db *database.DB, data *datadir.Dir, keep config.Journal) *Journal {
+func New(db *database.DB, data *datadir.Dir, keep func() config.Journal) *Journal {
 	return &Journal{db: db, data: data, keep: keep}
 }
 

@@ -42,7 +42,7 @@ type Output struct {
 // keep is zero.
 func (j *Journal) NewOutput(key string, keep int64) *Output {
 	if keep == 0 {
-		keep = j.keep.MaxOutput
+		keep = j.keep().MaxOutput
 	}
 	return &Output{journal: j, key: key, keep: keep}
 }

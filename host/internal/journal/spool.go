@@ -206,7 +206,7 @@ func (j *Journal) prune(tx *database.Tx, grown int64) (keys []string, err error)
 	if err := tx.Query(func(row database.Row) { total = row.ColumnInt64(0) + grown }, "SELECT journal_size FROM installation"); err != nil {
 		return nil, err
 	}
-	oldest := time.Now().Add(-j.keep.MaxAge).UnixMicro()
+	oldest := time.Now().Add(-j.keep().MaxAge).UnixMicro()
 	for {
 		var rowid, size, ended int64
 		var key string
@@ -218,7 +218,7 @@ func (j *Journal) prune(tx *database.Tx, grown int64) (keys []string, err error)
 		if err != nil {
 			return nil, err
 		}
-		if key == "" || total <= j.keep.MaxSize && ended >= oldest {
+		if key == "" || total <= j.keep().MaxSize && ended >= oldest {
 			return keys, tx.Exec("UPDATE installation SET journal_size = ?", total)
 		}
 		if err := tx.Exec("DELETE FROM execs WHERE rowid = ?", rowid); err != nil {

@@ -71,7 +71,7 @@ func openView(mount confined.Mount, exclude tree.Exclude) (*tree.View, error) {
 func (h *Held) Quota() int64 { return h.storage.QuotaOf(h.Options.Quota) }
 
 // QuotaOf fills in the config's quota for a workspace that has none of its own.
-func (s *Storage) QuotaOf(own int64) int64 { return cmp.Or(own, s.config.Storage.Quota) }
+func (s *Storage) QuotaOf(own int64) int64 { return cmp.Or(own, s.config().Storage.Quota) }
 
 // Room returns how much more the workspace may store.
 func (h *Held) Room() (int64, error) { return h.storage.Catalog.Room(h.Workspace, h.Quota()) }
@@ -92,7 +92,7 @@ type allowance struct {
 func (h *Held) allowance() (allowance, error) {
 	room, err := h.Room()
 	a := allowance{room, sdk.Refuse(sdk.CodeQuotaExceeded, "%s", h.QuotaMessage())}
-	floor := h.storage.config.Storage.MinFree
+	floor := h.storage.config().Storage.MinFree
 	if free, err := proc.FreeSpace(h.storage.data.Path); err == nil && free-floor < room {
 		a = allowance{free - floor, &sdk.Refusal{Code: sdk.CodeDiskFull, Retryable: true, Message: "the data directory's disk is down to the " +
 			units.FormatSize(floor) + " that must stay free; free some space, or lower storage.min_free"}}

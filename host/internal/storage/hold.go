@@ -29,6 +29,10 @@ type How struct {
 	Alone bool
 	// AsItIs takes the files even if a change to them was interrupted and can't be finished.
 	AsItIs bool
+	// Writes says that a shared hold of an existing workspace is for a change, such as a snapshot.
+	Writes bool
+	// Token, if set, is who asks. A refusal then names only its own execs.
+	Token string
 }
 
 // Held is a workspace in use, until Release.
@@ -54,7 +58,7 @@ func (s *Storage) Hold(ctx context.Context, ref catalog.Ref, how How) (*Held, er
 			if began.IsZero() {
 				began = time.Now()
 			}
-			if err := s.waitForLock(ctx, w, how.Alone, began); err != nil {
+			if err := s.waitForLock(ctx, w, how, began); err != nil {
 				return nil, err
 			}
 			alone = how.Alone
@@ -80,8 +84,8 @@ func (s *Storage) Hold(ctx context.Context, ref catalog.Ref, how How) (*Held, er
 	}
 }
 
-func (s *Storage) waitForLock(ctx context.Context, w *catalog.Workspace, alone bool, began time.Time) error {
-	if alone {
+func (s *Storage) waitForLock(ctx context.Context, w *catalog.Workspace, how How, began time.Time) error {
+	if how.Alone {
 		running, err := s.Journal.RunningIn(w.ID)
 		if err != nil {
 			return err
@@ -89,7 +93,9 @@ func (s *Storage) waitForLock(ctx context.Context, w *catalog.Workspace, alone b
 		if len(running) > 0 || time.Since(began) > lockPatience {
 			var ids []string
 			for _, r := range running {
-				ids = append(ids, r.ID)
+				if how.Token == "" || how.Token == r.Owner {
+					ids = append(ids, r.ID)
+				}
 			}
 			return busy(w, ids)
 		}
@@ -99,7 +105,7 @@ func (s *Storage) waitForLock(ctx context.Context, w *catalog.Workspace, alone b
 }
 
 func busy(w *catalog.Workspace, execs []string) error {
-	message := fmt.Sprintf("the workspace %q is busy with a transfer or a waiting exec; try again when that ends", w.Name)
+	message := fmt.Sprintf("the workspace %q is busy with a transfer, or an exec that is waiting or is not yours; try again when that ends", w.Name)
 	if len(execs) > 0 {
 		message = fmt.Sprintf("the workspace %q is busy with the execs %s; wait for them or cancel them", w.Name, strings.Join(execs, ", "))
 	}

@@ -63,7 +63,7 @@ func (h *Held) withStore(ctx context.Context, progress func(int64), do func(*sna
 	err = do(store, scanner)
 	// A snapshot that a restore still needs may be the oldest. A failure to prune loses nothing.
 	if !h.State.Unfinished() {
-		if pruned, _ := store.Prune(h.storage.config.Storage.Snapshots); pruned {
+		if pruned, _ := store.Prune(h.storage.config().Storage.Snapshots); pruned {
 			h.storage.Catalog.Measure(h.Workspace)
 		}
 	}

@@ -28,10 +28,10 @@ type Storage struct {
 	Catalog *catalog.Catalog
 	Guard   *mounts.Guard
 
-	db     *database.DB
-	data   *datadir.Dir
-	config *config.Config
-	pools  map[string]*capacity.Pool
+	db   *database.DB
+	data *datadir.Dir
+	// config returns the one in force.
+	config func() *config.Config
 	// removed is told the id of each workspace that has gone, to end its workers.
 	removed func(id string)
 
@@ -39,11 +39,18 @@ type Storage struct {
 	closed bool
 	leased map[string]bool
 	expiry *time.Timer
+	pools  map[poolSize]*capacity.Pool
+}
+
+// poolSize is a capacity block. Pools of one name share their slots, as those of two hosts do.
+type poolSize struct {
+	name  string
+	limit int
 }
 
 // Open opens the database, and clears up after dead hosts and lapsed workspaces.
-func Open(data *datadir.Dir, cfg *config.Config, guard *mounts.Guard, removed func(id string)) (*Storage, error) {
-	s := &Storage{Guard: guard, data: data, config: cfg, removed: removed, pools: map[string]*capacity.Pool{}}
+func Open(data *datadir.Dir, cfg func() *config.Config, guard *mounts.Guard, removed func(id string)) (*Storage, error) {
+	s := &Storage{Guard: guard, data: data, config: cfg, removed: removed, pools: map[poolSize]*capacity.Pool{}}
 	err := data.Alone(func() (err error) {
 		s.db, err = database.Open(data.Database())
 		return err
@@ -51,10 +58,7 @@ func Open(data *datadir.Dir, cfg *config.Config, guard *mounts.Guard, removed fu
 	if err != nil {
 		return nil, err
 	}
-	s.Journal, s.Catalog = journal.New(s.db, data, cfg.Storage.Journal), catalog.New(s.db, data)
-	for name, limit := range cfg.Capacities {
-		s.pools[name] = capacity.New(data, name, limit)
-	}
+	s.Journal, s.Catalog = journal.New(s.db, data, func() config.Journal { return cfg().Storage.Journal }), catalog.New(s.db, data)
 	// On a full disk these have to wait, and must not keep the user from making room.
 	_ = data.Reap(s.Journal.Settle)
 	_ = s.Catalog.Sweep()
@@ -96,12 +100,13 @@ func (s *Storage) TakeCapacity(ctx context.Context, names []string, waiting func
 }
 
 func (s *Storage) takeSlot(ctx context.Context, name string, waiting func() error) (*capacity.Slot, error) {
-	if err := s.config.CheckCapacity(name); err != nil {
+	cfg := s.config()
+	if err := cfg.CheckCapacity(name); err != nil {
 		return nil, sdk.Refuse(sdk.CodeInvalidRequest, "%s", err)
 	}
 	// What is in the way may be a workspace whose ttl has run out, or a dead host's draft.
 	var swept time.Time
-	return s.pools[name].Take(ctx, func() error {
+	return s.pool(poolSize{name, cfg.Capacities[name]}).Take(ctx, func() error {
 		if time.Since(swept) > time.Second {
 			swept = time.Now()
 			_ = s.Catalog.Sweep()
@@ -109,6 +114,20 @@ func (s *Storage) takeSlot(ctx context.Context, name string, waiting func() erro
 		}
 		return waiting()
 	})
+}
+
+func (s *Storage) pool(size poolSize) *capacity.Pool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.pools[size] == nil {
+		s.pools[size] = capacity.New(s.data, size.name, size.limit)
+	}
+	return s.pools[size]
+}
+
+// Detached returns a storage with no data directory, for [Storage.ForeignView] and [Storage.NewScratch] alone.
+func Detached() *Storage {
+	return &Storage{Guard: &mounts.Guard{}, data: &datadir.Dir{Owner: sdk.Owner{Installation: "client", Host: datadir.NewID()}}}
 }
 
 // Explain makes a refusal of a failure of the data directory. It leaves a refusal, and the end of a context, as they are.
