@@ -1,0 +1,57 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/bulkhead-run/bulkhead/host"
+	"github.com/bulkhead-run/bulkhead/internal/wire"
+)
+
+const (
+	firstRetry = 20 * time.Millisecond
+	maxRetry   = time.Second
+)
+
+// persist makes a call that is safe to repeat, until the host itself answers or the client's patience runs out. It
+// returns a refusal only if no try can have taken effect.
+func (c *Client) persist(ctx context.Context, try func() error) error {
+	var giveUp time.Time
+	for wait, doubt := firstRetry, false; ; wait = min(2*wait, maxRetry) {
+		err := try()
+		if err == nil {
+			return nil
+		}
+		answered := wire.HostError(err) != nil
+		err = c.explain(ctx, err)
+		refusal, refused := errors.AsType[*host.Refusal](err)
+		if refused && !doubt {
+			return err
+		}
+		if !doubt {
+			doubt, giveUp = true, time.Now().Add(c.options.Patience)
+		}
+		if answered && !(refused && refusal.Retryable) || time.Now().After(giveUp) || sleep(ctx, wait) != nil {
+			return doubtful{err}
+		}
+	}
+}
+
+// doubtful is an error that came after a try whose fate is unknown. It hides a refusal, whose promise no longer holds.
+type doubtful struct{ err error }
+
+func (d doubtful) Error() string        { return fmt.Sprint("after the connection dropped, ", d.err) }
+func (d doubtful) Is(target error) bool { return errors.Is(d.err, target) }
+
+func sleep(ctx context.Context, d time.Duration) error {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
