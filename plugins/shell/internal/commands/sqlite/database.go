@@ -50,7 +50,7 @@ func (s *session) open(name string) error {
 			return err
 		}
 	}
-	s.wantsWAL = s.fileSystem.usesWAL(path)
+	s.wantsWAL = s.fileSystem.UsesWAL(path)
 	return cmp.Or(s.allowWAL(), fts5.Register(db), db.SetAuthorizer(s.authorize),
 		db.CreateFunction("regexp", 2, sqlite3.DETERMINISTIC, s.matches))
 }
@@ -74,7 +74,7 @@ func (s *session) authorize(
 		s.refusal = "a database to attach must be named by a plain path in quotes"
 		return sqlite3.AUTH_DENY
 	default:
-		s.wantsWAL = s.wantsWAL || s.fileSystem.usesWAL(name)
+		s.wantsWAL = s.wantsWAL || s.fileSystem.UsesWAL(name)
 	}
 	return sqlite3.AUTH_OK
 }

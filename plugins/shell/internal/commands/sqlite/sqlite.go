@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
-	"github.com/ncruces/go-sqlite3/vfs"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
+	"github.com/bulkhead-run/bulkhead/sdk/sqlitefs"
 )
 
 // Commands returns sqlite3.
@@ -30,7 +30,7 @@ type session struct {
 	call *command.Call
 
 	db         *sqlite3.Conn
-	fileSystem fileSystem
+	fileSystem sqlitefs.FS
 	vfsName    string
 	// preparing, wantsWAL and refusal pass between the authorizer and the statement that it is judging.
 	preparing, wantsWAL bool
@@ -46,15 +46,15 @@ type session struct {
 }
 
 func run(ctx context.Context, call *command.Call) (err error) {
-	s := &session{ctx: ctx, call: call, out: call.Stdout, fileSystem: fileSystem{call.Files(), call.Umask()}}
+	s := &session{ctx: ctx, call: call, out: call.Stdout, fileSystem: sqlitefs.FS{Files: call.Files(), Umask: call.Umask()}}
 	s.layout = layout{mode: "list", separator: "|", newline: "\n"}
 	early, operands, err := s.parseFlags()
 	if err != nil {
 		return err
 	}
-	s.vfsName = fmt.Sprintf("guest%p", s)
-	vfs.Register(s.vfsName, s.fileSystem)
-	defer vfs.Unregister(s.vfsName)
+	var unregister func()
+	s.vfsName, unregister = s.fileSystem.Register()
+	defer unregister()
 	defer func() {
 		// The library panics when SQLite runs out of memory or stack.
 		if fault := recover(); fault != nil {

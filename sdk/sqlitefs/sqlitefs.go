@@ -1,7 +1,9 @@
-package sqlite
+// Package sqlitefs lets github.com/ncruces/go-sqlite3 keep its databases in a guest's confined files.
+package sqlitefs
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -13,13 +15,23 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
 )
 
-// fileSystem gives SQLite the guest's files. Temporary files are kept in memory.
-type fileSystem struct {
-	files *confined.FS
-	umask fs.FileMode
+// FS gives SQLite the guest's files. Temporary files are kept in memory.
+//
+// A URI in ATTACH or VACUUM INTO can name another file system, so the connection's authorizer must refuse those.
+type FS struct {
+	Files *confined.FS
+	Umask fs.FileMode
 }
 
-func (f fileSystem) Open(name string, flags vfs.OpenFlag) (vfs.File, vfs.OpenFlag, error) {
+// Register returns the name to give as vfs in a database's URI, which is valid until done is called.
+func (f *FS) Register() (name string, done func()) {
+	name = fmt.Sprintf("guest%p", f)
+	vfs.Register(name, f)
+	return name, func() { vfs.Unregister(name) }
+}
+
+// Open implements [vfs.VFS].
+func (f *FS) Open(name string, flags vfs.OpenFlag) (vfs.File, vfs.OpenFlag, error) {
 	if name == "" || flags&vfs.OPEN_DELETEONCLOSE != 0 {
 		return &memoryFile{}, flags | vfs.OPEN_MEMORY, nil
 	}
@@ -33,10 +45,10 @@ func (f fileSystem) Open(name string, flags vfs.OpenFlag) (vfs.File, vfs.OpenFla
 	if flags&vfs.OPEN_EXCLUSIVE != 0 {
 		mode |= os.O_EXCL
 	}
-	file, err := f.files.OpenFile(name, mode, 0o644&^f.umask)
+	file, err := f.Files.OpenFile(name, mode, 0o644&^f.Umask)
 	if errors.Is(err, syscall.EROFS) || errors.Is(err, fs.ErrPermission) {
 		flags = flags&^(vfs.OPEN_READWRITE|vfs.OPEN_CREATE) | vfs.OPEN_READONLY
-		if file, err = f.files.Open(name); errors.Is(err, fs.ErrNotExist) && flags&vfs.OPEN_WAL != 0 {
+		if file, err = f.Files.Open(name); errors.Is(err, fs.ErrNotExist) && flags&vfs.OPEN_WAL != 0 {
 			return &memoryFile{}, flags, nil // A log that is not there is empty.
 		}
 	}
@@ -46,29 +58,33 @@ func (f fileSystem) Open(name string, flags vfs.OpenFlag) (vfs.File, vfs.OpenFla
 	return &diskFile{File: file, readOnly: flags&vfs.OPEN_READONLY != 0}, flags, nil
 }
 
-func (f fileSystem) Delete(name string, _ bool) error {
-	err := f.files.Unlink(name)
+// Delete implements [vfs.VFS].
+func (f *FS) Delete(name string, _ bool) error {
+	err := f.Files.Unlink(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return sqlite3.IOERR_DELETE_NOENT
 	}
 	return err
 }
 
-func (f fileSystem) Access(name string, _ vfs.AccessFlag) (bool, error) {
-	info, err := f.files.Stat(name)
+// Access implements [vfs.VFS].
+func (f *FS) Access(name string, _ vfs.AccessFlag) (bool, error) {
+	info, err := f.Files.Stat(name)
 	return err == nil && info.Size() > 0, nil
 }
 
-func (f fileSystem) FullPathname(name string) (string, error) {
-	if resolved, err := f.files.Realpath(name); err == nil {
+// FullPathname implements [vfs.VFS].
+func (f *FS) FullPathname(name string) (string, error) {
+	if resolved, err := f.Files.Realpath(name); err == nil {
 		return resolved, nil
 	}
-	return f.files.Abs(name), nil
+	return f.Files.Abs(name), nil
 }
 
-// usesWAL reports whether a database is in write-ahead mode.
-func (f fileSystem) usesWAL(name string) bool {
-	file, err := f.files.Open(name)
+// UsesWAL reports whether a database is in write-ahead mode. There is no shared memory here, so that works only after
+// PRAGMA locking_mode = EXCLUSIVE.
+func (f *FS) UsesWAL(name string) bool {
+	file, err := f.Files.Open(name)
 	if err != nil {
 		return false
 	}
