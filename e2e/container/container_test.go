@@ -52,6 +52,11 @@ const dockerSettings = `driver = "docker"
     agent = %q`
 
 func eachDriver(t *testing.T, test func(t *testing.T, h *hosttest.Host)) {
+	eachDriverWith(t, config, host.Options{}, test)
+}
+
+// eachDriverWith formats the config with each driver's settings.
+func eachDriverWith(t *testing.T, config string, options host.Options, test func(t *testing.T, h *hosttest.Host)) {
 	agent := filepath.Join(t.TempDir(), "bulkhead-agent")
 	if os.Getenv("DOCKER_HOST") != "" {
 		run(t, "", "go", "build", "-o", agent, "../../cmd/bulkhead-agent")
@@ -63,7 +68,8 @@ func eachDriver(t *testing.T, test func(t *testing.T, h *hosttest.Host)) {
 				testenv.Need(t, os.Getenv("DOCKER_HOST") != "", "there is no Docker Engine: run the tests under .ci/testbed/with-docker")
 				settings = fmt.Sprintf(dockerSettings, driver, agent)
 			}
-			h := hosttest.Open(t, fmt.Sprintf(config, settings))
+			options.ConfigText = fmt.Appendf(nil, config, settings)
+			h := hosttest.OpenWith(t, options)
 			backend, err := h.Backend(t.Context(), "container")
 			must(t, err)
 			testenv.Need(t, backend.Problem == nil, fmt.Sprintf("no sandbox can start here: %+v", backend.Problem))

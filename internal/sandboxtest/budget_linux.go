@@ -1,7 +1,6 @@
 package sandboxtest
 
 import (
-	"io"
 	"testing"
 	"time"
 
@@ -53,16 +52,16 @@ func testHonestWorkIsNotKilled(t *testing.T, d Driver) {
 		w.Expect(`until [ -e done ]; do sleep 0.01; done`, "", Limits(sdk.Limits{Disk: 1 << 20}))
 		writer.Wait()
 		w.Expect(`printf -v held %8000000s; for i in {1..10}; do (read -rt 0.2 || :) <&0 & done; wait`,
-			"", small, Stdin(blocked(t)))
+			"", small, blocked(t))
 	}
 }
 
 func testExecKeepsItsProcessesWhateverLaterOnesUse(t *testing.T, d Driver) {
 	w := d.Open(t)
-	reader, writer := io.Pipe()
-	early := w.Start(`echo up; read -r; /bin/echo forked`, Stdin(reader), Limits(sdk.Limits{Processes: 2})).Await("up")
+	gate, open := gate(t)
+	early := w.Start(`echo up; read -r; /bin/echo forked`, gate, Limits(sdk.Limits{Processes: 2})).Await("up")
 	w.Start(`for i in {1..40}; do sleep 200 & done; echo up; wait`).Await("up")
-	must(t, writer.Close())
+	open()
 	if early.Wait(); early.Stdout.String() != "up\nforked\n" || early.Stderr.String() != "" {
 		t.Errorf("got %q, %q", early.Stdout.String(), early.Stderr.String())
 	}

@@ -52,16 +52,23 @@ func (w *Worker) ifShared(others string) string {
 	return others
 }
 
-// blocked is an input that has nothing until the test ends.
-func blocked(t *testing.T) io.Reader {
+// gate is an input that has nothing until open ends it.
+func gate(t *testing.T) (input Option, open func()) {
 	reader, writer := io.Pipe()
-	t.Cleanup(func() { _ = writer.Close() })
-	return reader
+	open = func() { _ = writer.Close() }
+	t.Cleanup(open)
+	return Stdin(reader), open
+}
+
+// blocked is an input that has nothing until the test ends.
+func blocked(t *testing.T) Option {
+	input, _ := gate(t)
+	return input
 }
 
 func testProcessThatKeepsForkingAwayIsCaught(t *testing.T, d Driver) {
 	w := d.Open(t)
-	w.Start(`echo up; read -r`, Stdin(blocked(t))).Await("up")
+	w.Start(`echo up; read -r`, blocked(t)).Await("up")
 	w.Expect(`echo 'echo >>/tmp/hops; setsid sh /tmp/hop &' >/tmp/hop; sh /tmp/hop
 		until [ $(wc -l </tmp/hops) -gt 5 ]; do :; done`, "")
 	w.Expect(commands, w.ifShared("bash\n"))

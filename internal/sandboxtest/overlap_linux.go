@@ -2,7 +2,6 @@ package sandboxtest
 
 import (
 	"fmt"
-	"io"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -42,11 +41,11 @@ func testOverlappingExecsCannotReachEachOther(t *testing.T, d Driver) {
 		done 2>/dev/null
 		kill -KILL -1 2>/dev/null; echo done`, unix.SYS_PTRACE, unix.PTRACE_ATTACH)
 	eachKernel(t, d, func(t *testing.T, w *Worker) {
-		reader, writer := io.Pipe()
-		victim := w.Start(`: private-source; exec 3<<<private-file; echo up; cat; exit 7`, Stdin(reader),
+		gate, open := gate(t)
+		victim := w.Start(`: private-source; exec 3<<<private-file; echo up; cat; exit 7`, gate,
 			func(req *sdk.Request) { req.Env = []string{"TOKEN=private-variable"} }).Await("up")
 		w.Expect(meddle, "done\n")
-		must(t, writer.Close())
+		open()
 		if victim.Wait(); victim.ExitCode != 7 || victim.Stdout.String() != "up\n" || victim.Stderr.String() != "" {
 			t.Errorf("the victim ended with %d and printed %q, %q", victim.ExitCode, &victim.Stdout, &victim.Stderr)
 		}
@@ -64,10 +63,10 @@ func testOverlappingExecsShareTheirPorts(t *testing.T, d Driver) {
 		w.Expect(`exec 3<>/dev/tcp/127.0.0.1/8080; seq 400000 >&3 & head -n 400000 <&3 | tail -n 1`, "400000\n")
 		w.Expect(`try echo 8080 2>&1 | grep -o 'already in use'`, "already in use\n")
 
-		reader, writer := io.Pipe()
-		waiting := w.Start(`echo up; read -r; `+closed, Stdin(reader)).Await("up")
+		gate, open := gate(t)
+		waiting := w.Start(`echo up; read -r; `+closed, gate).Await("up")
 		server.Stop()
-		must(t, writer.Close())
+		open()
 		if got := waiting.Wait().Stdout.String(); got != "up\nclosed\n" {
 			t.Errorf("after the server had gone, an exec printed %q", got)
 		}

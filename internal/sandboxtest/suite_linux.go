@@ -62,6 +62,13 @@ func (d Driver) Run(t *testing.T) {
 		testOverlappingExecsShareTheirPorts,
 		testExecWithFarLargerLimitsSharesPortsToo,
 		testRealWork,
+		testToolCommand,
+		testToolCallEndsWithItsCommand,
+		testJavaScriptImportsTools,
+		testPythonImportsTools,
+		testProxyCarriesBytesAndLeavesTheLoopbackDirect,
+		testEachExecHasItsOwnProxyAndTools,
+		testTrustFollowsTheAuthorityAndIsRepaired,
 	} {
 		_, name, _ := strings.Cut(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name(), "sandboxtest.test")
 		t.Run(name, func(t *testing.T) { test(t, d) })

@@ -151,7 +151,7 @@ func (w *Worker) Start(source string, options ...Option) *Run {
 	req := &sdk.Request{
 		ID: r.ID, Source: source, Cwd: sdk.WorkspaceDir, Stdin: strings.NewReader(""), Stdout: &r.Stdout, Stderr: &r.Stderr,
 		Limits: sdk.Limits{CPU: time.Minute, Memory: 512 << 20, Disk: 1 << 30, Processes: 256},
-		Files:  w.files, Progress: func(string) {}, Log: w.Setup.Log,
+		Files:  w.files, Tools: newFakeTools(), Progress: func(string) {}, Log: w.Setup.Log,
 	}
 	for _, apply := range options {
 		apply(req)

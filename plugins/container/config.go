@@ -11,6 +11,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/container/internal/docker"
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox"
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox/kit"
 )
 
 const (
@@ -81,7 +82,7 @@ func resolveToolchain(folder *string, dir string) (err error) {
 	if *folder, err = absolute(*folder, dir); err != nil {
 		return err
 	}
-	for _, own := range []string{"/proc", "/sys", "/dev", "/etc/passwd", sdk.WorkspaceDir, sdk.TempDir, sdk.HomeDir} {
+	for _, own := range []string{"/proc", "/sys", "/dev", "/etc/passwd", kit.Dir, sdk.WorkspaceDir, sdk.TempDir, sdk.HomeDir} {
 		covers := strings.HasPrefix(own+"/", strings.TrimSuffix(*folder, "/")+"/")
 		if covers || strings.HasPrefix(*folder, own+"/") && own != sdk.TempDir && own != sdk.HomeDir {
 			return fmt.Errorf("%s overlaps the sandbox's own %s", *folder, own)

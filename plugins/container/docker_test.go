@@ -68,6 +68,7 @@ func TestDockerContainerIsLockedDownAndRemoved(t *testing.T) {
 		t.Run(d.Name, func(t *testing.T) {
 			w := d.with(busybox).with(func(c *container.Config) { c.CPUs = 1.5 }).New(t)
 			r := w.Open().Expect(`echo "$0 $(whoami)" >f; cat f /dev/stdin`, "sh guest\nin", sandboxtest.Stdin(strings.NewReader("in")))
+			w.Expect(`echo '{"a":1}' | tool test.echo -`, `{"a":1}`+"\n")
 			if r.Facts["runtime"] != d.Name || !strings.HasPrefix(r.Facts["image_id"], "sha256:") {
 				t.Errorf("facts: %v", r.Facts)
 			}

@@ -84,9 +84,9 @@ func (c client) ports(ctx context.Context, kind wire.Kind, given wire.Ports) (po
 	return ports, nil
 }
 
-func (c client) exec(ctx context.Context, req *sdk.Request, callable bool) (sdk.Result, error) {
+func (c client) exec(ctx context.Context, req *sdk.Request, callable bool, token string) (sdk.Result, error) {
 	hasStdin := !knownEmpty(req.Stdin)
-	records := encodeExec(req, callable, hasStdin)
+	records := encodeExec(req, callable, hasStdin, token)
 	first := records[:min(len(records), mux.MaxFrame)]
 	channel, err := c.session.Open(first)
 	if err != nil {
@@ -115,12 +115,15 @@ func knownEmpty(stdin io.Reader) bool {
 	return stdin == nil || ok && text.Len() == 0
 }
 
-func encodeExec(req *sdk.Request, callable, hasStdin bool) []byte {
+func encodeExec(req *sdk.Request, callable, hasStdin bool, token string) []byte {
 	exec := wire.Exec{
-		Cwd: []byte(req.Cwd), Callable: callable, HasStdin: hasStdin,
+		Cwd: []byte(req.Cwd), Callable: callable, HasStdin: hasStdin, Token: token,
 		Limits: wire.Limits{
 			CPU: req.Limits.CPU, Memory: req.Limits.Memory, Disk: req.Limits.Disk, Processes: req.Limits.Processes,
 		},
+	}
+	if req.Network != nil {
+		exec.Network, exec.Authority = true, req.Network.Authority()
 	}
 	for _, variable := range req.Env {
 		exec.Env = append(exec.Env, []byte(variable))

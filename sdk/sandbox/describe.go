@@ -30,8 +30,8 @@ func (s *Supervisor) Describe() sdk.Descriptor {
 	if traits.Cgroups {
 		held = sdk.Hard
 	}
-	network := new(false)
-	if traits.OpenNetwork {
+	network := new(s.options.Setup.Network)
+	if traits.OpenNetwork && !*network {
 		network = nil
 	}
 	labels := map[string]string{"language": string(language), "lifecycle": string(s.options.Lifecycle)}
@@ -50,7 +50,7 @@ func (s *Supervisor) Describe() sdk.Descriptor {
 			Accelerator: traits.Accelerator,
 			Labels:      labels,
 		},
-		Supervises: true,
+		Supervises: true, Gateway: true, Tools: true,
 		Limits: map[sdk.Limit]sdk.Enforcement{
 			sdk.LimitCPU: sdk.Sampled, sdk.LimitDisk: sdk.Sampled, sdk.LimitMemory: held, sdk.LimitProcesses: held,
 		},

@@ -77,7 +77,9 @@ func (s *Supervisor) launch(ceiling Ceiling) *instance {
 
 func (in *instance) start(ctx context.Context, s *Supervisor) (err error) {
 	options, binding := s.options, s.binding
-	in.sandbox, err = options.Driver.Start(ctx, Spec{Binding: binding, Ceiling: in.ceiling, Progress: in.progress})
+	in.sandbox, err = options.Driver.Start(ctx, Spec{
+		Binding: binding, Ceiling: in.ceiling, Network: options.Setup.Network, Progress: in.progress,
+	})
 	if err != nil {
 		return err
 	}
@@ -91,7 +93,20 @@ func (in *instance) start(ctx context.Context, s *Supervisor) (err error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, greetTimeout)
 	defer cancel()
-	in.client = newClient(in.sandbox.Stream, func(port int, conn sdk.Conn) { s.bridge.carry(in, port, conn) })
+	in.client = newClient(in.sandbox.Stream, func(port int, conn sdk.Conn) {
+		if port == wire.DoorPort {
+			s.door.serve(conn)
+		} else {
+			s.bridge.carry(in, port, conn)
+		}
+	})
+	if in.sandbox.Passage != nil {
+		go func() {
+			if passage, err := in.sandbox.Passage(); err == nil {
+				receive(passage, s.door.serve)
+			}
+		}()
+	}
 	welcome, err := in.client.greet(ctx, hello)
 	if err != nil {
 		return in.explain(err)
@@ -156,11 +171,11 @@ func (in *instance) spent() bool {
 		(in.err != nil || in.client.session.Err() != nil || in.sandbox.Outdated != nil && in.sandbox.Outdated())
 }
 
-func (in *instance) exec(ctx context.Context, req *sdk.Request, callable bool) (sdk.Result, error) {
+func (in *instance) exec(ctx context.Context, req *sdk.Request, callable bool, token string) (sdk.Result, error) {
 	if err := ctx.Err(); err != nil {
 		return sdk.Result{}, err
 	}
-	result, err := in.remote.around(ctx, req, func() (sdk.Result, error) { return in.client.exec(ctx, req, callable) })
+	result, err := in.remote.around(ctx, req, func() (sdk.Result, error) { return in.client.exec(ctx, req, callable, token) })
 	if errors.Is(err, mux.ErrBroken) && in.sandbox.OutOfMemory != nil && in.sandbox.OutOfMemory() {
 		fmt.Fprintln(req.Stderr, "bulkhead:", in.explain(err))
 		result, err = sdk.Result{Limit: sdk.LimitMemory}, nil

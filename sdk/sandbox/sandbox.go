@@ -1,6 +1,8 @@
 // Package sandbox is for plugins that run guests in a real Linux userland: namespaces, a container, a pod or a virtual
 // machine. The plugin writes a [Driver], which starts a sandbox with the agent as its first process. A [Supervisor]
-// does the rest over the agent's standard streams: execs, budgets, ports, and the life of each sandbox.
+// does the rest over the agent's standard streams: execs, budgets, ports, the gateway, tools, and the life of each sandbox.
+//
+// Each sandbox must have a writable /dev/shm, and the files of package kit.
 //
 // The agent is the command bulkhead-agent, or package agent inside a program of the plugin's own.
 package sandbox
@@ -8,6 +10,7 @@ package sandbox
 import (
 	"context"
 	"io"
+	"net"
 
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
@@ -25,6 +28,8 @@ type Spec struct {
 	Binding *sdk.Binding
 	// Ceiling is for the sandbox as a whole, behind the limits that the agent holds for each exec.
 	Ceiling Ceiling
+	// Network says that guests will use the gateway, so that a Passage is worth making.
+	Network bool
 	// Progress reports a step that may take a while.
 	Progress func(step string)
 }
@@ -48,6 +53,9 @@ type Sandbox struct {
 	Check func(mount confined.Mount, inside MountState) error
 	// Outdated reports that no further exec may start in the sandbox.
 	Outdated func() bool
+	// Passage returns a Unix socket over which the agent can pass guests' connections whole, which is far faster than
+	// carrying their bytes. It is called once, and may wait until Stop.
+	Passage func() (*net.UnixConn, error)
 	// LastWords returns the start of what the agent wrote to standard error, to explain a stream that broke.
 	LastWords func() string
 	// OutOfMemory reports whether a stream that broke did so because the whole sandbox was killed for its memory.

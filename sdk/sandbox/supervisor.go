@@ -42,6 +42,7 @@ type Supervisor struct {
 	solitary bool
 
 	bridge  bridge
+	door    door
 	cleanup cleanup
 }
 
@@ -106,7 +107,9 @@ func (s *Supervisor) Exec(ctx context.Context, req *sdk.Request) (sdk.Result, er
 	if in == nil {
 		return sdk.Result{}, errors.New("the exec was not prepared")
 	}
-	result, err := in.exec(ctx, req, s.options.Language.Callable())
+	token, shut := s.door.open(ctx, req)
+	result, err := in.exec(ctx, req, s.options.Language.Callable(), token)
+	shut()
 	stopped := s.release(req)
 	s.bridge.leave(in)
 	if stopped != nil && !s.options.QuickStop {

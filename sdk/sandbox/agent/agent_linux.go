@@ -18,6 +18,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/mirror"
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/mux"
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/wire"
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox/kit"
 )
 
 // DefaultPath is the guests' PATH unless the agent was started with one.
@@ -34,6 +35,8 @@ type Options struct {
 	GVisor bool
 	// Pod is set in a Kubernetes pod.
 	Pod *Pod
+	// Passage, unless zero, is the descriptor of the agent's end of a sandbox's Passage.
+	Passage int
 
 	// landlock is the version in use, which is known from the plugin's greeting on.
 	landlock int
@@ -129,11 +132,10 @@ func (s *server) welcome(c *mux.Channel, hello wire.Hello) error {
 	if path == "" {
 		path = DefaultPath
 	}
-	folders := slices.Concat(hello.Path, filepath.SplitList(path))
+	folders := slices.Concat(hello.Path, filepath.SplitList(path), []string{kit.Bin})
 	r := &runner{
 		family: s.family,
 		oom:    openOOMCounter(s.options),
-		ports:  newPorts(c.Session()),
 		env:    overlay(os.Environ(), append(hello.Env, "PATH="+strings.Join(folders, ":"))),
 	}
 	var err error
@@ -155,6 +157,9 @@ func (s *server) welcome(c *mux.Channel, hello wire.Hello) error {
 		if mount.Writable {
 			r.disks.add(mount.Path, info)
 		}
+	}
+	if r.ports, err = openPorts(c.Session(), findPassage(s.options)); err != nil {
+		return err
 	}
 	if r.lanes, err = newLanes(s.options); err != nil {
 		return err

@@ -20,3 +20,6 @@ func Anchor() error { return errNotLinux }
 
 // Relay fails on this system.
 func Relay() error { return errNotLinux }
+
+// Tool fails on this system.
+func Tool([]string) (int, error) { return 0, errNotLinux }

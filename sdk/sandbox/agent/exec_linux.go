@@ -2,10 +2,7 @@ package agent
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"syscall"
@@ -23,7 +20,6 @@ const (
 	fastestPoll, slowestPoll = 10 * time.Millisecond, 100 * time.Millisecond
 	maxLeftovers             = 16
 	exitCannotRun            = 126
-	sharedMemory             = "/dev/shm"
 )
 
 // runner runs guests.
@@ -31,6 +27,7 @@ type runner struct {
 	family  *family
 	lanes   *lanes
 	ports   *ports
+	trust   trust
 	disks   disks
 	oom     *oomCounter
 	program string
@@ -70,11 +67,11 @@ func (r *runner) supervise(
 		r.turn.Lock()
 		defer r.turn.Unlock()
 	}
-	env := []string{"PWD=" + string(request.Cwd)}
-	for _, variable := range request.Env {
-		env = append(env, string(variable))
+	env, err := r.variables(request)
+	if err != nil {
+		return result, true, err
 	}
-	attr := syscall.ProcAttr{Dir: string(request.Cwd), Env: overlay(overlay(r.env, env[:1]), env[1:]), Files: streams.guest}
+	attr := syscall.ProcAttr{Dir: string(request.Cwd), Env: env, Files: streams.guest}
 	budget := newBudget(request.Limits, &r.disks, lane.group, r.oom)
 	brood, err := r.family.start(budget.sampledProcesses(), func() (int, error) { return lane.start(r.program, r.args, attr) })
 	streams.start()
@@ -85,7 +82,7 @@ func (r *runner) supervise(
 	if err != nil {
 		return result, true, err
 	}
-	defer brood.forget(clearSharedMemory)
+	defer brood.forget(r.trust.clearSharedMemory)
 
 	result, running := watch(brood, budget, c.Interrupted())
 	if running {
@@ -96,6 +93,23 @@ func (r *runner) supervise(
 	}
 	result.CPU, result.PeakMemory = budget.cpu, max(budget.peakMemory, briefPeak(brood, budget))
 	return result, result.Limit != wire.LimitMemory && result.Teardown == "", nil
+}
+
+// variables are the sandbox's, under those that the exec is due, under the request's.
+func (r *runner) variables(request wire.Exec) ([]string, error) {
+	due, err := r.outsideVariables(request)
+	if err != nil {
+		return nil, err
+	}
+	var requested []string
+	for _, variable := range request.Env {
+		requested = append(requested, string(variable))
+	}
+	env := overlay(overlay(r.env, append(due, "PWD="+string(request.Cwd))), requested)
+	if request.Network {
+		env = withNodeProxy(env)
+	}
+	return env, nil
 }
 
 // watch waits until the guest exits, passes a limit or is interrupted, and reports whether any of it may be running.
@@ -153,25 +167,4 @@ func briefPeak(brood *brood, budget *budget) int64 {
 		return min(peak, budget.limits.Memory)
 	}
 	return peak
-}
-
-// clearSharedMemory frees what guests left there, which would otherwise count against later ones.
-func clearSharedMemory() {
-	entries, _ := os.ReadDir(sharedMemory)
-	for _, entry := range entries {
-		removeAll(filepath.Join(sharedMemory, entry.Name()))
-	}
-}
-
-func removeAll(path string) {
-	if err := os.RemoveAll(path); !errors.Is(err, os.ErrPermission) {
-		return
-	}
-	_ = filepath.WalkDir(path, func(dir string, entry os.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() {
-			_ = os.Chmod(dir, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(path)
 }

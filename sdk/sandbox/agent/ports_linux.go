@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bufio"
+	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -22,6 +23,7 @@ const maxCarried = 2048
 // ports are those on the loopback where the agent itself listens. It hands each connection to the plugin.
 type ports struct {
 	session *mux.Session
+	passage passage
 	carried chan struct{}
 
 	mu sync.Mutex
@@ -29,8 +31,15 @@ type ports struct {
 	mirrors map[int][]*os.File
 }
 
-func newPorts(session *mux.Session) *ports {
-	return &ports{session: session, carried: make(chan struct{}, maxCarried), mirrors: map[int][]*os.File{}}
+// openPorts opens the door, which stays open for as long as the agent lives.
+func openPorts(session *mux.Session, passage passage) (*ports, error) {
+	door, err := listen(loopback(wire.DoorPort)[0])
+	if err != nil {
+		return nil, fmt.Errorf("listen on port %d: %w", wire.DoorPort, err)
+	}
+	p := &ports{session: session, passage: passage, carried: make(chan struct{}, maxCarried), mirrors: map[int][]*os.File{}}
+	go p.accept(door, wire.DoorPort)
+	return p, nil
 }
 
 // mirror listens on just these ports, and returns those that were free.
@@ -66,7 +75,7 @@ func (p *ports) survey() wire.Ports {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	found := slices.Concat(listening("/proc/net/tcp"), listening("/proc/net/tcp6"))
-	found = slices.DeleteFunc(found, func(port int) bool { return p.mirrors[port] != nil })
+	found = slices.DeleteFunc(found, func(port int) bool { return port == wire.DoorPort || p.mirrors[port] != nil })
 	slices.Sort(found)
 	found = slices.Compact(found)
 	return found[:min(len(found), wire.MaxPorts)]
@@ -123,7 +132,10 @@ func (p *ports) accept(listener *os.File, port int) {
 		case failure != nil: // Such as a lack of descriptors.
 			time.Sleep(retry)
 		default:
-			p.carry(conn, port)
+			sendAtOnce(conn)
+			if port != wire.DoorPort || !p.passage.pass(conn) {
+				p.carry(conn, port)
+			}
 		}
 	}
 }
@@ -133,7 +145,6 @@ func (p *ports) carry(conn, port int) {
 	p.carried <- struct{}{}
 	go func() {
 		defer func() { <-p.carried }()
-		sendAtOnce(conn)
 		socket := os.NewFile(uintptr(conn), "")
 		defer socket.Close()
 		if c, err := p.session.Open(wire.Encode(wire.KindAccepted, wire.Accepted{Port: port})); err == nil {

@@ -18,15 +18,20 @@ function take(descriptor) {
 }
 
 /**
- * Makes module hooks that serve one URL from memory. An older Node runs hooks on a thread of their own, and gets
- * this function as text, so it may use nothing around it.
+ * Makes module hooks that serve one URL from memory, and the host's tools. An older Node runs hooks on a thread of their
+ * own, and gets this function as text, so it may use nothing around it.
  * @param {{ url: string, source: string }} entry
+ * @param {typeof module.createRequire} createRequire
  */
-function hooksFor({ url, source }) {
+function hooksFor({ url, source }, createRequire) {
   /** @typedef {(name: string, context: object) => unknown} Next */
   return {
-    /** @type {(name: string, context: object, next: Next) => unknown} */
-    resolve: (name, context, next) => (name === url ? { url, shortCircuit: true } : next(name, context)),
+    /** @type {(name: string, context: { parentURL?: string }, next: Next) => unknown} */
+    resolve(name, context, next) {
+      if (!name.startsWith("tools:")) return name === url ? { url, shortCircuit: true } : next(name, context);
+      const { locate } = createRequire(url)("/.bulkhead/lib/tools.cjs");
+      return { url: locate(name, context.parentURL ?? url, { url, source }), shortCircuit: true };
+    },
     /** @type {(name: string, context: object, next: Next) => unknown} */
     load: (name, context, next) => (name === url ? { format: "module", source, shortCircuit: true } : next(name, context)),
   };
@@ -36,11 +41,12 @@ function hooksFor({ url, source }) {
 function serve(entry) {
   const { registerHooks } = /** @type {{ registerHooks?: (hooks: object) => void }} */ (module);
   if (registerHooks) {
-    registerHooks(hooksFor(entry));
+    registerHooks(hooksFor(entry, module.createRequire));
     return;
   }
-  const hooks = `export let resolve = (...call) => hooks.resolve(...call), load = (...call) => hooks.load(...call);
-    let hooks; export const initialize = (entry) => { hooks = (${hooksFor})(entry); };`;
+  const hooks = `import { createRequire } from "node:module";
+    export let resolve = (...call) => hooks.resolve(...call), load = (...call) => hooks.load(...call);
+    let hooks; export const initialize = (entry) => { hooks = (${hooksFor})(entry, createRequire); };`;
   module.register(`data:text/javascript,${encodeURIComponent(hooks)}`, { data: entry });
 }
 

@@ -68,6 +68,7 @@ def launch() -> None:
     """Run the guest."""
     source, given = take(SOURCE), take(INPUT)
     os.set_inheritable(VALUE, False)
+    sys.path.append("/.bulkhead/lib")  # For host_tools.
     guest = sys.modules["__main__"] = types.ModuleType("__main__")
     try:
         code = compile(source, FILENAME, "exec", dont_inherit=True)

@@ -2,8 +2,11 @@ package docker
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -15,6 +18,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox"
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox/kit"
 )
 
 const agentPath = "/.bulkhead-agent"
@@ -65,12 +69,14 @@ func (d *Driver) planFiles(binding *sdk.Binding) (_ *files, err error) {
 		}
 	}
 
-	made := filepath.Join(binding.CacheDir, fmt.Sprintf("docker-%d-%d", uid, gid))
 	etc := layout.Etc(uid, gid)
-	if err := makeFiles(made, etc); err != nil {
+	made, err := makeFiles(binding.CacheDir, etc)
+	if err != nil {
 		return nil, fmt.Errorf("make the container's own files: %w", err)
 	}
 	f.bind(d.options.Agent, agentPath, false)
+	f.bind(filepath.Join(made, kit.Dir), kit.Dir, false)
+	f.bind(d.options.Agent, kit.Tool, false)
 	for name := range etc {
 		// A user that the operator names is one of the image's.
 		if d.options.User == "" || name == "hosts" {
@@ -91,25 +97,42 @@ func (f *files) bind(source, target string, writable bool) {
 	})
 }
 
-// makeFiles fills dir, unless it exists. Other workers may be doing the same, or have it mounted.
-func makeFiles(dir string, etc map[string]string) error {
+// makeFiles returns a folder in the cache that is named for what it holds. Other workers may be making the same one, or
+// have it mounted.
+func makeFiles(cache string, etc map[string]string) (string, error) {
+	sum := sha256.Sum256(fmt.Append(nil, etc, kit.Files()))
+	dir := filepath.Join(cache, fmt.Sprintf("docker-%x", sum[:8]))
 	if _, err := os.Stat(dir); err == nil {
-		return nil
+		return dir, nil
 	}
 	draft := dir + "." + rand.Text()
 	defer func() { _ = os.RemoveAll(draft) }()
-	err := errors.Join(
-		os.MkdirAll(filepath.Join(draft, "empty-dir"), 0o755), os.WriteFile(filepath.Join(draft, "empty-file"), nil, 0o644))
-	for name, content := range etc {
+	err := errors.Join(os.MkdirAll(filepath.Join(draft, "empty-dir"), 0o755), kit.Write(filepath.Join(draft, kit.Dir)))
+	files := map[string]string{"empty-file": "", kit.Tool: "", kit.Passage: ""} // The last two are mount points.
+	maps.Copy(files, etc)
+	for name, content := range files {
 		err = errors.Join(err, os.WriteFile(filepath.Join(draft, name), []byte(content), 0o644))
 	}
-	if err != nil {
-		return err
+	if err := errors.Join(err, openToAll(draft)); err != nil {
+		return "", err
 	}
 	if err := os.Rename(draft, dir); !errors.Is(err, os.ErrExist) {
-		return err
+		return dir, err
 	}
-	return nil
+	return dir, nil
+}
+
+// openToAll undoes the umask, since the container's user may be anyone.
+func openToAll(dir string) error {
+	return filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.IsDir() {
+			return os.Chmod(name, 0o755)
+		}
+		return os.Chmod(name, 0o644)
+	})
 }
 
 // check tells the right folder from another at the same path on the daemon's machine, without writing to either. The

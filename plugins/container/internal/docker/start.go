@@ -12,6 +12,7 @@ import (
 
 	"github.com/bulkhead-run/bulkhead/plugins/container/internal/layout"
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox"
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox/kit"
 )
 
 const (
@@ -33,22 +34,36 @@ func (d *Driver) Start(ctx context.Context, spec sandbox.Spec) (*sandbox.Sandbox
 	if err != nil {
 		return nil, err
 	}
+	var passage *passage
+	if spec.Network && d.sharesKernel(ctx, daemon) {
+		if passage, err = openPassage(spec.Binding.CacheDir); err != nil {
+			return nil, fmt.Errorf("make the container's passage: %w", err)
+		}
+		defer passage.unlink()
+		files.bind(passage.path, kit.Passage, false)
+	}
 	// Giving up on this call could leave a container whose id nobody knows.
 	creating, cancel := context.WithTimeout(context.WithoutCancel(ctx), createTimeout)
 	defer cancel()
 	created, err := daemon.ContainerCreate(creating, d.describe(image.ID, files, spec))
-	if err != nil && strings.Contains(err.Error(), "bind source path does not exist") {
-		return nil, fmt.Errorf("%w: %w", errElsewhere, err)
-	}
 	if err != nil {
+		if passage.close(); strings.Contains(err.Error(), "bind source path does not exist") {
+			err = fmt.Errorf("%w: %w", errElsewhere, err)
+		}
 		return nil, err
 	}
 	made := &sandbox.Sandbox{
-		Stop:  func(ctx context.Context) error { return remove(ctx, daemon, created.ID) },
+		Stop: func(ctx context.Context) error {
+			passage.close()
+			return remove(ctx, daemon, created.ID)
+		},
 		Check: files.check, Outdated: files.layout.Changed,
 		Facts: map[string]string{
 			"driver": "docker", "runtime": d.options.Runtime, "image": d.options.Image, "image_id": image.ID,
 		},
+	}
+	if passage != nil {
+		made.Passage = passage.accept
 	}
 	if len(image.RepoDigests) > 0 {
 		made.Facts["image_digest"] = image.RepoDigests[0]

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"net"
 	"slices"
 	"strings"
 	"sync"
@@ -83,6 +84,12 @@ func (d *Driver) Start(_ context.Context, spec sandbox.Spec) (*sandbox.Sandbox, 
 		return made, err
 	}
 	made.Stream = p.stream
+	if spec.Network {
+		if p.passage, err = l.openPassage(); err != nil {
+			return made, err
+		}
+		made.Passage = func() (*net.UnixConn, error) { return p.passage, nil }
+	}
 	if err := d.addMounts(l, mounts); err != nil {
 		return made, err
 	}

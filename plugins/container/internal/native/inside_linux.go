@@ -31,6 +31,7 @@ type plan struct {
 	Root      bool
 	Processes int64
 	Cgroups   *cgroup.Handle
+	Passage   int
 }
 
 type mountStep struct {
@@ -80,7 +81,7 @@ func runAgent() error {
 			return err
 		}
 	}
-	return agent.Run(agent.Options{Cgroups: p.Cgroups, Bare: true})
+	return agent.Run(agent.Options{Cgroups: p.Cgroups, Bare: true, Passage: p.Passage})
 }
 
 func nameHost(plan) error {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net"
 	"os"
 	"syscall"
 	"time"
@@ -51,6 +52,19 @@ func (l *launch) openStreams(p *process) error {
 	return err
 }
 
+func (l *launch) openPassage() (*net.UnixConn, error) {
+	ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	l.plan.Passage = l.pass(os.NewFile(uintptr(ends[1]), ""))
+	ours := os.NewFile(uintptr(ends[0]), "the passage")
+	defer ours.Close()
+	conn, err := net.FileConn(ours)
+	passage, _ := conn.(*net.UnixConn)
+	return passage, err
+}
+
 func (l *launch) addCgroups(delegation *cgroup.Delegation, name string, uid int) (err error) {
 	if l.tree, err = delegation.NewTree(name, uid); err != nil {
 		return err
@@ -91,6 +105,7 @@ func (l *launch) close() {
 type process struct {
 	agent          *os.Process
 	stream, stderr *os.File
+	passage        *net.UnixConn
 	cgroups        *cgroup.Delegation
 	name           string
 }
@@ -105,6 +120,9 @@ func (p *process) lastWords() string {
 func (p *process) stop(context.Context) error {
 	_ = p.stream.Close()
 	_ = p.stderr.Close()
+	if p.passage != nil {
+		_ = p.passage.Close()
+	}
 	if p.agent != nil {
 		err := p.agent.Kill()
 		if _, failure := p.agent.Wait(); failure != nil && !errors.Is(failure, unix.ECHILD) {

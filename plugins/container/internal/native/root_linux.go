@@ -1,6 +1,7 @@
 package native
 
 import (
+	_ "embed" // For the tool command.
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/bulkhead-run/bulkhead/plugins/container/internal/layout"
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox/kit"
 )
 
 const (
@@ -30,7 +32,7 @@ func buildRoot(p plan) error {
 	if err := mount("tmpfs", stage, inert, "mode=755"); err != nil {
 		return err
 	}
-	if err := errors.Join(makeFiles(p.Links), makeDev(), makeProc()); err != nil {
+	if err := errors.Join(makeFiles(p.Links), makeKit(), makeDev(), makeProc()); err != nil {
 		return err
 	}
 	root, err := unix.Open(stage, unix.O_PATH|unix.O_CLOEXEC, 0)
@@ -63,6 +65,14 @@ func makeFiles(links map[string]string) error {
 		err = errors.Join(err, os.MkdirAll(stage+path.Dir(name), 0o755), os.Symlink(target, stage+name))
 	}
 	return err
+}
+
+//go:embed tool.bash
+var toolScript string
+
+func makeKit() error {
+	// The option makes bash ignore the functions and start-up file that the guest's variables name.
+	return errors.Join(kit.Write(stage+kit.Dir), os.WriteFile(stage+kit.Tool, []byte("#!/bin/bash -p\n"+toolScript), 0o755))
 }
 
 func makeDev() error {

@@ -97,6 +97,11 @@ type Exec struct {
 	// HasStdin is false if standard input is known to be empty.
 	HasStdin bool
 	Limits   Limits
+	// Token lets the guest through the door.
+	Token string
+	// Network says that the door is a proxy for it, and Authority is what it must then trust.
+	Network   bool
+	Authority []byte `json:",omitempty"`
 }
 
 // Limits are the budgets that the agent holds. Zero means none.
@@ -140,6 +145,18 @@ const MaxPorts = 256
 type Accepted struct {
 	Port int
 }
+
+// The door is where guests reach the gateway, as an HTTP proxy, and the host's tools. The kit's scripts know these too.
+const (
+	// DoorPort is on 127.0.0.1, above the ports that Linux hands out.
+	DoorPort = 64128
+	// DoorVariable holds the port and the exec's token, with a colon between.
+	DoorVariable = "BULKHEAD_DOOR"
+	// ToolGreeting, the token and a newline start a tool command. Then come fields that each end with a NUL: the number of
+	// words, the words, and standard input if the last word is "-" or else nothing. The reply is the exit status and
+	// standard error as such fields, and then standard output.
+	ToolGreeting = "tool "
+)
 
 // Seal fills in the header of a record whose payload is already in place after it.
 func Seal(kind Kind, record []byte) []byte {
