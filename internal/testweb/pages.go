@@ -148,12 +148,18 @@ func flaky() http.HandlerFunc {
 }
 
 func private(w http.ResponseWriter, r *http.Request) {
-	if user, password, _ := r.BasicAuth(); user != "me" || password != "pw" {
-		w.Header().Set("WWW-Authenticate", `Basic realm="test"`)
-		w.WriteHeader(http.StatusUnauthorized)
-		return
+	if admitted(w, r) {
+		_, _ = io.WriteString(w, "welcome\n")
 	}
-	_, _ = io.WriteString(w, "welcome\n")
+}
+
+func admitted(w http.ResponseWriter, r *http.Request) bool {
+	if user, password, _ := r.BasicAuth(); user == "me" && password == "pw" {
+		return true
+	}
+	w.Header().Set("WWW-Authenticate", `Basic realm="test"`)
+	w.WriteHeader(http.StatusUnauthorized)
+	return false
 }
 
 // Encode applies gzip, deflate, br, zstd, or raw, which is deflate without its wrapper.

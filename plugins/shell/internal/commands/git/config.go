@@ -69,6 +69,16 @@ func (g *git) setting(key string) string {
 	return ""
 }
 
+// settingValues returns each value of a setting, in order.
+func (g *git) settingValues(key string) (values []string) {
+	for _, s := range g.settings {
+		if s.Key == key {
+			values = append(values, s.Value)
+		}
+	}
+	return values
+}
+
 func (g *git) enabled(key string, otherwise bool) bool {
 	if value := g.setting(key); value != "" {
 		return isTrue(value)
@@ -178,68 +188,19 @@ func (g *git) initialize() {
 		err = nil // It points to a repository elsewhere.
 	}
 	if err != nil {
-		for _, folder := range [...]string{"objects/info", "objects/pack", "refs/heads", "refs/tags", "info", "hooks"} {
-			check(g.here.MkdirAll(dir+"/"+folder, fs.ModePerm&^g.call.Umask()))
-		}
-		config := "[core]\n\trepositoryformatversion = 0\n\tfilemode = true\n\tbare = " +
-			choose(bare, "true\n", "false\n\tlogallrefupdates = true\n")
-		check(g.here.WriteFile(dir+"/config", []byte(config), 0o666&^g.call.Umask()))
-		check(g.here.WriteFile(dir+"/HEAD", []byte("ref: "+heads+branch+"\n"), 0o666&^g.call.Umask()))
+		g.makeRepository(dir, branch, bare)
 	}
 	if !quiet {
 		g.printf("%s Git repository in %s/\n", choose(err != nil, "Initialized empty", "Reinitialized existing"), dir)
 	}
 }
 
-func (g *git) remote() {
-	var verbose bool
-	flags := g.call.Flags()
-	flags.Bool(&verbose, "-v --verbose", "show the addresses too")
-	words := g.parse(flags)
-	if len(words) == 0 {
-		g.listRemotes(verbose)
-		return
+func (g *git) makeRepository(dir, branch string, bare bool) {
+	for _, folder := range [...]string{"objects/info", "objects/pack", "refs/heads", "refs/tags", "info", "hooks"} {
+		check(g.here.MkdirAll(dir+"/"+folder, fs.ModePerm&^g.call.Umask()))
 	}
-	if wanted := choose(words[0] == "add" || words[0] == "set-url", 3, 2); len(words) != wanted {
-		g.misuse("usage: %s", g.usage)
-	}
-	section := "remote." + words[1]
-	if exists := g.setting(section+".url") != ""; exists == (words[0] == "add") || !store.ValidRef(remotes+words[1]) {
-		g.tell(choose(exists, "error: remote %s already exists.", "error: No such remote '%s'"), words[1])
-		exit(choose(exists, 3, 2))
-	}
-	switch words[0] {
-	case "add":
-		g.setConfig(section+".url", words[2])
-		g.setConfig(section+".fetch", "+"+heads+"*:"+remotes+words[1]+"/*")
-	case "set-url":
-		g.setConfig(section+".url", words[2])
-	case "get-url":
-		g.println(g.setting(section + ".url"))
-	case "remove", "rm":
-		g.removeSection(section)
-		for _, name := range g.repo.Refs(remotes + words[1] + "/") {
-			check(g.repo.DeleteRef(name))
-		}
-	default:
-		g.misuse("unknown subcommand: `%s'", words[0])
-	}
-}
-
-func (g *git) listRemotes(verbose bool) {
-	var names []string
-	for _, s := range g.settings {
-		if key, isURL := strings.CutSuffix(s.Key, ".url"); isURL && strings.HasPrefix(key, "remote.") {
-			names = append(names, key[len("remote."):])
-		}
-	}
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		if url := g.setting("remote." + name + ".url"); verbose {
-			g.printf("%s\t%s (fetch)\n%[1]s\t%[3]s (push)\n", name, url,
-				cmp.Or(g.setting("remote."+name+".pushurl"), url))
-		} else {
-			g.println(name)
-		}
-	}
+	config := "[core]\n\trepositoryformatversion = 0\n\tfilemode = true\n\tbare = " +
+		choose(bare, "true\n", "false\n\tlogallrefupdates = true\n")
+	check(g.here.WriteFile(dir+"/config", []byte(config), 0o666&^g.call.Umask()))
+	check(g.here.WriteFile(dir+"/HEAD", []byte("ref: "+heads+branch+"\n"), 0o666&^g.call.Umask()))
 }

@@ -1,4 +1,4 @@
-// Package git is the git command, for local work. It runs no hook, editor, pager or other configured program, and
+// Package git is the git command. It runs no hook, editor, pager or other configured program, and
 // reads no configuration but the repository's and the guest's own.
 package git
 
@@ -19,7 +19,7 @@ import (
 // Commands returns git.
 func Commands() []command.Command {
 	return []command.Command{{
-		Name: "git", Summary: "work with a local git repository", Usage: "[-C DIR] [-c NAME=VALUE] COMMAND [ARG]...",
+		Name: "git", Summary: "work with a git repository", Usage: "[-C DIR] [-c NAME=VALUE] COMMAND [ARG]...",
 		FailureStatus: statusFatal, Run: run,
 	}}
 }
@@ -52,21 +52,27 @@ func subcommands() []subcommand {
 		{"checkout", "[BRANCH | COMMIT] [-- PATH...]", needWorktree, (*git).checkout},
 		{"cherry-pick", "COMMIT...", needWorktree, (*git).cherryPick},
 		{"clean", "[PATH]...", needWorktree, (*git).clean},
+		{"clone", "URL [DIR]", needNothing, (*git).clone},
 		{"commit", "[PATH]...", needWorktree, (*git).commitCommand},
 		{"config", "NAME [VALUE]", needNothing, (*git).configure},
 		{"describe", "[COMMIT]", needRepository, (*git).describe},
 		{"diff", "[COMMIT [COMMIT]] [-- PATH...]", needNothing, (*git).diff},
 		{"diff-tree", "-r COMMIT [COMMIT]", needRepository, (*git).diffTree},
+		{"fetch", "[REMOTE [REFSPEC]...]", needRepository, (*git).fetchCommand},
 		{"for-each-ref", "[FOLDER]...", needRepository, (*git).forEachRef},
 		{"grep", "PATTERN [-- PATH...]", needWorktree, (*git).grep},
 		{"hash-object", "[FILE]...", needNothing, (*git).hashObject},
 		{"init", "[DIR]", needNothing, (*git).initialize},
 		{"log", "[REVISION]... [-- PATH...]", needRepository, (*git).log},
 		{"ls-files", "[PATH]...", needWorktree, (*git).listFiles},
+		{"ls-remote", "[REMOTE [PATTERN]...]", needNothing, (*git).listRemote},
 		{"ls-tree", "TREE [PATH]...", needRepository, (*git).listTree},
 		{"merge", "COMMIT", needWorktree, (*git).merge},
 		{"merge-base", "COMMIT COMMIT", needRepository, (*git).mergeBaseCommand},
 		{"mv", "SOURCE... DESTINATION", needWorktree, (*git).move},
+		{"pull", "[REMOTE [REFSPEC]]", needWorktree, (*git).pull},
+		{"push", "[REMOTE [REFSPEC]...]", needRepository, (*git).push},
+		{"rebase", "[UPSTREAM [BRANCH]]", needWorktree, (*git).rebase},
 		{"reflog", "[REFERENCE]", needRepository, (*git).reflog},
 		{"remote", "[add | set-url | get-url | remove] [NAME [URL]]", needRepository, (*git).remote},
 		{"reset", "[COMMIT] [-- PATH...]", needWorktree, (*git).reset},

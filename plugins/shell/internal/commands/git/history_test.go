@@ -441,9 +441,9 @@ AA b
 		{
 			Name: "no hook runs",
 			Script: repo + `printf '#!/bin/sh\necho ran; exit 1\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit
-rm ~/.gitconfig; git -c core.pager=false -c core.fsmonitor=false commit -q --allow-empty -m Two; git log -1 --format='%an <%ae>'; git push; git log --bogus`,
+rm ~/.gitconfig; git -c core.pager=false -c core.fsmonitor=false commit -q --allow-empty -m Two; git log -1 --format='%an <%ae>'; git worktree; git log --bogus`,
 			Stdout: "guest <guest@bulkhead>\n",
-			Stderr: `git: 'push' is not a git command of this shell. See 'git --help'.
+			Stderr: `git: 'worktree' is not a git command of this shell. See 'git --help'.
 error: unrecognized option '--bogus'
 `,
 			Status:  129,

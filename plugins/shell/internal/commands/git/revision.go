@@ -97,13 +97,17 @@ func (g *git) fullRef(word string) string {
 		n, _ := strconv.Atoi(strings.TrimSuffix(selector[1:], "}"))
 		word = g.previousBranch(n)
 	}
-	for _, name := range [...]string{word, "refs/" + word, tags + word, heads + word, remotes + word, remotes + word +
-		"/HEAD"} {
+	for _, name := range spellings(word) {
 		if !g.ref(name).IsZero() {
 			return name
 		}
 	}
 	return ""
+}
+
+// spellings returns the references that a word may stand for, the likeliest first.
+func spellings(word string) []string {
+	return []string{word, "refs/" + word, tags + word, heads + word, remotes + word, remotes + word + "/HEAD"}
 }
 
 // lookup returns the object that a revision names, or the zero ID.

@@ -178,3 +178,29 @@ func (g *git) applyStash(c *store.Commit, quiet bool) bool {
 	g.saveIndex()
 	return clean
 }
+
+// putAway stashes any local changes for an operation that needs none, and returns the entry or the zero ID. The entry
+// stays in the list meanwhile, so that nothing is lost if the operation dies.
+func (g *git) putAway() store.ID {
+	if len(g.unstagedChanges(pathspec{}))+len(g.stagedChanges(g.treeOf(g.head()), pathspec{})) == 0 {
+		return store.ID{}
+	}
+	g.args = []string{"--quiet", "--message=autostash"}
+	g.pushStash(false)
+	g.println("Created autostash: " + g.abbreviate(g.ref(stashRef)))
+	return g.ref(stashRef)
+}
+
+// bringBack undoes putAway.
+func (g *git) bringBack(stashed store.ID) {
+	n := slices.IndexFunc(g.repo.Moves(stashRef), func(move store.Move) bool { return move.To == stashed })
+	switch {
+	case stashed.IsZero():
+	case g.operation() != "" || !g.applyStash(g.commit(stashed), true):
+		g.tell("The autostash could not be applied cleanly. Your changes are safe in the stash.")
+	default:
+		if g.tell("Applied autostash."); n >= 0 {
+			g.dropStash(n)
+		}
+	}
+}

@@ -151,7 +151,9 @@ func (g *git) detachedText() string {
 
 func (r *report) printLong(unbornText string) {
 	unborn := r.head().IsZero()
-	if branch := r.currentBranch(); branch == "" {
+	if state := r.currentRebase(); state != nil {
+		r.printRebase(state)
+	} else if branch := r.currentBranch(); branch == "" {
 		r.println(cmp.Or(r.detachedText(), "Not currently on any branch."))
 	} else if r.println("On branch " + branch); r.tracking(branch) != "" {
 		r.println(r.tracking(branch))

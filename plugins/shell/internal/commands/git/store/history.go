@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -66,6 +67,14 @@ func (r *Repository) ReadAs(id ID, kind Kind) ([]byte, error) {
 // ReadCommit returns a commit. One at the edge of a shallow clone has no parents.
 func (r *Repository) ReadCommit(id ID) (*Commit, error) {
 	content, err := r.ReadAs(id, CommitKind)
+	c := parseCommit(id, content)
+	if r.Shallow()[id] {
+		c.Parents = nil
+	}
+	return c, err
+}
+
+func parseCommit(id ID, content []byte) *Commit {
 	c := &Commit{ID: id}
 	c.Message = parseHeaders(content, func(key, value string) {
 		switch named, _ := ParseID(value); key {
@@ -79,10 +88,7 @@ func (r *Repository) ReadCommit(id ID) (*Commit, error) {
 			c.Committer = ParseSignature(value)
 		}
 	})
-	if r.Shallow()[id] {
-		c.Parents = nil
-	}
-	return c, err
+	return c
 }
 
 // Shallow returns the commits whose parents were left out of a clone.
@@ -96,6 +102,27 @@ func (r *Repository) Shallow() map[ID]bool {
 		}
 	}
 	return r.shallow
+}
+
+// markShallow adds commits to those that Shallow returns, or takes them out.
+func (r *Repository) markShallow(ids []ID, shallow bool) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	for _, id := range ids {
+		if r.Shallow()[id] = true; !shallow {
+			delete(r.shallow, id)
+		}
+	}
+	if len(r.shallow) == 0 {
+		return r.files.RemoveAll(r.Common + "/shallow")
+	}
+	var lines []string
+	for id := range r.shallow {
+		lines = append(lines, id.String()+"\n")
+	}
+	slices.Sort(lines)
+	return r.Replace(r.Common+"/shallow", strings.Join(lines, ""))
 }
 
 // Object returns the commit as it is stored.

@@ -205,20 +205,27 @@ func (r *Repository) inflate(size uint64) ([]byte, error) {
 	return content.Bytes(), err
 }
 
+func (r *Repository) deflate(to io.Writer, pieces ...[]byte) error {
+	if r.deflater == nil {
+		r.deflater, _ = zlib.NewWriterLevel(nil, zlib.BestSpeed) // The level is valid.
+	}
+	r.deflater.Reset(to)
+	for _, piece := range pieces {
+		if _, err := r.deflater.Write(piece); err != nil {
+			return err
+		}
+	}
+	return r.deflater.Close()
+}
+
 // Write stores an object, unless it is there already.
 func (r *Repository) Write(o Object) (ID, error) {
 	id := o.ID()
 	if r.Has(id) {
 		return id, nil
 	}
-	if r.deflater == nil {
-		r.deflater, _ = zlib.NewWriterLevel(nil, zlib.BestSpeed) // The level is valid.
-	}
 	var compressed bytes.Buffer
-	r.deflater.Reset(&compressed)
-	_, _ = r.deflater.Write(o.header()) // A buffer takes all that it is given.
-	_, _ = r.deflater.Write(o.Content)
-	_ = r.deflater.Close()
+	_ = r.deflate(&compressed, o.header(), o.Content) // A buffer takes all that it is given.
 	name := looseName(r.folders[0], id)
 	delete(r.loose, path.Dir(name))
 	store := func() error {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"encoding/binary"
@@ -14,8 +15,9 @@ import (
 )
 
 const (
-	idSize     = len(ID{})
-	namesStart = 8 + 256*4
+	packIndexSignature = "\xfftOc\x00\x00\x00\x02"
+	idSize             = len(ID{})
+	namesStart         = 8 + 256*4
 	// maxChain is above the longest chain of deltas that git makes, and maxBaseBytes bounds the cache of their bases.
 	maxChain     = 10_000
 	maxBaseBytes = 32 << 20
@@ -26,6 +28,8 @@ type pack struct {
 	index, data *confined.File
 	fanout      [256]uint32
 	names       [256][]byte
+	// arriving stands in for the index while the pack is being received.
+	arriving map[ID]int64
 }
 
 // packed is the place of an object.
@@ -45,7 +49,7 @@ func openPack(files *confined.FS, stem string) (p *pack, err error) {
 	for i := range p.fanout {
 		p.fanout[i] = binary.BigEndian.Uint32(header[8+4*i:])
 	}
-	if err = cmp.Or(readErr, statErr); err == nil && (string(header[:8]) != "\xfftOc\x00\x00\x00\x02" ||
+	if err = cmp.Or(readErr, statErr); err == nil && (string(header[:8]) != packIndexSignature ||
 		!slices.IsSorted(p.fanout[:]) || int64(p.fanout[255])*int64(idSize) > info.Size()) {
 		err = errors.New("not a pack index of version 2")
 	}
@@ -84,6 +88,10 @@ func (p *pack) from(least ID, count int) (ids []ID) {
 }
 
 func (p *pack) find(id ID) (offset int64, ok bool) {
+	if p.index == nil {
+		offset, ok = p.arriving[id]
+		return offset, ok
+	}
 	names, position := p.search(id)
 	if !bytes.HasPrefix(names, id[:]) {
 		return 0, false
@@ -138,33 +146,54 @@ func (r *Repository) remember(place packed, o Object) {
 	r.bases[place] = o
 }
 
+// The codes of a pack's entries: one for each kind, and two for deltas.
+const offsetDelta, nameDelta = 6, 7
+
+var kindsByCode = [8]Kind{1: CommitKind, 2: TreeKind, 3: BlobKind, 4: TagKind}
+
+// entryHeader is what comes before an entry's compressed content. A delta names its base by one of the last two.
+type entryHeader struct {
+	code       byte
+	size       uint64
+	baseOffset int64
+	baseID     ID
+}
+
+func readEntryHeader(in *bufio.Reader, offset int64) (h entryHeader, err error) {
+	first, err := in.ReadByte()
+	if h.code, h.size = first>>4&7, uint64(first&0x0f); first >= 0x80 {
+		var more uint64
+		more, err = binary.ReadUvarint(in)
+		h.size |= min(more, MaxObject) << 4
+	}
+	switch {
+	case err != nil:
+	case h.code == offsetDelta:
+		h.baseOffset = offset - int64(readOffset(in))
+	case h.code == nameDelta:
+		_, err = io.ReadFull(in, h.baseID[:])
+	case kindsByCode[h.code] == "":
+		err = errors.New("unknown type of object")
+	}
+	return h, err
+}
+
 // readEntry returns an object, or a delta and the place of its base.
 func (r *Repository) readEntry(place packed) (o Object, base packed, err error) {
-	const offsetDelta, nameDelta = 6, 7
 	if place.offset <= 0 {
 		return o, base, errBadDelta
 	}
 	in := r.buffer(io.NewSectionReader(place.pack.data, place.offset, math.MaxInt64-place.offset))
-	first, err := in.ReadByte()
-	size := uint64(first & 0x0f)
-	if first >= 0x80 {
-		var more uint64
-		more, err = binary.ReadUvarint(in)
-		size |= more << 4
-	}
-	switch kind := first >> 4 & 7; kind {
+	h, err := readEntryHeader(in, place.offset)
+	switch o.Kind = kindsByCode[h.code]; h.code {
 	case offsetDelta:
-		base = packed{place.pack, place.offset - int64(readOffset(in))}
+		base = packed{place.pack, h.baseOffset}
 	case nameDelta:
-		var id ID
-		_, _ = io.ReadFull(in, id[:]) // A name that is cut short is not found.
 		base.pack = place.pack
-		base.offset, _ = place.pack.find(id)
-	default:
-		o.Kind = [...]Kind{1: CommitKind, 2: TreeKind, 3: BlobKind, 4: TagKind, 5: ""}[kind]
+		base.offset, _ = place.pack.find(h.baseID)
 	}
 	if err = cmp.Or(err, r.startInflating(in)); err == nil {
-		o.Content, err = r.inflate(size)
+		o.Content, err = r.inflate(h.size)
 	}
 	return o, base, err
 }

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
@@ -63,23 +62,42 @@ func (r *Repository) ReadTree(id ID, prefix string) (entries []Entry, err error)
 		return nil, nil
 	}
 	content, err := r.ReadAs(id, TreeKind)
-	for previous := ""; len(content) > 0 && err == nil; {
-		header, rest, _ := bytes.Cut(content, []byte{0})
-		modeText, name, _ := strings.Cut(string(header), " ")
+	if err != nil {
+		return nil, err
+	}
+	previous := ""
+	err = eachInTree(id, content, func(name string, version Version) error {
+		e := Entry{prefix + name, version}
+		if len(e.Path) > 4096 || e.SortKey() <= previous {
+			return fmt.Errorf("invalid path '%s'", e.Path)
+		}
+		entries, previous = append(entries, e), e.SortKey()
+		return nil
+	})
+	return entries, err
+}
+
+// eachInTree calls use for each entry of a tree, and fails at a name that no worktree may hold.
+func eachInTree(id ID, content []byte, use func(name string, version Version) error) error {
+	for rest := string(content); rest != ""; rest = rest[idSize:] {
+		var header string
+		header, rest, _ = strings.Cut(rest, "\x00")
+		modeText, name, _ := strings.Cut(header, " ")
 		mode, err := strconv.ParseUint(modeText, 8, 32)
 		if err != nil || len(rest) < idSize {
-			return nil, fmt.Errorf("tree %s is corrupt", id)
+			return fmt.Errorf("tree %s is corrupt", id)
+		} else if strings.Contains(name, "/") || !ValidPath(name) {
+			return fmt.Errorf("invalid path '%s'", name)
 		}
-		e := Entry{prefix + name, Version{Mode(mode), ID(rest)}}
-		if e.Mode.Type() == Regular.Type() && e.Mode != Executable {
-			e.Mode = Regular
+		version := Version{Mode: Mode(mode)}
+		if copy(version.ID[:], rest); version.Mode.Type() == Regular.Type() && version.Mode != Executable {
+			version.Mode = Regular
 		}
-		if strings.Contains(name, "/") || !ValidPath(name) || len(e.Path) > 4096 || e.SortKey() <= previous {
-			return nil, fmt.Errorf("invalid path '%s'", e.Path)
+		if err := use(name, version); err != nil {
+			return err
 		}
-		entries, content, previous = append(entries, e), rest[idSize:], e.SortKey()
 	}
-	return entries, err
+	return nil
 }
 
 // SortKey returns what orders an entry within its tree.
