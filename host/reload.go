@@ -152,6 +152,12 @@ func (h *Host) Reload(ctx context.Context, reload ReloadOptions) error {
 	})
 }
 
+// Check starts each enabled backend's first worker, and returns what the plugins find wrong with the config as
+// [Diagnostics]. Otherwise such a mistake shows only when its backend is first used.
+func (h *Host) Check(ctx context.Context) error {
+	return h.call(ctx, nil, func(ctx context.Context, g *generation) error { return g.confirm(ctx, &generation{}) })
+}
+
 // confirm starts the workers that the last generation did not have, and holds those that it had to their new blocks.
 func (g *generation) confirm(ctx context.Context, last *generation) error {
 	fresh, _ := g.without(last)

@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bulkhead-run/bulkhead"
+	"github.com/bulkhead-run/bulkhead/client"
 	"github.com/bulkhead-run/bulkhead/host"
 )
 
@@ -17,6 +20,7 @@ import (
 type app struct {
 	config, data      string
 	logLevel, logFile string
+	remote
 }
 
 func (a *app) addFlags(root *cobra.Command) {
@@ -24,19 +28,27 @@ func (a *app) addFlags(root *cobra.Command) {
 	flags.StringVar(&a.config, "config", "", "read the config from `FILE` (default $BULKHEAD_CONFIG, else the built-in one)")
 	flags.StringVar(&a.data, "data", "", "keep workspaces in `DIR` (default $BULKHEAD_DATA, else your state directory)")
 	flags.StringVar(&a.logLevel, "log-level", "", "log at `LEVEL`: error, warn, info, debug or trace (default none)")
-	flags.StringVar(&a.logFile, "log-file", "", "append the log to `FILE` (default bulkhead.log in the data directory)")
+	flags.StringVar(&a.logFile, "log-file", "", "append the log to `FILE`, or - for standard error (default bulkhead.log in the data directory)")
+	a.remote.addFlags(root)
 	completeWith(root, "log-level", "error", "warn", "info", "debug", "trace")
 	_ = root.MarkPersistentFlagFilename("config", "hcl", "json") // These fail only for a flag that does not exist.
 	_ = root.MarkPersistentFlagDirname("data")
 }
 
+// options are for a host of this process's own.
 func (a *app) options() (host.Options, error) {
+	if a.url != "" {
+		return host.Options{}, errors.New("this command works on this machine's config; leave out --server")
+	}
 	log, err := a.logger()
 	return host.Options{ConfigFile: a.config, DataDir: a.data, Logger: log, OneShot: true}, err
 }
 
-// withHost runs do on a host that lives just for it.
-func (a *app) withHost(do func(*host.Host) error) error {
+// withHost runs do on the server, if one is named, or else on a host that lives just for it.
+func (a *app) withHost(ctx context.Context, do func(host.API) error) error {
+	if a.server() != "" {
+		return a.withClient(ctx, func(c *client.Client) error { return do(c) })
+	}
 	options, err := a.options()
 	if err != nil {
 		return err
@@ -58,26 +70,34 @@ func (a *app) logger() (hclog.Logger, error) {
 	if level == hclog.NoLevel {
 		return nil, fmt.Errorf("%q is not a log level; use error, warn, info, debug or trace", a.logLevel)
 	}
-	path, err := a.logPath()
-	if err != nil {
-		return nil, err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	file, err := a.openLog()
 	if err != nil {
 		return nil, fmt.Errorf("can't write the log: %w", err)
 	}
 	return hclog.New(&hclog.LoggerOptions{Name: "bulkhead", Level: level, Output: file}), nil
 }
 
-func (a *app) logPath() (path string, err error) {
-	if a.logFile != "" {
-		return a.logFile, nil
-	}
-	dir := a.data
-	if dir == "" {
-		if dir, err = host.DefaultDataDir(); err != nil {
-			return "", err
+func (a *app) openLog() (*os.File, error) {
+	path := a.logFile
+	switch path {
+	case "-":
+		return os.Stderr, nil
+	case "":
+		dir, err := a.dataDir()
+		if err == nil {
+			err = os.MkdirAll(dir, 0o700)
 		}
+		if err != nil {
+			return nil, err
+		}
+		path = filepath.Join(dir, "bulkhead.log")
 	}
-	return filepath.Join(dir, "bulkhead.log"), os.MkdirAll(dir, 0o700)
+	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+}
+
+func (a *app) dataDir() (string, error) {
+	if a.data != "" {
+		return a.data, nil
+	}
+	return host.DefaultDataDir()
 }

@@ -22,7 +22,7 @@ func (a *app) backendsCommand() *cobra.Command {
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeBackends(backendID),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withHost(func(h *host.Host) (err error) {
+			return a.withHost(cmd.Context(), func(h host.API) (err error) {
 				backends := make([]host.Backend, 1)
 				if len(args) == 0 {
 					backends, err = h.Backends(cmd.Context())

@@ -42,6 +42,7 @@ func trialSource(kind string) string {
 
 func (a *app) doctorCommand() *cobra.Command {
 	var asJSON bool
+	var trial host.Request
 	cmd := &cobra.Command{
 		Use:     "doctor",
 		Short:   "Try each backend, and say what works on this machine",
@@ -49,21 +50,25 @@ func (a *app) doctorCommand() *cobra.Command {
 		Example: "  bulkhead doctor\n  bulkhead doctor --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.withHost(func(h *host.Host) error { return doctor(cmd.Context(), h, asJSON) })
+			if a.server() == "" {
+				trial.Owner = "doctor" // A token's execs can have no other owner.
+			}
+			return a.withHost(cmd.Context(), func(h host.API) error { return doctor(cmd.Context(), h, trial, asJSON) })
 		},
 	}
+	cmd.Flags().StringVar(&trial.Workspace, "workspace", "", "run in the workspace `NAME`, for a token that has only some (default a temporary one)")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print an array of the findings")
 	return cmd
 }
 
-func doctor(ctx context.Context, h *host.Host, asJSON bool) error {
+func doctor(ctx context.Context, h host.API, trial host.Request, asJSON bool) error {
 	backends, err := h.Backends(ctx)
 	if err != nil {
 		return err
 	}
 	var checkups []checkup
 	for _, b := range backends {
-		c := examine(ctx, h, b)
+		c := examine(ctx, h, b, trial)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -82,7 +87,7 @@ func doctor(ctx context.Context, h *host.Host, asJSON bool) error {
 	return nil
 }
 
-func examine(ctx context.Context, h *host.Host, b host.Backend) checkup {
+func examine(ctx context.Context, h host.API, b host.Backend, trial host.Request) checkup {
 	c := checkup{ID: b.ID, State: "works", Problem: b.Problem, Confinement: b.Capabilities.Security.Confinement, Limits: b.Limits}
 	switch source := trialSource(b.SourceKind); {
 	case b.Disabled:
@@ -91,7 +96,8 @@ func examine(ctx context.Context, h *host.Host, b host.Backend) checkup {
 	case source == "":
 		c.State = "untried"
 	default:
-		c.Problem = try(ctx, h, b.ID, source)
+		trial.Backend, trial.Source, trial.BufferSize = b.ID, source, 1024
+		c.Problem = try(ctx, h, trial)
 	}
 	if c.Problem != nil {
 		c.State = "fails"
@@ -102,18 +108,20 @@ func examine(ctx context.Context, h *host.Host, b host.Backend) checkup {
 	return c
 }
 
-func try(ctx context.Context, h *host.Host, backend, source string) *host.Problem {
+func try(ctx context.Context, h host.API, trial host.Request) *host.Problem {
 	const remedy = "run doctor again with --log-level debug and read the log"
-	name := "doctor-" + rand.Text()
-	defer func() { _ = h.Workspace(name).Delete(context.WithoutCancel(ctx)) }() // A refusal may not have made it.
-	result, err := h.Exec(ctx, host.Request{Backend: backend, Workspace: name, Owner: "doctor", Source: source, BufferSize: 1024})
+	if trial.Workspace == "" {
+		trial.Workspace = "doctor-" + rand.Text()
+		defer func() { _ = h.Workspace(trial.Workspace).Delete(context.WithoutCancel(ctx)) }() // A refusal may not have made it.
+	}
+	result, err := h.Exec(ctx, trial)
 	switch {
 	case err != nil:
 		return &host.Problem{Cause: err.Error(), Remedy: remedy}
 	case result.Message != "":
 		return &host.Problem{Cause: result.Message, Remedy: remedy}
 	case result.Status != host.Completed || result.Stdout != doctorAnswer:
-		return &host.Problem{Cause: fmt.Sprintf("%q %s with %q", source, result.Status, result.Stdout+result.Stderr), Remedy: remedy}
+		return &host.Problem{Cause: fmt.Sprintf("%q %s with %q", trial.Source, result.Status, result.Stdout+result.Stderr), Remedy: remedy}
 	}
 	return nil
 }

@@ -41,7 +41,7 @@ func (a *app) execCommand() *cobra.Command {
 			if err := f.complete(cmd, args); err != nil {
 				return err
 			}
-			return a.withHost(func(h *host.Host) error { return f.run(cmd, h) })
+			return a.withHost(cmd.Context(), func(h host.API) error { return f.run(cmd, h) })
 		},
 	}
 	req, flags := &f.request, cmd.Flags()
@@ -135,7 +135,7 @@ func readText(path string, most int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), most))
 }
 
-func (f *execFlags) run(cmd *cobra.Command, h *host.Host) error {
+func (f *execFlags) run(cmd *cobra.Command, h host.API) error {
 	req := f.request
 	req.Stdin = os.Stdin
 	stdout, stderr := &stream{File: os.Stdout}, &stream{File: os.Stderr}

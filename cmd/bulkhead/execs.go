@@ -16,12 +16,12 @@ func (a *app) execsCommand() *cobra.Command {
 	cmd := group("execs", "Look at past and running execs")
 	cmd.Example = "  bulkhead execs list\n  bulkhead execs logs build-1 --follow"
 	owner := cmd.PersistentFlags().String("owner", "", "look at the execs of the caller `NAME` (default the command line's own)")
-	onExec := func(use, short string, run func(cmd *cobra.Command, h *host.Host, id string) error) *cobra.Command {
+	onExec := func(use, short string, run func(cmd *cobra.Command, h host.API, id string) error) *cobra.Command {
 		child := &cobra.Command{
 			Use: use + " ID", Short: short, Example: "  bulkhead execs " + use + " build-1", Args: cobra.ExactArgs(1),
 			ValidArgsFunction: cobra.NoFileCompletions,
 			RunE: func(cmd *cobra.Command, args []string) error {
-				return a.withHost(func(h *host.Host) error { return run(cmd, h, args[0]) })
+				return a.withHost(cmd.Context(), func(h host.API) error { return run(cmd, h, args[0]) })
 			},
 		}
 		cmd.AddCommand(child)
@@ -29,7 +29,7 @@ func (a *app) execsCommand() *cobra.Command {
 	}
 
 	var asJSON bool
-	onExec("show", "Show an exec's source, result and receipt", func(cmd *cobra.Command, h *host.Host, id string) error {
+	onExec("show", "Show an exec's source, result and receipt", func(cmd *cobra.Command, h host.API, id string) error {
 		record, err := h.Record(cmd.Context(), *owner, id)
 		switch {
 		case err != nil:
@@ -42,7 +42,7 @@ func (a *app) execsCommand() *cobra.Command {
 	}).Flags().BoolVar(&asJSON, "json", false, "print the record as one JSON object")
 
 	output := host.OutputOptions{Stdout: os.Stdout, Stderr: os.Stderr}
-	logs := onExec("logs", "Print an exec's output again", func(cmd *cobra.Command, h *host.Host, id string) error {
+	logs := onExec("logs", "Print an exec's output again", func(cmd *cobra.Command, h host.API, id string) error {
 		_, err := h.ReadOutput(cmd.Context(), *owner, id, output)
 		if pruned := new(host.PrunedError); errors.As(err, &pruned) {
 			return fmt.Errorf("%w with --offset %d", err, pruned.Oldest)
@@ -52,7 +52,7 @@ func (a *app) execsCommand() *cobra.Command {
 	logs.Flags().BoolVarP(&output.Follow, "follow", "f", false, "go on until the exec ends")
 	logs.Flags().Int64Var(&output.Offset, "offset", 0, "start `N` bytes into the output of both streams")
 
-	onExec("cancel", "Stop an exec, whichever process runs it", func(cmd *cobra.Command, h *host.Host, id string) error {
+	onExec("cancel", "Stop an exec, whichever process runs it", func(cmd *cobra.Command, h host.API, id string) error {
 		return h.Cancel(cmd.Context(), *owner, id)
 	})
 	cmd.AddCommand(a.listExecsCommand(owner))
@@ -64,7 +64,7 @@ func (a *app) listExecsCommand(owner *string) *cobra.Command {
 	asJSON, most := jsonFlag(cmd), int64(100)
 	cmd.Flags().Var(countFlag(&most), "most", "list at most `N` (default 100)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return a.withHost(func(h *host.Host) error {
+		return a.withHost(cmd.Context(), func(h host.API) error {
 			records, err := h.Execs(cmd.Context(), *owner, int(most))
 			if err != nil {
 				return err

@@ -72,7 +72,7 @@ func completeFrom(cmd *cobra.Command, flag string, complete cobra.CompletionFunc
 // completeBackends offers one field of each backend.
 func (a *app) completeBackends(field func(host.Backend) string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, _ string) (choices []string, _ cobra.ShellCompDirective) {
-		_ = a.withHost(func(h *host.Host) error { // A broken config offers nothing.
+		_ = a.withHost(cmd.Context(), func(h host.API) error { // A broken config offers nothing.
 			backends, err := h.Backends(cmd.Context())
 			for _, b := range backends {
 				if !b.Disabled && !slices.Contains(choices, field(b)) {

@@ -63,7 +63,7 @@ func newRoot() *cobra.Command {
 	app.addFlags(root)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, err.Error()) })
 	root.AddCommand(app.execCommand(), app.backendsCommand(), app.workspaceCommand(), app.execsCommand(),
-		app.validateCommand(), app.doctorCommand(), app.pluginCommand(), versionCommand())
+		app.serveCommand(), app.approvalsCommand(), app.validateCommand(), app.doctorCommand(), app.pluginCommand(), versionCommand())
 	return root
 }
 

@@ -66,7 +66,7 @@ func (a *app) command(spec onWorkspace) *cobra.Command {
 				return usageError(cmd, "the arguments are "+strings.TrimPrefix(cmd.Use, name+" "))
 			}
 			debug.SetGCPercent(400) // Nearly all that a scan allocates is still in use when the command ends.
-			return a.withHost(func(h *host.Host) error {
+			return a.withHost(cmd.Context(), func(h host.API) error {
 				w := h.Directory(dir)
 				if named == 1 {
 					w = h.Workspace(args[0])
@@ -84,7 +84,7 @@ func (a *app) completeWorkspace(cmd *cobra.Command, args []string, _ string) (na
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
-	_ = a.withHost(func(h *host.Host) error { // A broken config offers nothing.
+	_ = a.withHost(cmd.Context(), func(h host.API) error { // A broken config offers nothing.
 		infos, err := h.Workspaces(cmd.Context())
 		for _, info := range infos {
 			if info.Name != "" {
@@ -100,7 +100,7 @@ func (a *app) listCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "List the workspaces", Example: "  bulkhead workspace list --json", Args: cobra.NoArgs}
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return a.withHost(func(h *host.Host) error {
+		return a.withHost(cmd.Context(), func(h host.API) error {
 			infos, err := h.Workspaces(cmd.Context())
 			if err != nil {
 				return err

@@ -11,7 +11,8 @@ import (
 
 // The arguments are not parsed yet. A wrong guess only costs a process that is never used.
 func init() {
-	if slices.Contains(os.Args, "exec") {
+	remote := os.Getenv("BULKHEAD_SERVER") != "" || slices.Contains(os.Args, "--server")
+	if slices.Contains(os.Args, "exec") && !remote {
 		headstart.Begin()
 	}
 }
