@@ -62,8 +62,12 @@ type part struct {
 }
 
 func (s *store) read(name string, offset, length int64) (*part, error) {
+	m := &api.ReadFileRequest{Workspace: s.name, Path: name, Offset: offset, Length: length}
+	if err := s.narrow(m); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithCancel(s.client.ctx)
-	stream, err := s.client.api.ReadFile(ctx, &api.ReadFileRequest{Workspace: s.name, Path: name, Offset: offset, Length: length})
+	stream, err := s.client.api.ReadFile(ctx, m)
 	if err != nil {
 		defer cancel()
 		return nil, s.client.explain(ctx, err)

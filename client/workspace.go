@@ -8,6 +8,8 @@ import (
 	"io/fs"
 
 	"connectrpc.com/connect"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/bulkhead-run/bulkhead/host/workspace"
 	"github.com/bulkhead-run/bulkhead/internal/wire"
@@ -31,13 +33,38 @@ func (c *Client) Workspaces(ctx context.Context) ([]workspace.Info, error) {
 
 // store is a workspace on the server.
 type store struct {
-	client   *Client
-	name     string
+	client *Client
+	name   string
+	// backend is set, even if to nothing, once the workspace is seen by one.
+	backend  *string
 	progress func(files int, size int64)
+}
+
+// narrow has a message go through the backend that the workspace is seen by, and refuses one that can't.
+func (s *store) narrow(message any) error {
+	if s.backend == nil {
+		return nil
+	}
+	m := message.(proto.Message).ProtoReflect()
+	field := m.Descriptor().Fields().ByName("seen_by")
+	if field == nil || *s.backend == "" {
+		return workspace.ErrNotSeenBy(*s.backend)
+	}
+	m.Set(field, protoreflect.ValueOfString(*s.backend))
+	return nil
+}
+
+func (s *store) SeenBy(backend string) *workspace.Workspace {
+	seen := *s
+	seen.backend = &backend
+	return &workspace.Workspace{Store: &seen}
 }
 
 // call makes a unary call.
 func call[Request, Reply any](ctx context.Context, s *store, do func(context.Context, *Request) (*Reply, error), m *Request) (*Reply, error) {
+	if err := s.narrow(m); err != nil {
+		return nil, err
+	}
 	reply, err := do(ctx, m)
 	return reply, s.client.explain(ctx, err)
 }
@@ -50,7 +77,9 @@ func change[Request any](ctx context.Context, s *store, do func(context.Context,
 
 // WithProgress counts each transfer as one file.
 func (s *store) WithProgress(report func(files int, size int64)) *workspace.Workspace {
-	return &workspace.Workspace{Store: &store{client: s.client, name: s.name, progress: report}}
+	reporting := *s
+	reporting.progress = report
+	return &workspace.Workspace{Store: &reporting}
 }
 
 func (s *store) report(size int64) {
@@ -118,6 +147,9 @@ func upload[Reply any](
 	ctx context.Context, s *store, open func(context.Context) (*connect.ClientStreamForClientSimple[api.Upload, Reply], error),
 	m *api.Upload, content io.Reader,
 ) (*Reply, error) {
+	if err := s.narrow(m); err != nil {
+		return nil, err
+	}
 	stream, err := open(ctx)
 	if err != nil {
 		return nil, s.client.explain(ctx, err)
@@ -160,6 +192,9 @@ func download[Request any](
 	ctx context.Context, s *store, open func(context.Context, *Request) (*connect.ServerStreamForClient[api.Chunk], error),
 	m *Request, to io.Writer,
 ) error {
+	if err := s.narrow(m); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	stream, err := open(ctx, m)
 	if err != nil {

@@ -187,28 +187,25 @@ func (s *Scope) Workspaces(ctx context.Context) ([]workspace.Info, error) {
 }
 
 // gate is the host's gate, for what the token may do with a workspace.
-func (s *Scope) gate(ctx context.Context, use workspace.Use, do func(context.Context, *storage.Storage) error) error {
-	if err := s.check(""); err != nil {
-		return err
-	}
+func (s *Scope) gate(ctx context.Context, use workspace.Use, do func(context.Context, workspace.Inside) error) error {
 	if err := s.CheckWorkspace(use.Name); err != nil {
 		return err
 	}
-	if access := s.token.Load().Files; access == sdk.AccessNone || access == sdk.AccessRead && use.Writes {
-		return sdk.Refuse(sdk.CodeForbidden, "the token %q has files = %q, so it can do this only through an exec", s.name, access)
+	if access := s.token.Load().Files; use.Backend == "" && (access == sdk.AccessNone || access == sdk.AccessRead && use.Writes) {
+		return sdk.Refuse(sdk.CodeForbidden, "the token %q has files = %q, so it can do this only through a backend", s.name, access)
 	}
-	return s.host.gate(ctx, use, func(ctx context.Context, store *storage.Storage) error {
-		if most := store.QuotaOf(0); use.Quota > most {
+	return s.host.gateFor(ctx, s, use, func(ctx context.Context, in workspace.Inside) error {
+		if most := in.QuotaOf(0); use.Quota > most {
 			return sdk.Refuse(sdk.CodeForbidden, "a token can't give a workspace more than the config's quota of %s", units.FormatSize(most))
 		}
 		if use.Makes {
-			release, err := s.reserve(store, use.Name)
+			release, err := s.reserve(in.Storage, use.Name)
 			if err != nil {
 				return err
 			}
 			defer release()
 		}
-		return do(ctx, store)
+		return do(ctx, in)
 	})
 }
 

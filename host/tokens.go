@@ -80,7 +80,7 @@ func readOrMakeSecret(path string) (string, error) {
 func (h *Host) setTokens(cfg *config.Config) {
 	tokens := cfg.Tokens
 	if len(tokens) == 0 && h.providedSecret != "" {
-		tokens = map[string]*Token{h.providedSecret: {Name: "default", Workspaces: []string{"*"}, Files: sdk.AccessWrite, Metrics: true}}
+		tokens = map[string]*Token{h.providedSecret: {Name: "default", Workspaces: []string{"*"}, Files: cfg.FileAccess(nil), Metrics: true}}
 	}
 	before := map[string]*Scope{}
 	if scopes := h.scopes.Load(); scopes != nil {

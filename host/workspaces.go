@@ -2,10 +2,13 @@ package host
 
 import (
 	"context"
+	"slices"
 
 	"github.com/bulkhead-run/bulkhead/host/internal/catalog"
-	"github.com/bulkhead-run/bulkhead/host/internal/storage"
+	"github.com/bulkhead-run/bulkhead/host/internal/config"
+	"github.com/bulkhead-run/bulkhead/host/internal/route"
 	"github.com/bulkhead-run/bulkhead/host/workspace"
+	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
 // Workspace returns the workspace of that name. It is made by the first exec or write that names it.
@@ -24,15 +27,46 @@ func (h *Host) Workspaces(ctx context.Context) ([]workspace.Info, error) {
 }
 
 // gate runs a workspace's call.
-func (h *Host) gate(ctx context.Context, use workspace.Use, do func(context.Context, *storage.Storage) error) error {
-	return h.call(ctx, nil, func(ctx context.Context, g *generation) error {
-		s, err := h.storage()
-		if err == nil && use.Outside {
-			err = g.learnHostPaths(ctx)
-		}
-		if err != nil {
+func (h *Host) gate(ctx context.Context, use workspace.Use, do func(context.Context, workspace.Inside) error) error {
+	return h.gateFor(ctx, nil, use, do)
+}
+
+func (h *Host) gateFor(ctx context.Context, scope *Scope, use workspace.Use, do func(context.Context, workspace.Inside) error) error {
+	return h.call(ctx, scope, func(ctx context.Context, g *generation) (err error) {
+		var in workspace.Inside
+		if in.Storage, err = h.storage(); err != nil {
 			return err
 		}
-		return do(ctx, s)
+		if use.Backend != "" {
+			if in.Backend, err = fileBackend(ctx, g.backendsOf(scope), use.Backend); err != nil {
+				return err
+			}
+		}
+		if use.Outside || in.Backend != nil && len(in.Backend.Mounts) > 0 {
+			if err := g.learnHostPaths(ctx); err != nil {
+				return err
+			}
+		}
+		return do(ctx, in)
 	})
+}
+
+// fileBackend returns a backend whose mounts say all that its guests can do with files unasked.
+func fileBackend(ctx context.Context, backends []*backend, id string) (*config.Backend, error) {
+	i, err := route.Choose(candidates(ctx, backends), route.Query{Backend: id})
+	if err != nil {
+		return nil, err
+	}
+	b := backends[i]
+	switch security := b.descriptor.Load().Capabilities.Security; {
+	case security.Filesystem == nil || !*security.Filesystem || security.Access == "" || security.Access == sdk.AccessNone:
+		return nil, sdk.Refuse(sdk.CodeForbidden, "backend %q declares no access to files", id)
+	case slices.Contains(b.Approve, config.ApproveExec):
+		return nil, sdk.Refuse(sdk.CodeForbidden, "backend %q asks before every exec, so its files are reached only by one", id)
+	case security.Access == sdk.AccessRead && b.Access != sdk.AccessRead:
+		narrowed := *b.Backend
+		narrowed.Access = sdk.AccessRead
+		return &narrowed, nil
+	}
+	return b.Backend, nil
 }

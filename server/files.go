@@ -30,7 +30,7 @@ func describe(w *workspace.Workspace, name string, info fs.FileInfo) *api.FileIn
 }
 
 func (*service) Stat(ctx context.Context, m *api.StatRequest) (*api.FileInfo, error) {
-	w := in(ctx, m.Workspace)
+	w := in(ctx, m)
 	stat := w.Stat
 	if m.NoFollow {
 		stat = w.Lstat
@@ -43,7 +43,7 @@ func (*service) Stat(ctx context.Context, m *api.StatRequest) (*api.FileInfo, er
 }
 
 func (*service) ListFiles(ctx context.Context, m *api.PathRequest) (*api.FileList, error) {
-	w, dir := in(ctx, m.Workspace), cmp.Or(m.Path, ".")
+	w, dir := in(ctx, m), cmp.Or(m.Path, ".")
 	entries, err := w.ReadDir(dir)
 	list := &api.FileList{}
 	for _, entry := range entries {
@@ -60,8 +60,8 @@ type seekableFile interface {
 	io.Seeker
 }
 
-func open(ctx context.Context, workspace, name string) (seekableFile, fs.FileInfo, error) {
-	file, err := in(ctx, workspace).Open(name)
+func open(ctx context.Context, m named, name string) (seekableFile, fs.FileInfo, error) {
+	file, err := in(ctx, m).Open(name)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -76,7 +76,7 @@ func (*service) ReadFile(ctx context.Context, m *api.ReadFileRequest, stream *co
 	if m.Offset < 0 || m.Length < 0 {
 		return sdk.Refuse(sdk.CodeInvalidRequest, "an offset or a length can't be negative")
 	}
-	file, info, err := open(ctx, m.Workspace, m.Path)
+	file, info, err := open(ctx, m, m.Path)
 	if err != nil {
 		return err
 	}
@@ -128,7 +128,7 @@ func writeFile(ctx context.Context, m *api.Upload, content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	return in(ctx, m.Workspace).WriteFile(ctx, m.Path, content, mode)
+	return in(ctx, m).WriteFile(ctx, m.Path, content, mode)
 }
 
 func (*service) MakeDir(ctx context.Context, m *api.ModeRequest) (*api.Empty, error) {
@@ -136,7 +136,7 @@ func (*service) MakeDir(ctx context.Context, m *api.ModeRequest) (*api.Empty, er
 	if err != nil {
 		return nil, err
 	}
-	return done(in(ctx, m.Workspace).MkdirAll(ctx, m.Path, mode))
+	return done(in(ctx, m).MkdirAll(ctx, m.Path, mode))
 }
 
 func (*service) Chmod(ctx context.Context, m *api.ModeRequest) (*api.Empty, error) {
@@ -144,17 +144,17 @@ func (*service) Chmod(ctx context.Context, m *api.ModeRequest) (*api.Empty, erro
 	if err != nil {
 		return nil, err
 	}
-	return done(in(ctx, m.Workspace).Chmod(ctx, m.Path, mode))
+	return done(in(ctx, m).Chmod(ctx, m.Path, mode))
 }
 
 func (*service) Symlink(ctx context.Context, m *api.SymlinkRequest) (*api.Empty, error) {
-	return done(in(ctx, m.Workspace).Symlink(ctx, m.Target, m.Path))
+	return done(in(ctx, m).Symlink(ctx, m.Target, m.Path))
 }
 
 func (*service) Rename(ctx context.Context, m *api.RenameRequest) (*api.Empty, error) {
-	return done(in(ctx, m.Workspace).Rename(ctx, m.Path, m.To))
+	return done(in(ctx, m).Rename(ctx, m.Path, m.To))
 }
 
 func (*service) Remove(ctx context.Context, m *api.PathRequest) (*api.Empty, error) {
-	return done(in(ctx, m.Workspace).RemoveAll(ctx, m.Path))
+	return done(in(ctx, m).RemoveAll(ctx, m.Path))
 }

@@ -34,15 +34,23 @@ func (s *Server) plainRoutes() {
 	}
 }
 
+// target returns what a request's URL names.
+func target(r *http.Request) *api.Upload {
+	query := r.URL.Query()
+	return &api.Upload{
+		Workspace: r.PathValue("workspace"), Path: cmp.Or(r.PathValue("path"), "."), Mode: query.Get("mode"), SeenBy: query.Get("seen_by"),
+	}
+}
+
 func getFile(w http.ResponseWriter, r *http.Request) error {
-	name := cmp.Or(r.PathValue("path"), ".")
-	file, info, err := open(r.Context(), r.PathValue("workspace"), name)
+	m := target(r)
+	file, info, err := open(r.Context(), m, m.Path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	if info.IsDir() {
-		return &fs.PathError{Op: "read", Path: name, Err: syscall.EISDIR}
+		return &fs.PathError{Op: "read", Path: m.Path, Err: syscall.EISDIR}
 	}
 	w.Header().Set("Content-Type", "application/octet-stream")
 	http.ServeContent(w, r, "", info.ModTime(), file)
@@ -50,13 +58,12 @@ func getFile(w http.ResponseWriter, r *http.Request) error {
 }
 
 func putFile(w http.ResponseWriter, r *http.Request) error {
-	m := &api.Upload{Workspace: r.PathValue("workspace"), Path: r.PathValue("path"), Mode: r.URL.Query().Get("mode")}
-	return noContent(w, writeFile(r.Context(), m, r.Body))
+	return noContent(w, writeFile(r.Context(), target(r), r.Body))
 }
 
 func putArchive(w http.ResponseWriter, r *http.Request) error {
 	ctx := r.Context()
-	return noContent(w, in(ctx, r.PathValue("workspace")).ImportFrom(ctx, r.Body, r.URL.Query()["exclude"]...))
+	return noContent(w, in(ctx, target(r)).ImportFrom(ctx, r.Body, r.URL.Query()["exclude"]...))
 }
 
 func noContent(w http.ResponseWriter, err error) error {
@@ -68,7 +75,7 @@ func noContent(w http.ResponseWriter, err error) error {
 
 func postStage(w http.ResponseWriter, r *http.Request) error {
 	ctx := r.Context()
-	manifest, err := in(ctx, r.PathValue("workspace")).StageFrom(ctx, r.Body, r.URL.Query()["absent"]...)
+	manifest, err := in(ctx, target(r)).StageFrom(ctx, r.Body, r.URL.Query()["absent"]...)
 	if err != nil {
 		return err
 	}
@@ -90,7 +97,7 @@ func getArchive(w http.ResponseWriter, r *http.Request) error {
 func getDiff(w http.ResponseWriter, r *http.Request) error {
 	ctx := r.Context()
 	return download(w, "text/x-diff", func(to io.Writer) error {
-		return in(ctx, r.PathValue("workspace")).Diff(ctx, r.PathValue("snapshot"), to, r.URL.Query()["exclude"]...)
+		return in(ctx, target(r)).Diff(ctx, r.PathValue("snapshot"), to, r.URL.Query()["exclude"]...)
 	})
 }
 

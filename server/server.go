@@ -90,7 +90,7 @@ func (s *Server) provideToken() error {
 func (s *Server) TokenFile() string { return *s.tokenFile.Load() }
 
 func (s *Server) apiRoutes() {
-	prefix, handler := api.NewHostHandler(&service{host: s.host},
+	prefix, handler := api.NewHostHandler(&service{host: s.host, jobs: jobs{byName: map[jobName]*job{}}},
 		connect.WithCodec(wire.JSON("json")), connect.WithCodec(wire.JSON("json; charset=utf-8")),
 		connect.WithReadMaxBytes(maxMessage), connect.WithInterceptors(wiring{}),
 		// Compressing would cost more than it saves on the networks that this is for.

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/bulkhead-run/bulkhead/host"
+	"github.com/bulkhead-run/bulkhead/internal/publish"
 )
 
 // execFlags are what exec takes besides the request's own fields.
@@ -144,16 +145,16 @@ func (f *execFlags) run(cmd *cobra.Command, h host.API) error {
 	}
 	var progress progressLine
 	req.Progress = progress.show
-	ports, err := listen(f.publish)
+	ports, err := publish.Listen(f.publish)
 	if err != nil {
 		return err
 	}
-	defer ports.close()
+	defer ports.Close()
 	execution, err := h.Start(cmd.Context(), req)
 	if progress.stop(); err != nil {
 		return err
 	}
-	ports.serve(cmd.Context(), execution)
+	ports.Serve(cmd.Context(), execution, say)
 	result := execution.Wait()
 
 	switch {

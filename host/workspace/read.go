@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"path"
 	"strings"
 
 	"github.com/bulkhead-run/bulkhead/host/internal/storage"
@@ -18,17 +19,22 @@ func checkPath(op, name string) error {
 	return nil
 }
 
+// checkPath also lets through a guest's absolute path, for a workspace that is seen by a backend.
+func (w *local) checkPath(op, name string) error {
+	if w.backend != "" && path.IsAbs(name) && path.Clean(name) == name {
+		return nil
+	}
+	return checkPath(op, name)
+}
+
 // files opens the workspace's files, for the caller to close.
 func (w *local) files(op, name string) (files *confined.FS, err error) {
-	if err := checkPath(op, name); err != nil {
+	if err := w.checkPath(op, name); err != nil {
 		return nil, err
 	}
-	err = w.hold(context.Background(), storage.How{}, func(_ context.Context, held *storage.Held) error {
-		view, err := held.View(nil)
-		if err == nil {
-			files = view.Files
-		}
-		return err
+	err = w.holdFiles(context.Background(), false, func(_ context.Context, _ *storage.Held, opened *confined.FS) error {
+		files = opened
+		return nil
 	})
 	return files, err
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"github.com/bulkhead-run/bulkhead/host/internal/catalog"
+	"github.com/bulkhead-run/bulkhead/host/internal/config"
 	"github.com/bulkhead-run/bulkhead/host/internal/storage"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
@@ -32,6 +33,10 @@ type Store interface {
 	Fork(ctx context.Context, name string, options ForkOptions) (*Workspace, error)
 	// WithProgress returns the same workspace, whose long calls report how many files and bytes they have reached so far.
 	WithProgress(report func(files int, size int64)) *Workspace
+	// SeenBy returns the same workspace through a backend's own mounts, with exactly its guests' access. A name may then
+	// also be an absolute path of theirs, such as /tmp/plot.png, and a read makes the workspace if there is none. Only the
+	// calls on single paths work. A backend that declares no access to files, or asks before every exec, is refused.
+	SeenBy(backend string) *Workspace
 
 	// WriteFile streams content into a file, and makes the folders above it. Readers see all of the old content or all of
 	// the new. A file that exists keeps its permissions, and a link is written through.
@@ -75,14 +80,23 @@ type Store interface {
 // Use is what a call is about to do with a workspace. It is for package host, which may refuse it.
 type Use struct {
 	Name string
+	// Backend is the one through whose mounts it goes, if any.
+	Backend string
 	// Makes says that the call makes the workspace if there is none, and Outside that it may write outside the data directory.
 	Writes, Makes, Outside bool
 	// Quota is the one that it asks for.
 	Quota int64
 }
 
+// Inside is what a call that a host has let in gets. It is for package host.
+type Inside struct {
+	*storage.Storage
+	// Backend is the block of Use.Backend.
+	Backend *config.Backend
+}
+
 // gate runs a call inside a host.
-type gate = func(ctx context.Context, use Use, do func(context.Context, *storage.Storage) error) error
+type gate = func(ctx context.Context, use Use, do func(context.Context, Inside) error) error
 
 // New is for package host. Token names who asks, if that is not the host's own program.
 func New(gate gate, ref catalog.Ref, token string) *Workspace {
@@ -94,9 +108,14 @@ func ErrNoDirectory() error {
 	return sdk.Refuse(sdk.CodeForbidden, "a token can't name a directory of the host's; name a workspace, and import the directory into it")
 }
 
+// ErrNotSeenBy is the refusal for a call on a whole workspace, which can't be held to a backend's mounts.
+func ErrNotSeenBy(backend string) error {
+	return sdk.Refuse(sdk.CodeForbidden, "through backend %q only single paths can be read and changed", backend)
+}
+
 // NoDirectory returns a workspace whose every call is refused with ErrNoDirectory.
-func NoDirectory() *Workspace {
-	return New(func(context.Context, Use, func(context.Context, *storage.Storage) error) error {
-		return ErrNoDirectory()
-	}, catalog.Ref{}, "")
+func NoDirectory() *Workspace { return refused(ErrNoDirectory()) }
+
+func refused(err error) *Workspace {
+	return New(func(context.Context, Use, func(context.Context, Inside) error) error { return err }, catalog.Ref{}, "")
 }

@@ -170,8 +170,8 @@ func (w *Workspace) Export(ctx context.Context, path string, options ExportOptio
 // entries hands use the workspace's entries, and the storage that guards this machine's files.
 func (w *Workspace) entries(ctx context.Context, exclude []string, use func(context.Context, *storage.Storage, transfer.Source) error) error {
 	if here, ok := w.Store.(*local); ok {
-		return here.gate(ctx, Use{Name: here.ref.Name, Outside: true}, func(ctx context.Context, s *storage.Storage) error {
-			return here.send(ctx, exclude, func(ctx context.Context, source transfer.Source) error { return use(ctx, s, source) })
+		return here.gate(ctx, Use{Name: here.ref.Name, Outside: true}, func(ctx context.Context, in Inside) error {
+			return here.send(ctx, exclude, func(ctx context.Context, source transfer.Source) error { return use(ctx, in.Storage, source) })
 		})
 	}
 	// What a server sends is checked like any other archive.

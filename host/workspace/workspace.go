@@ -18,6 +18,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/host/internal/catalog"
 	"github.com/bulkhead-run/bulkhead/host/internal/storage"
 	"github.com/bulkhead-run/bulkhead/sdk"
+	"github.com/bulkhead-run/bulkhead/sdk/confined"
 )
 
 // local is the store of this process's own host.
@@ -25,6 +26,7 @@ type local struct {
 	gate     gate
 	ref      catalog.Ref
 	token    string
+	backend  string
 	progress func(files int, size int64)
 }
 
@@ -32,6 +34,14 @@ func (w *local) WithProgress(report func(files int, size int64)) *Workspace {
 	reporting := *w
 	reporting.progress = report
 	return &Workspace{&reporting}
+}
+
+func (w *local) SeenBy(backend string) *Workspace {
+	seen := *w
+	if seen.backend = backend; backend == "" {
+		return refused(sdk.Refuse(sdk.CodeUnknownBackend, "no backend is named to see the workspace through"))
+	}
+	return &Workspace{&seen}
 }
 
 // counter returns the function that one call tells of each file.
@@ -52,15 +62,34 @@ func (w *local) counter() func(size int64) {
 
 // hold runs do while the workspace is locked.
 func (w *local) hold(ctx context.Context, how storage.How, do func(context.Context, *storage.Held) error) error {
-	use := Use{Name: w.ref.Name, Writes: how.Create || how.Alone || how.Writes, Makes: how.Create, Outside: w.ref.Dir != ""}
-	how.Token = w.token
-	return w.gate(ctx, use, func(ctx context.Context, s *storage.Storage) error {
-		held, err := s.Hold(ctx, w.ref, how)
+	if w.backend != "" {
+		return ErrNotSeenBy(w.backend)
+	}
+	use := Use{Writes: how.Create || how.Alone || how.Writes}
+	return w.lock(ctx, use, how, func(ctx context.Context, _ Inside, held *storage.Held) error { return do(ctx, held) })
+}
+
+// holdFiles is hold for a call on single paths. It leaves the files for do to close.
+func (w *local) holdFiles(ctx context.Context, writes bool, do func(context.Context, *storage.Held, *confined.FS) error) error {
+	how := storage.How{Create: writes || w.backend != ""}
+	return w.lock(ctx, Use{Writes: writes}, how, func(ctx context.Context, in Inside, held *storage.Held) error {
+		files, err := held.SeenBy(in.Backend)
+		if err != nil {
+			return err
+		}
+		return do(ctx, held, files)
+	})
+}
+
+func (w *local) lock(ctx context.Context, use Use, how storage.How, do func(context.Context, Inside, *storage.Held) error) error {
+	use.Name, use.Backend, use.Makes, use.Outside, how.Token = w.ref.Name, w.backend, how.Create, w.ref.Dir != "", w.token
+	return w.gate(ctx, use, func(ctx context.Context, in Inside) error {
+		held, err := in.Hold(ctx, w.ref, how)
 		if err != nil {
 			return storage.Explain(err)
 		}
 		defer held.Release()
-		return explain(do(ctx, held))
+		return explain(do(ctx, in, held))
 	})
 }
 
@@ -84,6 +113,9 @@ type Options struct {
 }
 
 func (w *local) Create(ctx context.Context, options Options) error {
+	if w.backend != "" {
+		return ErrNotSeenBy(w.backend)
+	}
 	if w.ref.Dir != "" {
 		return sdk.Refuse(sdk.CodeInvalidWorkspace, "an adopted directory takes no options; create a named workspace")
 	}
@@ -94,7 +126,7 @@ func (w *local) create(ctx context.Context, name string, o Options, fill func(*s
 	if o.TTL < 0 || o.Quota < 0 {
 		return sdk.Refuse(sdk.CodeInvalidRequest, "a ttl or a quota can't be negative")
 	}
-	return w.gate(ctx, Use{Name: name, Writes: true, Makes: true, Quota: o.Quota}, func(ctx context.Context, s *storage.Storage) error {
+	return w.gate(ctx, Use{Name: name, Writes: true, Makes: true, Quota: o.Quota}, func(ctx context.Context, s Inside) error {
 		return s.Create(ctx, name, catalog.Options{TTL: o.TTL, Quota: o.Quota, Capacity: o.Capacity}, o.Wait, fill)
 	})
 }
@@ -132,7 +164,7 @@ func (i Info) MarshalJSON() ([]byte, error) {
 // List is for package host.
 func List(ctx context.Context, gate gate) ([]Info, error) {
 	infos := []Info{}
-	err := gate(ctx, Use{}, func(_ context.Context, s *storage.Storage) error {
+	err := gate(ctx, Use{}, func(_ context.Context, s Inside) error {
 		workspaces, err := s.List()
 		for _, w := range workspaces {
 			info := Info{Name: w.Name, Created: w.Created, TTL: w.TTL, Expires: w.Expires(), Quota: s.QuotaOf(w.Quota), Capacity: w.Capacity}

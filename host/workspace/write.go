@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"path"
 	"syscall"
 
@@ -18,19 +19,15 @@ import (
 // write runs do beside any running execs, and returns once what it did to the named paths is on the disk.
 func (w *local) write(ctx context.Context, op string, names []string, do func(context.Context, *storage.Held, *confined.FS) error) error {
 	for _, name := range names {
-		if err := checkPath(op, name); err != nil {
+		if err := w.checkPath(op, name); err != nil {
 			return err
 		}
 	}
-	return w.hold(ctx, storage.How{Create: true}, func(ctx context.Context, held *storage.Held) error {
-		view, err := held.View(nil)
-		if err != nil {
-			return err
-		}
-		defer view.Files.Close()
-		err = do(ctx, held, view.Files)
+	return w.holdFiles(ctx, true, func(ctx context.Context, held *storage.Held, files *confined.FS) error {
+		defer files.Close()
+		err := do(ctx, held, files)
 		for i := 0; i < len(names) && err == nil; i++ {
-			err = syncParents(view.Files, names[i])
+			err = syncParents(files, names[i])
 		}
 		return err
 	})
@@ -42,8 +39,11 @@ func (w *local) change(ctx context.Context, op string, do func(*confined.FS) err
 }
 
 func syncParents(files *confined.FS, name string) error {
-	for name != "." {
+	for name != path.Dir(name) {
 		name = path.Dir(name)
+		if files.ReadOnly(files.Abs(name)) {
+			break
+		}
 		dir, err := files.Open(name)
 		if err != nil {
 			continue // It has been moved, or can't be read; the folders above it can still be synced.
@@ -80,11 +80,29 @@ func (w *local) WriteFile(ctx context.Context, name string, content io.Reader, p
 		if err == nil {
 			err = files.RenameFrom(scratch.Files, "file", target)
 		}
+		if w.backend != "" && (errors.Is(err, syscall.EXDEV) || errors.Is(err, syscall.EBUSY)) {
+			err = copyOver(files, target, perm, scratch.Files) // It is on another disk, or is itself a mount.
+		}
 		if pathErr := new(fs.PathError); errors.As(err, &pathErr) {
 			return &fs.PathError{Op: "write", Path: name, Err: pathErr.Err}
 		}
 		return err
 	})
+}
+
+// copyOver writes the scratch file into a file that it can't replace.
+func copyOver(files *confined.FS, name string, perm fs.FileMode, scratch *confined.FS) error {
+	from, err := scratch.Open("file")
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	to, err := files.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, perm.Perm())
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	return errors.Join(err, to.Sync(), to.Close())
 }
 
 func createSynced(files *confined.FS, name string, perm fs.FileMode, content io.Reader) error {

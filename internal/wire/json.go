@@ -87,12 +87,15 @@ func (e *encoder) message(m protoreflect.Message) {
 	e.out.WriteByte('}')
 }
 
-// shownEmpty holds for numbers and booleans, and for a list that is all that its message has.
+// shownEmpty holds for numbers, booleans and maps of objects, and for a list that is all that its message has.
 func shownEmpty(field protoreflect.FieldDescriptor) bool {
 	if field.IsList() {
 		return field.ContainingMessage().Fields().Len() == 1
 	}
-	return !field.HasPresence() && !field.IsMap() && field.Kind() != protoreflect.StringKind && field.Kind() != protoreflect.BytesKind
+	if field.IsMap() {
+		return field.MapValue().Message() != nil
+	}
+	return !field.HasPresence() && field.Kind() != protoreflect.StringKind && field.Kind() != protoreflect.BytesKind
 }
 
 func (e *encoder) comma() {

@@ -3033,6 +3033,7 @@ type PathRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Workspace     string                 `protobuf:"bytes,1,opt,name=workspace" json:"workspace,omitempty"`
 	Path          string                 `protobuf:"bytes,2,opt,name=path" json:"path,omitempty"`
+	SeenBy        string                 `protobuf:"bytes,15,opt,name=seen_by,json=seenBy" json:"seen_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3081,12 +3082,20 @@ func (x *PathRequest) GetPath() string {
 	return ""
 }
 
+func (x *PathRequest) GetSeenBy() string {
+	if x != nil {
+		return x.SeenBy
+	}
+	return ""
+}
+
 type StatRequest struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	Workspace string                 `protobuf:"bytes,1,opt,name=workspace" json:"workspace,omitempty"`
 	Path      string                 `protobuf:"bytes,2,opt,name=path" json:"path,omitempty"`
 	// Describes a link itself.
-	NoFollow      bool `protobuf:"varint,3,opt,name=no_follow,json=noFollow" json:"no_follow,omitempty"`
+	NoFollow      bool   `protobuf:"varint,3,opt,name=no_follow,json=noFollow" json:"no_follow,omitempty"`
+	SeenBy        string `protobuf:"bytes,15,opt,name=seen_by,json=seenBy" json:"seen_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3140,6 +3149,13 @@ func (x *StatRequest) GetNoFollow() bool {
 		return x.NoFollow
 	}
 	return false
+}
+
+func (x *StatRequest) GetSeenBy() string {
+	if x != nil {
+		return x.SeenBy
+	}
+	return ""
 }
 
 type FileList struct {
@@ -3278,7 +3294,8 @@ type ReadFileRequest struct {
 	Path      string                 `protobuf:"bytes,2,opt,name=path" json:"path,omitempty"`
 	Offset    int64                  `protobuf:"varint,3,opt,name=offset" json:"offset,omitempty"`
 	// To the end, unless set.
-	Length        int64 `protobuf:"varint,4,opt,name=length" json:"length,omitempty"`
+	Length        int64  `protobuf:"varint,4,opt,name=length" json:"length,omitempty"`
+	SeenBy        string `protobuf:"bytes,15,opt,name=seen_by,json=seenBy" json:"seen_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3339,6 +3356,13 @@ func (x *ReadFileRequest) GetLength() int64 {
 		return x.Length
 	}
 	return 0
+}
+
+func (x *ReadFileRequest) GetSeenBy() string {
+	if x != nil {
+		return x.SeenBy
+	}
+	return ""
 }
 
 type Chunk struct {
@@ -3403,7 +3427,8 @@ type Upload struct {
 	Absent    []string               `protobuf:"bytes,5,rep,name=absent" json:"absent,omitempty"`
 	Data      []byte                 `protobuf:"bytes,6,opt,name=data" json:"data,omitempty"`
 	// Set on the last part. A stream that closes without it changes nothing.
-	End           bool `protobuf:"varint,7,opt,name=end" json:"end,omitempty"`
+	End           bool   `protobuf:"varint,7,opt,name=end" json:"end,omitempty"`
+	SeenBy        string `protobuf:"bytes,15,opt,name=seen_by,json=seenBy" json:"seen_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3487,11 +3512,19 @@ func (x *Upload) GetEnd() bool {
 	return false
 }
 
+func (x *Upload) GetSeenBy() string {
+	if x != nil {
+		return x.SeenBy
+	}
+	return ""
+}
+
 type ModeRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Workspace     string                 `protobuf:"bytes,1,opt,name=workspace" json:"workspace,omitempty"`
 	Path          string                 `protobuf:"bytes,2,opt,name=path" json:"path,omitempty"`
 	Mode          string                 `protobuf:"bytes,3,opt,name=mode" json:"mode,omitempty"`
+	SeenBy        string                 `protobuf:"bytes,15,opt,name=seen_by,json=seenBy" json:"seen_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3547,11 +3580,19 @@ func (x *ModeRequest) GetMode() string {
 	return ""
 }
 
+func (x *ModeRequest) GetSeenBy() string {
+	if x != nil {
+		return x.SeenBy
+	}
+	return ""
+}
+
 type SymlinkRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Workspace     string                 `protobuf:"bytes,1,opt,name=workspace" json:"workspace,omitempty"`
 	Path          string                 `protobuf:"bytes,2,opt,name=path" json:"path,omitempty"`
 	Target        string                 `protobuf:"bytes,3,opt,name=target" json:"target,omitempty"`
+	SeenBy        string                 `protobuf:"bytes,15,opt,name=seen_by,json=seenBy" json:"seen_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3607,11 +3648,19 @@ func (x *SymlinkRequest) GetTarget() string {
 	return ""
 }
 
+func (x *SymlinkRequest) GetSeenBy() string {
+	if x != nil {
+		return x.SeenBy
+	}
+	return ""
+}
+
 type RenameRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Workspace     string                 `protobuf:"bytes,1,opt,name=workspace" json:"workspace,omitempty"`
 	Path          string                 `protobuf:"bytes,2,opt,name=path" json:"path,omitempty"`
 	To            string                 `protobuf:"bytes,3,opt,name=to" json:"to,omitempty"`
+	SeenBy        string                 `protobuf:"bytes,15,opt,name=seen_by,json=seenBy" json:"seen_by,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -3663,6 +3712,13 @@ func (x *RenameRequest) GetPath() string {
 func (x *RenameRequest) GetTo() string {
 	if x != nil {
 		return x.To
+	}
+	return ""
+}
+
+func (x *RenameRequest) GetSeenBy() string {
+	if x != nil {
+		return x.SeenBy
 	}
 	return ""
 }
@@ -4500,14 +4556,16 @@ const file_bulkhead_proto_rawDesc = "" +
 	"\vForkRequest\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12*\n" +
 	"\x02to\x18\x02 \x01(\v2\x1a.bulkhead.v1.CreateRequestR\x02to\x12\x1a\n" +
-	"\bsnapshot\x18\x03 \x01(\tR\bsnapshot\"?\n" +
+	"\bsnapshot\x18\x03 \x01(\tR\bsnapshot\"X\n" +
 	"\vPathRequest\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12\x12\n" +
-	"\x04path\x18\x02 \x01(\tR\x04path\"\\\n" +
+	"\x04path\x18\x02 \x01(\tR\x04path\x12\x17\n" +
+	"\aseen_by\x18\x0f \x01(\tR\x06seenBy\"u\n" +
 	"\vStatRequest\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x1b\n" +
-	"\tno_follow\x18\x03 \x01(\bR\bnoFollow\"7\n" +
+	"\tno_follow\x18\x03 \x01(\bR\bnoFollow\x12\x17\n" +
+	"\aseen_by\x18\x0f \x01(\tR\x06seenBy\"7\n" +
 	"\bFileList\x12+\n" +
 	"\x05files\x18\x01 \x03(\v2\x15.bulkhead.v1.FileInfoR\x05files\"\xaa\x01\n" +
 	"\bFileInfo\x12\x12\n" +
@@ -4516,15 +4574,16 @@ const file_bulkhead_proto_rawDesc = "" +
 	"\x04size\x18\x03 \x01(\x03R\x04size\x12\x12\n" +
 	"\x04mode\x18\x04 \x01(\tR\x04mode\x126\n" +
 	"\bmodified\x18\x05 \x01(\v2\x1a.google.protobuf.TimestampR\bmodified\x12\x16\n" +
-	"\x06target\x18\x06 \x01(\tR\x06target\"s\n" +
+	"\x06target\x18\x06 \x01(\tR\x06target\"\x8c\x01\n" +
 	"\x0fReadFileRequest\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x16\n" +
 	"\x06offset\x18\x03 \x01(\x03R\x06offset\x12\x16\n" +
-	"\x06length\x18\x04 \x01(\x03R\x06length\"F\n" +
+	"\x06length\x18\x04 \x01(\x03R\x06length\x12\x17\n" +
+	"\aseen_by\x18\x0f \x01(\tR\x06seenBy\"F\n" +
 	"\x05Chunk\x12\x12\n" +
 	"\x04data\x18\x01 \x01(\fR\x04data\x12)\n" +
-	"\x04info\x18\x02 \x01(\v2\x15.bulkhead.v1.FileInfoR\x04info\"\xa6\x01\n" +
+	"\x04info\x18\x02 \x01(\v2\x15.bulkhead.v1.FileInfoR\x04info\"\xbf\x01\n" +
 	"\x06Upload\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x12\n" +
@@ -4532,19 +4591,23 @@ const file_bulkhead_proto_rawDesc = "" +
 	"\aexclude\x18\x04 \x03(\tR\aexclude\x12\x16\n" +
 	"\x06absent\x18\x05 \x03(\tR\x06absent\x12\x12\n" +
 	"\x04data\x18\x06 \x01(\fR\x04data\x12\x10\n" +
-	"\x03end\x18\a \x01(\bR\x03end\"S\n" +
+	"\x03end\x18\a \x01(\bR\x03end\x12\x17\n" +
+	"\aseen_by\x18\x0f \x01(\tR\x06seenBy\"l\n" +
 	"\vModeRequest\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x12\n" +
-	"\x04mode\x18\x03 \x01(\tR\x04mode\"Z\n" +
+	"\x04mode\x18\x03 \x01(\tR\x04mode\x12\x17\n" +
+	"\aseen_by\x18\x0f \x01(\tR\x06seenBy\"s\n" +
 	"\x0eSymlinkRequest\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x16\n" +
-	"\x06target\x18\x03 \x01(\tR\x06target\"Q\n" +
+	"\x06target\x18\x03 \x01(\tR\x06target\x12\x17\n" +
+	"\aseen_by\x18\x0f \x01(\tR\x06seenBy\"j\n" +
 	"\rRenameRequest\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x0e\n" +
-	"\x02to\x18\x03 \x01(\tR\x02to\"_\n" +
+	"\x02to\x18\x03 \x01(\tR\x02to\x12\x17\n" +
+	"\aseen_by\x18\x0f \x01(\tR\x06seenBy\"_\n" +
 	"\rExportRequest\x12\x1c\n" +
 	"\tworkspace\x18\x01 \x01(\tR\tworkspace\x12\x16\n" +
 	"\x06format\x18\x02 \x01(\tR\x06format\x12\x18\n" +

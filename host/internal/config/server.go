@@ -156,7 +156,7 @@ func (r *reader) readToken(b block) {
 		r.require(b, "workspaces", `Say which it may use, such as workspaces = ["ci-*"], or ["*"] for all.`)
 	}
 	if t.Files == "" {
-		t.Files = r.config.fileAccess(t.Backends)
+		t.Files = r.config.FileAccess(t.Backends)
 	}
 	if len(secret) < StrongSecret {
 		r.config.Server.WeakTokens = append(r.config.Server.WeakTokens, t.Name)
@@ -187,15 +187,14 @@ func (r *reader) checkBackend(id string) string {
 	return fmt.Sprintf("There is no backend %q. %s", id, suggest.Hint(id, ids))
 }
 
-// fileAccess is the most that one of the backends has of a whole workspace, so that the file calls are no way around them.
-func (c *Config) fileAccess(backends []string) sdk.Access {
-	if backends == nil {
-		return sdk.AccessWrite
-	}
+// FileAccess is the most that one of the backends has of a whole workspace, so that the file calls are no way around
+// them. Nil is all of them.
+func (c *Config) FileAccess(backends []string) sdk.Access {
 	access := sdk.AccessNone
 	for _, b := range c.Backends {
 		switch {
-		case !b.Enabled || !slices.Contains(backends, b.ID) || b.Access == sdk.AccessNone || b.ReadPaths != nil:
+		case !b.Enabled || backends != nil && !slices.Contains(backends, b.ID) || b.Access == sdk.AccessNone || b.ReadPaths != nil:
+		case slices.Contains(b.Approve, ApproveExec):
 		case b.Access == sdk.AccessWrite && b.WritePaths == nil:
 			return sdk.AccessWrite
 		default:

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/bulkhead-run/bulkhead/host/internal/config"
 	"github.com/bulkhead-run/bulkhead/host/internal/datadir"
 	"github.com/bulkhead-run/bulkhead/host/internal/tree"
 	"github.com/bulkhead-run/bulkhead/host/internal/units"
@@ -29,6 +30,26 @@ func (h *Held) View(exclude tree.Exclude) (*tree.View, error) {
 		exclude = withoutScratch(exclude)
 	}
 	return openView(mount, exclude)
+}
+
+// SeenBy opens the workspace as a backend's guests see it or, for nil, as View does. The caller closes it.
+func (h *Held) SeenBy(backend *config.Backend) (*confined.FS, error) {
+	if backend == nil {
+		view, err := h.View(nil)
+		if err != nil {
+			return nil, err
+		}
+		return view.Files, nil
+	}
+	plan, err := h.storage.Guard.Plan(h.Workspace, backend)
+	if err != nil {
+		return nil, err
+	}
+	files, err := confined.Open(plan.Mounts)
+	if err != nil {
+		return nil, err
+	}
+	return files.At(sdk.WorkspaceDir), nil
 }
 
 func withoutScratch(exclude tree.Exclude) tree.Exclude {

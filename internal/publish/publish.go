@@ -1,4 +1,5 @@
-package main
+// Package publish serves a guest's ports on this machine's loopback.
+package publish
 
 import (
 	"context"
@@ -11,12 +12,12 @@ import (
 	"github.com/bulkhead-run/bulkhead/host"
 )
 
-// published maps a listener on this machine's loopback to a port in the sandbox.
-type published map[net.Listener]int
+// Ports maps a listener on this machine's loopback to a port in the sandbox.
+type Ports map[net.Listener]int
 
-// listen takes the local ports before anything runs, so that one in use refuses the exec.
-func listen(specs []string) (published, error) {
-	ports := published{}
+// Listen takes the local ports before anything runs, so that one in use refuses the exec. A spec is [LOCAL:]PORT.
+func Listen(specs []string) (Ports, error) {
+	ports := Ports{}
 	for _, spec := range specs {
 		local, guest, both := strings.Cut(spec, ":")
 		if !both {
@@ -25,12 +26,12 @@ func listen(specs []string) (published, error) {
 		_, localErr := strconv.ParseUint(local, 10, 16)
 		port, err := strconv.ParseUint(guest, 10, 16)
 		if localErr != nil || err != nil || port == 0 {
-			ports.close()
+			ports.Close()
 			return nil, fmt.Errorf("can't publish %q; write a port such as 3000, or 8080:3000 to serve it on another", spec)
 		}
 		listener, err := net.Listen("tcp", "127.0.0.1:"+local)
 		if err != nil {
-			ports.close()
+			ports.Close()
 			return nil, fmt.Errorf("can't publish port %d: %w; choose another with --publish LOCAL:%d", port, err, port)
 		}
 		ports[listener] = int(port)
@@ -38,13 +39,15 @@ func listen(specs []string) (published, error) {
 	return ports, nil
 }
 
-func (p published) close() {
+// Close stops listening.
+func (p Ports) Close() {
 	for listener := range p {
 		_ = listener.Close()
 	}
 }
 
-func (p published) serve(ctx context.Context, execution *host.Execution) {
+// Serve relays connections to the exec until Close. It tells say where each port is, and of each dial that fails.
+func (p Ports) Serve(ctx context.Context, execution *host.Execution, say func(string)) {
 	for listener, port := range p {
 		say(fmt.Sprintf("the guest's port %d is at http://%s", port, listener.Addr()))
 		go func() {
@@ -53,13 +56,13 @@ func (p published) serve(ctx context.Context, execution *host.Execution) {
 				if err != nil {
 					return
 				}
-				go relay(ctx, conn.(*net.TCPConn), execution, port)
+				go relay(ctx, conn.(*net.TCPConn), execution, port, say)
 			}
 		}()
 	}
 }
 
-func relay(ctx context.Context, outside *net.TCPConn, execution *host.Execution, port int) {
+func relay(ctx context.Context, outside *net.TCPConn, execution *host.Execution, port int, say func(string)) {
 	defer outside.Close()
 	inside, err := execution.Dial(ctx, port)
 	if err != nil {
