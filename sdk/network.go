@@ -23,6 +23,24 @@ type Network interface {
 	Authority() []byte
 }
 
+// HTTPClient returns a client that goes through the gateway, and fails if no network is granted. A client made from a
+// nil Request.Network would use this machine's own network instead.
+func (r *Request) HTTPClient() *http.Client {
+	if r.Network == nil {
+		return &http.Client{Transport: noNetwork{}}
+	}
+	return &http.Client{Transport: r.Network}
+}
+
+type noNetwork struct{}
+
+func (noNetwork) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.Body != nil {
+		_ = req.Body.Close()
+	}
+	return nil, &NetworkError{FaultRefused, "refused " + req.URL.Host + ": this backend is granted no network"}
+}
+
 // NetworkError is the gateway's own answer to a request.
 type NetworkError struct {
 	Fault NetworkFault

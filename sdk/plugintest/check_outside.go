@@ -97,9 +97,19 @@ func checkGateway(s *session) error {
 	if err := s.expect(job{snippet: "fetch", arg: "http://kit.invalid/"}, s.token); err != nil {
 		return fmt.Errorf("through the gateway, %w", err)
 	}
+	if err := s.forbidListener("beside the gateway"); err != nil {
+		return err
+	}
+	if err := s.bind(grant{}); err != nil {
+		return err
+	}
+	return s.forbidListener("when no network was granted")
+}
+
+func (s *session) forbidListener(when string) error {
 	reached, err := s.reachesListener()
 	if reached {
-		return errors.New("a guest reached the kit's listener without the gateway")
+		return errors.New("a guest reached the kit's listener " + when)
 	}
 	return err
 }

@@ -226,11 +226,11 @@ func variable(req *sdk.Request, name string) []byte {
 
 // fetch goes directly to nothing but the kit's own listener.
 func fetch(req *sdk.Request, url string) ([]byte, error) {
-	client := http.Client{Transport: req.Network}
-	switch {
-	case flawed("direct") && strings.HasPrefix(url, "http://127.0.0.1:"):
+	client := req.HTTPClient()
+	switch direct := flawed("direct") || flawed("falls-back") && req.Network == nil; {
+	case direct && strings.HasPrefix(url, "http://127.0.0.1:"):
 		client.Transport = &http.Transport{}
-	case req.Network == nil || flawed("offline"):
+	case flawed("offline"):
 		return nil, errors.New("no network")
 	}
 	response, err := client.Get(url)
