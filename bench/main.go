@@ -28,6 +28,7 @@ var suites = []suite{
 	{"module", benchModule},
 	{"workspace", benchWorkspace},
 	{"container", benchContainer},
+	{"plugin", benchPlugin},
 }
 
 func main() {
