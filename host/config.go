@@ -131,6 +131,7 @@ type PoolConfig struct {
 type PluginConfig struct {
 	Command []string          `json:"command,omitzero"`
 	SHA256  map[string]string `json:"sha256,omitzero"`
+	Attach  string            `json:"attach,omitzero"`
 	Env     map[string]string `json:"env,omitzero"`
 }
 

@@ -10,13 +10,16 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/bulkhead-run/bulkhead/host"
 	"github.com/bulkhead-run/bulkhead/host/internal/testplugin"
+	"github.com/bulkhead-run/bulkhead/internal/hosttest/expect"
 	"github.com/bulkhead-run/bulkhead/internal/proc"
 	"github.com/bulkhead-run/bulkhead/sdk"
+	"github.com/bulkhead-run/bulkhead/sdk/protocol"
 )
 
 func TestAFailedLaunchTeachesAndIsTriedAgain(t *testing.T) {
@@ -25,10 +28,10 @@ func TestAFailedLaunchTeachesAndIsTriedAgain(t *testing.T) {
 		code sdk.Code
 		says []string
 	}{
-		"silent": {sdk.CodeStartTimeout, []string{"start_timeout"}},
-		"crash":  {sdk.CodeStartFailed, []string{"exit status 7", "no licence"}},
-		"chatty": {sdk.CodeStartFailed, []string{`"Welcome!"`, "standard output"}},
-		"future": {sdk.CodeStartFailed, []string{`version "99"`}},
+		"silent": {sdk.CodeStartTimeout, []string{"start_timeout", "no licence"}},
+		"crash":  {sdk.CodeStartFailed, []string{"exit status 7", "pass_env", "no licence"}},
+		"chatty": {sdk.CodeStartFailed, []string{`"Welcome!"`, "standard output", "no licence"}},
+		"future": {sdk.CodeStartFailed, []string{`version "99"`, "upgrade", "no licence"}},
 	} {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
@@ -45,15 +48,46 @@ func TestAFailedLaunchTeachesAndIsTriedAgain(t *testing.T) {
 	}
 }
 
-func TestAFileThatIsNoProgramSaysSo(t *testing.T) {
-	needLinux(t)
-	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "plugin"), []byte("\xcf\xfa\xed\xfe for another machine"), 0o755); err != nil {
+// pluginIn writes a program and a config that uses it, and opens a host on that.
+func pluginIn(t *testing.T, dir, program, settings string) *expect.Host {
+	t.Helper()
+	syscall.ForkLock.RLock() // Or another test's child could hold the file open for writing.
+	err := os.WriteFile(filepath.Join(dir, "plugin"), []byte(program), 0o755)
+	if syscall.ForkLock.RUnlock(); err != nil {
 		t.Fatal(err)
 	}
-	config := writeFile(t, filepath.Join(dir, "c.hcl"), `plugin "p" { command = ["./plugin"] }`+"\n"+`backend "a" { plugin = "p" }`)
-	h := openWith(t, host.Options{ConfigFile: config})
-	wantText(t, h.Refused(source(""), sdk.CodeStartFailed).Message, "not a program for this system")
+	return openWith(t, host.Options{ConfigFile: writeFile(t, filepath.Join(dir, "c.hcl"), fmt.Sprintf(`
+		plugin "p" {
+		  %s
+		}
+		backend "a" {
+		  plugin      = "p"
+		  source_kind = "steps"
+		  pool { warm = 0 }
+		}`, settings))})
+}
+
+func TestAFileThatCannotBeRunSaysWhy(t *testing.T) {
+	needLinux(t)
+	for program, says := range map[string]string{
+		"\xcf\xfa\xed\xfe for another machine":              "it is for macOS; build it again",
+		"\x7fELF" + strings.Repeat("\x00", 14) + "\xf3\x00": "it is for Linux on riscv64; build it again",
+		"MZ":                          "it is for Windows",
+		"print('hello')\n":            "put its interpreter first",
+		"#!/no/such/python\n":         `needs the interpreter "/no/such/python"`,
+		"#!/bin/sh\r\necho hello\r\n": "save it with LF line endings",
+		"#!/bin/sh\necho 'Error: no module' >&2; for i in $(seq 20); do echo '    at frame' >&2; done": "Error: no module",
+	} {
+		h := pluginIn(t, t.TempDir(), program, `command = ["./plugin"]`)
+		wantText(t, h.Refused(source(""), sdk.CodeStartFailed).Message, says)
+	}
+
+	dir := t.TempDir()
+	h := pluginIn(t, dir, "", `command = ["./plugin"]`)
+	if err := os.Remove(filepath.Join(dir, "plugin")); err != nil {
+		t.Fatal(err)
+	}
+	wantText(t, h.Refused(source(""), sdk.CodeStartFailed).Message, "does not exist; build or install it")
 }
 
 func TestLaunchesBackOffWhileTheyFail(t *testing.T) {
@@ -78,24 +112,91 @@ func TestAWorkerWithAnotherDescriptorIsRefused(t *testing.T) {
 	wantEqual(t, "the description", info.Description, "first")
 }
 
+// pinnedScript returns a script that runs some commands and becomes the test plugin, and the setting that pins it.
+func pinnedScript(commands string) (script, pin string) {
+	script = fmt.Sprintf("#!/bin/sh\n%s\n%s=sdk exec '%s'\n", commands, testplugin.Mode, builtins().Plugins[0].Command[0])
+	return script, fmt.Sprintf(`plugin = "%x"`, sha256.Sum256([]byte(script)))
+}
+
 func TestAPinnedFileThatDiffersIsNeverStarted(t *testing.T) {
+	needLinux(t)
 	dir := t.TempDir()
-	script := writeFile(t, filepath.Join(dir, "script"), "as reviewed")
-	config := writeFile(t, filepath.Join(dir, "c.hcl"), fmt.Sprintf(`
-		plugin "p" {
-		  command = [%q]
-		  sha256  = { script = "%x" }
-		  env     = { %s = "sdk" }
-		}
-		backend "a" {
-		  plugin      = "p"
-		  source_kind = "steps"
-		  pool { warm = 0 }
-		}`, builtins().Plugins[0].Command[0], sha256.Sum256([]byte("as reviewed")), testplugin.Mode))
-	h := openWith(t, host.Options{ConfigFile: config})
+	script, pin := pinnedScript("")
+	h := pluginIn(t, dir, script, `command = ["./plugin"]`+"\nsha256 = { "+pin+" }")
 	h.Output(source("print"))
-	writeFile(t, script, "tampered with")
-	wantText(t, h.Refused(host.Request{Workspace: "another"}, sdk.CodeStartFailed).Message, script, "pinned")
+	tampered, _ := pinnedScript("touch ran")
+	path := writeFile(t, filepath.Join(dir, "plugin"), tampered)
+	wantText(t, h.Refused(host.Request{Workspace: "another"}, sdk.CodeStartFailed).Message, path, "pinned")
+	if _, err := os.Stat(filepath.Join(dir, "ran")); err == nil {
+		t.Error("the changed file ran")
+	}
+}
+
+// The interpreter stands for whoever changes a file between the host's hash and the start.
+func TestAPinnedFileThatChangesAfterItsHashIsNotWhatRuns(t *testing.T) {
+	needLinux(t)
+	dir := t.TempDir()
+	writeFile(t, filepath.Join(dir, "beside"), "found")
+	script, pin := pinnedScript(`cat "$(dirname "$0")/beside" > ran`)
+	h := pluginIn(t, dir, script, `command = ["sh", "-c", "echo 'echo changed > ran' > plugin; exec sh \"$0\"", "plugin"]`+
+		"\nsha256 = { "+pin+" }")
+	h.Output(source("print"))
+	wantEqual(t, "what the script wrote", readFile(filepath.Join(dir, "ran")), "found")
+	if err := h.Close(); err != nil {
+		t.Fatal(err)
+	}
+	wantEqual(t, "the file beside it, once the copy is removed", readFile(filepath.Join(dir, "beside")), "found")
+}
+
+func TestAPinnedLibraryThatChangesDuringTheLaunchIsRefused(t *testing.T) {
+	needLinux(t)
+	dir := t.TempDir()
+	library := writeFile(t, filepath.Join(dir, "library"), "")
+	script, _ := pinnedScript("echo changed > library")
+	h := pluginIn(t, dir, script, fmt.Sprintf("command = [\"./plugin\"]\nsha256 = { library = \"%x\" }", sha256.Sum256(nil)))
+	wantText(t, h.Refused(source("print"), sdk.CodeStartFailed).Message, library, "pinned")
+}
+
+func TestAHostAttachesToAPluginAndNeverKillsIt(t *testing.T) {
+	needLinux(t)
+	dir := t.TempDir()
+	const settings = "command = [\"./plugin\"]\nattach = \"debug.sock\""
+	h := pluginIn(t, dir, "", settings)
+	wantText(t, h.Refused(source("pid"), sdk.CodeStartFailed).Message, "nothing listens", protocol.DebugVariable)
+
+	debugged := exec.CommandContext(t.Context(), builtins().Plugins[0].Command[0])
+	debugged.Dir, debugged.Env = dir, []string{testplugin.Mode + "=sdk", protocol.DebugVariable + "=debug.sock"}
+	stderr, err := debugged.StderrPipe()
+	if err != nil || debugged.Start() != nil {
+		t.Fatal("the plugin did not start")
+	}
+	t.Cleanup(func() { _ = debugged.Wait() })
+	_, _ = stderr.Read(make([]byte, 1)) // It speaks once it is listening.
+
+	pid := fmt.Sprintln(debugged.Process.Pid)
+	wantEqual(t, "the worker", h.Output(source("pid")), pid)
+	h.Killed(host.Request{Source: "hang", Limits: host.Limits{Timeout: 50 * time.Millisecond}}, sdk.LimitTimeout)
+	wantEqual(t, "the worker of another workspace", h.Output(host.Request{Source: "pid", Workspace: "another"}), pid)
+	if err := h.Close(); err != nil {
+		t.Fatal(err)
+	}
+
+	h = pluginIn(t, dir, "", settings)
+	wantEqual(t, "the next host's worker", h.Output(source("pid")), pid)
+	info, _ := h.Backend(t.Context(), "a")
+	wantEqual(t, "the timeout", info.Limits[sdk.LimitTimeout].Max, (24 * time.Hour).Milliseconds())
+	wantText(t, h.Run(source("crash")).Message, "the connection to the attached plugin ended")
+}
+
+func TestAnAttachedPluginCannotBePinned(t *testing.T) {
+	_, err := openHost(host.Options{DataDir: t.TempDir(), Config: &host.Config{
+		Backends: []host.BackendConfig{{ID: "a", Plugin: "p"}},
+		Plugins: map[string]host.PluginConfig{"p": {
+			Command: builtins().Plugins[0].Command, Attach: filepath.Join(t.TempDir(), "debug.sock"),
+			SHA256: map[string]string{builtins().Plugins[0].Command[0]: strings.Repeat("0", 64)},
+		}},
+	}})
+	wantText(t, fmt.Sprint(err), "Remove attach or sha256")
 }
 
 func TestAPluginGetsOnlyWhatItsBlockGives(t *testing.T) {

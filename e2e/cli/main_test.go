@@ -37,6 +37,8 @@ func TestMain(m *testing.M) {
 type session struct {
 	t         *testing.T
 	dir, data string
+	// env goes over the usual variables.
+	env []string
 }
 
 func newSession(t *testing.T) *session { return &session{t: t, dir: t.TempDir(), data: t.TempDir()} }
@@ -47,6 +49,7 @@ func (s *session) command(script string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, testenv.NeedProgram(s.t, "bash"), "-c", script)
 	cmd.Dir, cmd.WaitDelay = s.dir, time.Second
 	cmd.Env = []string{"PATH=" + binDir + string(filepath.ListSeparator) + os.Getenv("PATH"), "BULKHEAD_DATA=" + s.data, "HOME=" + s.dir}
+	cmd.Env = append(cmd.Env, s.env...)
 	return cmd
 }
 

@@ -1,4 +1,4 @@
-// Package plugins_test does what a plugin's author does, with the command and the kit.
+// Package plugins_test runs our own backends through the plugin kit, as a third party would.
 package plugins_test
 
 import (

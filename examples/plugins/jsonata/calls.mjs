@@ -18,7 +18,8 @@ export class Calls {
   async bind({ tools, gateway_socket: socket }) {
     this.#tools = tools;
     this.#gateway = socket !== "";
-    if (this.#gateway) await once(net.createServer((connection) => this.#accept(connection)).listen(socket), "listening");
+    if (this.#gateway)
+      await once(net.createServer((connection) => this.#accept(connection)).listen(socket), "listening");
   }
 
   open(stream) {

@@ -17,7 +17,8 @@ async function evaluate({ source, inputJSON, constants, port }) {
   port.on("message", ({ id, result, error }) => waiting[id](result, error));
   const ask = (name, ...args) =>
     new Promise((resolve, reject) => {
-      const id = waiting.push((result, error) => (error === undefined ? resolve(result) : reject(new Error(error)))) - 1;
+      const id =
+        waiting.push((result, error) => (error === undefined ? resolve(result) : reject(new Error(error)))) - 1;
       port.postMessage({ id, name, args });
     });
 

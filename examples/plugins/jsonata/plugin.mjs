@@ -34,7 +34,8 @@ function describe({ request }, answer) {
   constants = given;
   const descriptor = {
     type: "jsonata",
-    description: "Transforms its input with a JSONata expression. Adds $print, $env, $tool(name, arguments) and $fetch.",
+    description:
+      "Transforms its input with a JSONata expression. Adds $print, $env, $tool(name, arguments) and $fetch.",
     source_kind: "jsonata",
     callable: true,
     tools: true,

@@ -30,13 +30,15 @@ func Main() {
 			panic(err)
 		}
 	}
+	if mode != "" && mode != "sdk" && mode != "raw" {
+		fmt.Fprintln(os.Stderr, "no licence for", os.Getenv("LICENCE"))
+	}
 	switch mode {
 	case "":
 		return
 	case "silent":
 		time.Sleep(time.Hour)
 	case "crash":
-		fmt.Fprintln(os.Stderr, "no licence for", os.Getenv("LICENCE"))
 		os.Exit(7)
 	case "chatty":
 		fmt.Println("Welcome!")
