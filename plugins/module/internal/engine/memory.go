@@ -56,6 +56,9 @@ func (vm *VM) account(state, block uintptr) uintptr {
 	return block
 }
 
+// Collect frees cycles now, and queues the callbacks of finalization registries.
+func (vm *VM) Collect() { lib.XJS_RunGC(vm.tls, vm.rt) }
+
 // Used returns how many bytes the engine holds.
 func (vm *VM) Used() int64 { return int64(vm.heap.state.used) }
 

@@ -45,6 +45,20 @@ func (p pieces) join(vm *engine.VM) engine.Value {
 type crowd struct {
 	mu      sync.Mutex
 	members map[*download]struct{}
+	// stalled counts the members that wait for the guest to read, and joined the new ones since the last collection.
+	stalled, joined int
+}
+
+// wantsCollection reports whether it is time to look for responses that the guest has dropped unread. They hold little
+// of the engine's memory, so it would not look by itself.
+func (c *crowd) wantsCollection() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.joined++; c.joined < crowded/4 || c.stalled < crowded/4 {
+		return false
+	}
+	c.joined = 0
+	return true
 }
 
 // download reads a response's body a little ahead of the guest.
@@ -94,11 +108,13 @@ func (d *download) add(piece []byte) bool {
 	d.crowd.mu.Lock()
 	defer d.crowd.mu.Unlock()
 	if len(piece) > 0 {
-		d.ready, d.held = append(d.ready, piece), d.held+len(piece)
+		d.ready, d.held = append(d.ready, piece), d.held+cap(piece)
 		d.changed.Broadcast()
 	}
 	for d.held >= readAhead && len(d.crowd.members) <= crowded && d.err == nil {
+		d.crowd.stalled++
 		d.changed.Wait()
+		d.crowd.stalled--
 	}
 	return d.err == nil
 }

@@ -45,6 +45,8 @@ func (h *Host) request(a engine.Args) (any, error) {
 	}
 	if h.exchanges == nil {
 		h.exchanges = &crowd{}
+	} else if h.exchanges.wantsCollection() {
+		h.vm.Collect()
 	}
 	ctx, cancel := context.WithCancel(h.taskContext())
 	x := &exchange{cancel: cancel}

@@ -23,7 +23,7 @@ import (
 // Commands returns the family.
 func Commands() []command.Command {
 	return []command.Command{
-		base64Command, hexdump, od, xxd,
+		base64Command, cksum, hexdump, od, xxd,
 		checksum("md5sum", "MD5", md5.New), checksum("sha1sum", "SHA1", sha1.New),
 		checksum("sha256sum", "SHA256", sha256.New), checksum("sha512sum", "SHA512", sha512.New),
 	}

@@ -204,3 +204,9 @@ func TestXxd(t *testing.T) {
 		},
 	})
 }
+
+func TestCksum(t *testing.T) {
+	shelltest.Run(t, []shelltest.Case{
+		{Name: "sums", Script: `cksum; seq 100000 > n; : > e; cksum n e`, Stdin: "123456789", Stdout: "930766865 9\n2052179976 588895 n\n4294967295 0 e\n"},
+	})
+}

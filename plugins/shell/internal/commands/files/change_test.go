@@ -231,3 +231,9 @@ func TestSplit(t *testing.T) {
 		},
 	})
 }
+
+func TestSync(t *testing.T) {
+	shelltest.Run(t, []shelltest.Case{
+		{Name: "files", Script: `: > f; sync f . none`, Stderr: "sync: error opening 'none': No such file or directory\n", Status: 1},
+	})
+}

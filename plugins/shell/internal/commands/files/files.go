@@ -15,7 +15,7 @@ import (
 func Commands() []command.Command {
 	return []command.Command{
 		basename, chmod, cp, dd, dirname, du, file, install, ln, ls, mkdir, mktemp, mv, readlink, realpath, rm, rmdir,
-		split, stat, tee, touch, tree, truncate,
+		split, stat, syncCommand, tee, touch, tree, truncate,
 	}
 }
 

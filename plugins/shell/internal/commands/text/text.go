@@ -13,8 +13,8 @@ import (
 // Commands returns the family.
 func Commands() []command.Command {
 	return []command.Command{
-		cat, column, comm, cut, expand, fold, head, iconv, join, nl, paste, rev, seq, shuf, sort, stringsCommand,
-		tac, tail, tr, unexpand, uniq, wc,
+		cat, column, comm, cut, expand, fold, head, iconv, join, nl, numfmtCommand, paste, rev, seq, shuf, sort,
+		stringsCommand, tac, tail, tr, tsort, unexpand, uniq, wc,
 	}
 }
 
