@@ -61,7 +61,7 @@ func (c *Client) Start(ctx context.Context, req host.Request) (*host.Execution, 
 		return nil, err
 	}
 	return host.Follow(req, host.Remote{
-		ID: e.message.Id, Repeated: e.started.GetRepeated(), Cancel: func() { go e.cancel("") },
+		ID: e.message.Id, Repeated: e.follower, Cancel: func() { go e.cancel("") },
 		Dial: func(ctx context.Context, port int) (sdk.Conn, error) { return c.Dial(ctx, "", e.message.Id, port) },
 		Wait: func(stdout, stderr io.Writer) *host.Result {
 			defer leave()
@@ -92,16 +92,20 @@ type execution struct {
 	stream *connect.ServerStreamForClient[api.Event]
 	// hangUp must come before the stream's Close, which would otherwise wait for the server.
 	hangUp func()
-	offset int64
-	gap    bool
-	asked  map[string]bool
+	// sent counts the times that the request has been.
+	sent    int
+	started bool
+	offset  int64
+	gap     bool
+	asked   map[string]bool
 	// wanted holds the latest offset of standard input that the guest is waiting at.
 	wanted  chan int64
 	feeding sync.Once
 
 	cancelling sync.Once
 	mu         sync.Mutex
-	started    *api.Started
+	// follower is set if another request with the id is the one that runs.
+	follower bool
 	// reason is why this end cancelled the exec, if that was not the caller's wish.
 	reason string
 }
@@ -122,7 +126,7 @@ func (e *execution) await(caller context.Context) error {
 		if started := event.GetStarted(); started != nil {
 			e.mu.Lock()
 			defer e.mu.Unlock()
-			e.started = started
+			e.started, e.follower = true, started.Repeated && e.sent == 1
 			go e.renew(time.Duration(started.LeaseMs) * time.Millisecond)
 			return nil
 		}
@@ -151,7 +155,7 @@ func (e *execution) follow(stdout, stderr io.Writer, err error) *host.Result {
 	}
 	result := &host.Result{ID: e.message.Id, Status: host.Lost, Message: fmt.Sprintf(
 		"lost: %s; the guest may have run, and 'bulkhead execs show %s' will say how it ended", err, e.message.Id)}
-	if e.started.GetRepeated() && e.ctx.Err() != nil {
+	if e.follower && e.ctx.Err() != nil {
 		result.Status, result.Message = host.Running, "stopped following the first run of this id, which goes on"
 	}
 	return result
@@ -201,7 +205,8 @@ func (e *execution) next() (event *api.Event, err error) {
 func (e *execution) openStream() (err error) {
 	var ctx context.Context
 	ctx, e.hangUp = context.WithCancel(e.ctx)
-	if e.started == nil {
+	if !e.started {
+		e.sent++
 		e.stream, err = e.client.api.Stream(ctx, e.message)
 	} else {
 		e.stream, err = e.client.api.Attach(ctx, &api.AttachRequest{Id: e.message.Id, Offset: e.offset, SkipPruned: true})
@@ -220,9 +225,9 @@ func (e *execution) closeStream() {
 // interrupt is the end of the caller's context, or of the client. A repeated request only stops following the first.
 func (e *execution) interrupt() {
 	e.mu.Lock()
-	repeated := e.started.GetRepeated()
+	follower := e.follower
 	e.mu.Unlock()
-	if repeated {
+	if follower {
 		e.end()
 	} else {
 		e.cancel("")

@@ -32,7 +32,7 @@ func (e *execution) notice(event *api.Event) {
 			go e.approve(wire.HostApproval(event.Approval))
 		}
 	case *api.Event_InputWanted:
-		if e.request.Stdin == nil || e.started.GetRepeated() && e.request.ID != "" {
+		if e.request.Stdin == nil || e.follower {
 			return // The input is somebody else's to write.
 		}
 		e.feeding.Do(func() { go e.feed() })

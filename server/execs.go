@@ -79,7 +79,7 @@ func textOrBytes(text string, exact []byte) ([]byte, error) {
 	return append(exact, text...), nil
 }
 
-// newJob returns the job for a message, which the caller must release.
+// newJob returns the job for a message.
 func (s *service) newJob(ctx context.Context, m *api.ExecRequest) (*job, host.Request, error) {
 	req, lease, err := s.request(m)
 	if err != nil {
@@ -127,15 +127,14 @@ func (s *service) execWithID(ctx context.Context, m *api.ExecRequest) (*host.Res
 	if err != nil {
 		return nil, err
 	}
-	defer j.release()
 	if err := s.jobs.start(ctx, j, req); err != nil {
-		j.end()
 		return nil, err
 	}
 	if j.execution.Repeated() {
 		defer j.end()
 		if first := s.jobs.find(ctx, req.ID); first != nil {
 			first.hold()
+			first.leaveDirect()
 			defer first.release()
 			first.advance(1 << 62) // This reply has only a head and a tail.
 		}
@@ -153,10 +152,8 @@ func (s *service) Start(ctx context.Context, m *api.ExecRequest) (*api.Started, 
 	if err != nil {
 		return nil, err
 	}
-	defer j.release()
 	req.Stdout, req.Stderr = io.Discard, io.Discard // The journal has it.
 	if err := s.jobs.start(ctx, j, req); err != nil {
-		j.end()
 		return nil, err
 	}
 	started := j.started()

@@ -49,13 +49,14 @@ type notice struct {
 	over   <-chan struct{}
 }
 
-// newJob returns a job that the call holds. It keeps the call's values, such as its trace.
+// newJob returns a job that the call holds until it ends. It keeps the call's values, such as its trace.
 func newJob(call context.Context, lease time.Duration) *job {
 	j := &job{
 		scope: scopeOf(call), lease: lease, holders: 1, leaveDirect: func() {},
 		begun: make(chan struct{}), changed: make(chan struct{}), advanced: make(chan struct{}),
 	}
 	j.ctx, j.cancel = context.WithCancelCause(context.WithoutCancel(call))
+	context.AfterFunc(call, j.release)
 	return j
 }
 
@@ -102,16 +103,16 @@ func (n notice) isOver() bool {
 }
 
 // news returns the notices after the one numbered seen, which it advances.
-func (j *job) news(seen *int) (events []*api.Event, changed <-chan struct{}) {
+func (j *job) news(seen *int) (fresh []notice, changed <-chan struct{}) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for _, n := range j.notices {
 		if n.number > *seen && !n.isOver() {
-			events = append(events, n.event)
+			fresh = append(fresh, n)
 		}
 	}
 	*seen = j.noticed
-	return events, j.changed
+	return fresh, j.changed
 }
 
 // wire has the request tell the job what a caller should hear of.
@@ -150,84 +151,4 @@ func (j *job) pace(printed int64) {
 			return
 		}
 	}
-}
-
-// jobs finds the jobs that have not ended.
-type jobs struct {
-	mu     sync.Mutex
-	byName map[jobName]*job
-}
-
-// jobName goes by the scope and not by its name, which a later token may have too.
-type jobName struct {
-	scope *host.Scope
-	id    string
-}
-
-func (js *jobs) find(call context.Context, id string) *job {
-	js.mu.Lock()
-	defer js.mu.Unlock()
-	return js.byName[jobName{scopeOf(call), id}]
-}
-
-// add returns the job that has the id: this one, unless another had it.
-func (js *jobs) add(j *job, id string) *job {
-	js.mu.Lock()
-	defer js.mu.Unlock()
-	name := jobName{j.scope, id}
-	if js.byName[name] == nil {
-		js.byName[name] = j
-	}
-	return js.byName[name]
-}
-
-func (js *jobs) remove(j *job, id string) {
-	js.mu.Lock()
-	defer js.mu.Unlock()
-	if name := (jobName{j.scope, id}); js.byName[name] == j {
-		delete(js.byName, name)
-	}
-}
-
-// start starts the job's exec. Until the guest has started, a call that drops takes its request with it.
-//
-// The job of a repeated request only follows the first, and nobody finds it.
-func (js *jobs) start(call context.Context, j *job, req host.Request) (err error) {
-	stop := context.AfterFunc(call, func() { j.cancel(nil) })
-	if err = js.awaitTurn(j, req.ID); err == nil {
-		j.wire(&req)
-		j.execution, err = j.scope.Start(j.ctx, req)
-	}
-	stop()
-	defer close(j.begun)
-	if err != nil || j.execution.Repeated() {
-		js.remove(j, req.ID)
-		return err
-	}
-	js.add(j, j.execution.ID())
-	go func() {
-		<-j.execution.Done()
-		js.remove(j, j.execution.ID())
-		j.end()
-	}()
-	return nil
-}
-
-// awaitTurn has requests with one id begin one after another, so that the job that is found is the one that runs.
-func (js *jobs) awaitTurn(j *job, id string) error {
-	for id != "" {
-		first := js.add(j, id)
-		if first == j {
-			break
-		}
-		select {
-		case <-first.begun:
-		case <-j.ctx.Done():
-			return j.ctx.Err()
-		}
-		if first.execution != nil && !first.execution.Repeated() {
-			break
-		}
-	}
-	return nil
 }

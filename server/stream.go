@@ -60,7 +60,6 @@ func (d *direct) run(call context.Context, js *jobs, req host.Request) {
 	req.Stdout, req.Stderr = writers(d.write)
 	j := d.job
 	if d.refusal = js.start(call, j, req); d.refusal != nil {
-		j.end()
 		return
 	}
 	d.events <- &api.Event{Event: &api.Event_Started{Started: j.started()}}
@@ -118,10 +117,10 @@ func (a *attachment) relay(ctx context.Context, events <-chan *api.Event) error 
 	for {
 		var changed <-chan struct{}
 		if a.job != nil {
-			var notices []*api.Event
+			var notices []notice
 			notices, changed = a.job.news(&a.seen)
-			for _, notice := range notices {
-				if err := a.sendNotice(notice, events); err != nil {
+			for _, n := range notices {
+				if err := a.sendNotice(n.event, events); err != nil {
 					return err
 				}
 			}
@@ -176,7 +175,6 @@ func (s *service) Stream(ctx context.Context, m *api.ExecRequest, stream *connec
 	if err != nil {
 		return err
 	}
-	defer j.release()
 	d := newDirect(j)
 	defer j.leaveDirect()
 	go d.run(ctx, &s.jobs, req)

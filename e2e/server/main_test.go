@@ -188,7 +188,9 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-func in(workspace, source string) host.Request { return host.Request{Workspace: workspace, Source: source} }
+func in(workspace, source string) host.Request {
+	return host.Request{Workspace: workspace, Source: source}
+}
 
 func run(t *testing.T, h host.API, req host.Request) *host.Result {
 	t.Helper()
