@@ -111,3 +111,20 @@ backend "container" {
 #     max_output = "32MiB" # for one exec: the end of its output is what is kept
 #   }
 # }
+
+# For bulkhead serve. With no token block, it makes a token in the data directory. docs/operations.md has the rest.
+# token "ci" {
+#   secret         = env("CI_TOKEN")
+#   workspaces     = ["ci-*"]
+#   backends       = ["shell", "js"] # optional, as are the caps
+#   max_workers    = 4
+#   max_workspaces = 100
+# }
+#
+# server {
+#   tls_cert      = "cert.pem" # an address beyond loopback needs these two, or behind_proxy = true
+#   tls_key       = "key.pem"
+#   max_memory    = "8GiB"     # for the limits of all running execs; three quarters of the machine's unless set
+#   lease         = "60s"
+#   drain_timeout = "30s"
+# }

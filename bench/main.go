@@ -28,6 +28,7 @@ var suites = []suite{
 	{"module", benchModule},
 	{"workspace", benchWorkspace},
 	{"container", benchContainer},
+	{"serve", benchServe},
 	{"plugin", benchPlugin},
 }
 

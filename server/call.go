@@ -40,10 +40,13 @@ type load struct{ calls, bytes atomic.Int64 }
 // call is a request's body, and keeps the request within its token's share and cuts it off if it stalls.
 type call struct {
 	io.ReadCloser
+	scope            *host.Scope
 	kind             bodyKind
 	load             *load
 	held             atomic.Int64
 	reading, writing stallWatch
+	// more says that another message follows at once, so that this one need not be flushed.
+	more bool
 }
 
 func tooMuch(format string, args ...any) error {
@@ -75,7 +78,7 @@ func (s *Server) beginCall(w http.ResponseWriter, r *http.Request, scope *host.S
 	}
 	control := http.NewResponseController(w)
 	return &call{
-		ReadCloser: r.Body, kind: kind, load: l,
+		ReadCloser: r.Body, scope: scope, kind: kind, load: l,
 		reading: stallWatch{limit: stall, setDeadline: control.SetReadDeadline},
 		writing: stallWatch{limit: stall, setDeadline: control.SetWriteDeadline},
 	}, nil
@@ -134,6 +137,9 @@ func (r response) Write(p []byte) (n int, err error) {
 }
 
 func (r response) Flush() {
+	if r.call.more {
+		return
+	}
 	r.call.writing.begin()
 	defer r.call.writing.pause()
 	_ = http.NewResponseController(r.ResponseWriter).Flush() // The next write has the error.

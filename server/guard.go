@@ -20,10 +20,13 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
-type scopeKey struct{}
+type callKey struct{}
 
-// scopeOf returns who is making a call that has passed the guard.
-func scopeOf(ctx context.Context) *host.Scope { return ctx.Value(scopeKey{}).(*host.Scope) }
+// callOf returns the call that has passed the guard.
+func callOf(ctx context.Context) *call { return ctx.Value(callKey{}).(*call) }
+
+// scopeOf returns who is making it.
+func scopeOf(ctx context.Context) *host.Scope { return callOf(ctx).scope }
 
 // guarded lets a request through to handle if it came to the right name, from no stranger's page, with a token that has
 // room for another call.
@@ -51,7 +54,7 @@ func (s *Server) guarded(kind bodyKind, handle http.HandlerFunc) http.Handler {
 		if span.IsRecording() {
 			span.SetAttributes(attribute.String("bulkhead.token", scope.Name()))
 		}
-		ctx, cancel := context.WithCancel(context.WithValue(ctx, scopeKey{}, scope))
+		ctx, cancel := context.WithCancel(context.WithValue(ctx, callKey{}, c))
 		defer cancel()
 		// A removed token's calls last only until they can have told of their execs' end.
 		defer context.AfterFunc(scope.Context(), func() { time.AfterFunc(lastWords, cancel) })()

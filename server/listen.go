@@ -88,7 +88,11 @@ func (s *Server) Serve(ctx context.Context) error {
 	server := &http.Server{
 		Handler: s.routes, ErrorLog: s.httpLog, Protocols: new(http.Protocols),
 		MaxHeaderBytes: maxHeader, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
-		HTTP2: &http.HTTP2Config{SendPingTimeout: pingInterval, MaxConcurrentStreams: maxCalls},
+		HTTP2: &http.HTTP2Config{
+			SendPingTimeout: pingInterval, MaxConcurrentStreams: maxCalls,
+			// By default one upload that has to wait would take the whole window, and stop its connection's other calls.
+			MaxReceiveBufferPerConnection: 4<<20 - 1, MaxReceiveBufferPerStream: 512 << 10,
+		},
 		TLSConfig: &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 			return s.certificate.Load(), nil
 		}},

@@ -104,6 +104,7 @@ func (d *direct) write(stderr bool, data []byte) error {
 // attachment is one stream of an exec's events.
 type attachment struct {
 	stream *connect.ServerStream[api.Event]
+	call   *call
 	// job is nil for an observer, and for an exec that has ended or runs elsewhere.
 	job  *job
 	seen int
@@ -130,7 +131,7 @@ func (a *attachment) relay(ctx context.Context, events <-chan *api.Event) error 
 			if !more {
 				return nil
 			}
-			if err := a.send(event); err != nil {
+			if err := a.send(event, len(events) > 0); err != nil {
 				return err
 			}
 		case <-changed:
@@ -143,7 +144,7 @@ func (a *attachment) relay(ctx context.Context, events <-chan *api.Event) error 
 // sendNotice keeps a request for input behind the start, and every notice ahead of the result.
 func (a *attachment) sendNotice(notice *api.Event, events <-chan *api.Event) error {
 	if _, wantsInput := notice.Event.(*api.Event_InputWanted); wantsInput && !a.started {
-		if err := a.send(<-events); err != nil {
+		if err := a.send(<-events, true); err != nil {
 			return err
 		}
 	}
@@ -153,8 +154,11 @@ func (a *attachment) sendNotice(notice *api.Event, events <-chan *api.Event) err
 	return a.stream.Send(notice)
 }
 
-func (a *attachment) send(event *api.Event) error {
-	if err := a.stream.Send(event); err != nil {
+// send leaves the event in the connection's buffer if more are to follow at once, as the stream's end does a result.
+func (a *attachment) send(event *api.Event, more bool) error {
+	a.call.more = more || event.GetResult() != nil
+	err := a.stream.Send(event)
+	if a.call.more = false; err != nil {
 		return err
 	}
 	switch event := event.Event.(type) {
@@ -179,7 +183,7 @@ func (s *service) Stream(ctx context.Context, m *api.ExecRequest, stream *connec
 	defer j.leaveDirect()
 	go d.run(ctx, &s.jobs, req)
 
-	a := &attachment{stream: stream, job: j}
+	a := &attachment{stream: stream, call: callOf(ctx), job: j}
 	if err := a.relay(ctx, d.events); err != nil || a.ended {
 		return err
 	}
@@ -194,7 +198,7 @@ func (s *service) Stream(ctx context.Context, m *api.ExecRequest, stream *connec
 }
 
 func (s *service) Attach(ctx context.Context, m *api.AttachRequest, stream *connect.ServerStream[api.Event]) error {
-	a := &attachment{stream: stream, offset: m.Offset, started: true}
+	a := &attachment{stream: stream, call: callOf(ctx), offset: m.Offset, started: true}
 	if !m.Observe {
 		a.job = s.jobs.find(ctx, m.Id)
 	}

@@ -29,7 +29,7 @@ func (w *Worker) launch(ctx context.Context, spec Spec, socketRoot string) error
 		SkipHostEnv:      true,
 		StartTimeout:     24 * time.Hour, // ctx is the deadline.
 		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketRoot},
-		Logger:           log,
+		Logger:           libraryLog{log},
 		Stderr:           &p.words,
 		SyncStdout:       log,
 		SyncStderr:       io.MultiWriter(&p.words, log),

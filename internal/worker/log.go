@@ -49,3 +49,11 @@ func (l *pluginLog) Write(p []byte) (int, error) {
 	l.Debug(strings.TrimSpace(string(p)))
 	return len(p), nil
 }
+
+// libraryLog takes go-plugin's own remarks, in which the end of every worker that we killed is a warning. What the plugin
+// says goes through Named.
+type libraryLog struct{ *pluginLog }
+
+func (l libraryLog) Info(message string, args ...any)  { l.Debug(message, args...) }
+func (l libraryLog) Warn(message string, args ...any)  { l.Debug(message, args...) }
+func (l libraryLog) Error(message string, args ...any) { l.Debug(message, args...) }
