@@ -18,6 +18,7 @@ func testRunawaysAreKilledForTheRightLimit(t *testing.T, d Driver) {
 		{"a loop", `while :; do :; done`, cpu, sdk.LimitCPU},
 		{"short children", `while :; do bash -c 'for ((i=0; i<2000; i++)); do :; done'; done`, cpu, sdk.LimitCPU},
 		{"a busy daemon", `(setsid sh -c 'while :; do :; done' &); sleep 200`, cpu, sdk.LimitCPU},
+		{"short orphans", `while :; do (bash -c 'for ((i=0; i<1000; i++)); do :; done' &) | read; done`, cpu, sdk.LimitCPU},
 		{"one hog", `try hog 128; sleep 200`, memory, sdk.LimitMemory},
 		{"many small hogs", `for i in {1..10}; do (setsid try hog 12 &); done; sleep 200`, memory, sdk.LimitMemory},
 		{"a fork bomb", `bomb() { bomb | bomb & }; bomb; sleep 200`, processes, sdk.LimitProcesses},
@@ -36,7 +37,9 @@ func testRunawaysAreKilledForTheRightLimit(t *testing.T, d Driver) {
 		w.Expect(`echo ok`, "ok\n", Limits(runaway.limits))
 		w.Expect(`rm -f big /tmp/big*; `+commands, w.ifShared("try\n"))
 	}
-	w.Expect(echoClient, "ping\n")
+	conn, err := w.Dial(t.Context(), neighbour.ID, 8080)
+	must(t, err)
+	must(t, conn.Close())
 	if neighbour.Stop(); neighbour.Limit != "" {
 		t.Errorf("the neighbour was killed for %s", neighbour.Limit)
 	}

@@ -35,7 +35,7 @@ func runPrograms(t *testing.T, d Driver, language sandbox.Language, kind string,
 	}
 }
 
-var largeText = `"` + strings.Repeat("é", 4<<20) + `"`
+func largeText() string { return `"` + strings.Repeat("é", 4<<20) + `"` }
 
 func testJavaScriptKeepsTheModuleContract(t *testing.T, d Driver) {
 	files := map[string]string{"lib/n.mjs": "export const n = 41;", "node_modules/p/index.js": "exports.five = 5;"}
@@ -43,7 +43,7 @@ func testJavaScriptKeepsTheModuleContract(t *testing.T, d Driver) {
 		{source: `import { n } from "./lib/n.mjs"; import { five } from "p"; console.log(await n + 1, five)`, stdout: "42 5\n"},
 		{source: `export default async ({ a }) => ({ sum: a + 1 })`, input: `{"a":1}`, value: `{"sum":2}`},
 		{source: "\ufeff#!/usr/bin/env node\r\nexport default [1, null]\r\n", value: `[1,null]`},
-		{source: `export default (input) => input`, input: largeText, value: largeText},
+		{source: `export default (input) => input`, input: largeText(), value: largeText()},
 		{source: `import fs from "node:fs"; setTimeout(() => console.log(fs.readFileSync(0, "utf8")), 5)`, stdout: "typed\n"},
 		{source: "\n\nthrow new Error('boom')", stderr: "__exec__.mjs:3"},
 		{source: `export default 1; setTimeout(() => { throw new Error("late") })`, stderr: "late"},
@@ -61,7 +61,7 @@ func testPythonCallsMain(t *testing.T, d Driver) {
 		{source: "import helper\nprint(helper.N + 1, input(), __name__)", stdout: "42 typed __main__\n"},
 		{source: "def main(input):\n    return {'sum': input['a'] + 1}", input: `{"a":1}`, value: `{"sum":2}`},
 		{source: "\ufeffasync def main(input):\r\n    return [input]\r\n", value: `[null]`},
-		{source: "def main(input):\n    return len(input)", input: largeText, value: `4194304`},
+		{source: "def main(input):\n    return len(input)", input: largeText(), value: `4194304`},
 		{source: "def main():\n    return 1", value: "1"},
 		{source: "def main():\n    print('once')" + guard, stdout: "once\n"},
 		{source: "import functools\n@functools.cache\ndef main(n):\n    return n + 1", input: "1", value: "2"},

@@ -86,8 +86,7 @@ func testEachExecHasItsOwnProxyAndTools(t *testing.T, d Driver) {
 func testTrustFollowsTheAuthorityAndIsRepaired(t *testing.T, d Driver) {
 	const show = `tail -n 1 $SSL_CERT_FILE; cat $NODE_EXTRA_CA_CERTS`
 	w, one := d.openWithNetwork(t), gateway(t, "", "one\n")
-	place := w.Run(`echo $SSL_CERT_FILE`, one).Stdout.String()
-	w.Expect(`echo $SSL_CERT_FILE; `+show, place+"one\none\n", one)
+	w.Expect(show, "one\none\n", one)
 	w.Expect(`chmod u+w $NODE_EXTRA_CA_CERTS; echo won >$NODE_EXTRA_CA_CERTS`, "", one)
 	w.Expect(show+`; rm -f $SSL_CERT_FILE; ln -s /dev/zero $SSL_CERT_FILE`, "one\none\n", one)
 	w.Expect(show, "one\none\n", one)

@@ -29,7 +29,7 @@ type Driver struct {
 
 // Run runs the whole suite, each test as a subtest.
 func (d Driver) Run(t *testing.T) {
-	for _, test := range []func(*testing.T, Driver){
+	d.runEach(t,
 		testScriptsBehaveAsUnderBashDashC,
 		testGuestsHaveTheirOwnIdentityAndVariables,
 		testLargeSourceWorksAndIsInNoArgumentOrVariable,
@@ -69,7 +69,11 @@ func (d Driver) Run(t *testing.T) {
 		testProxyCarriesBytesAndLeavesTheLoopbackDirect,
 		testEachExecHasItsOwnProxyAndTools,
 		testTrustFollowsTheAuthorityAndIsRepaired,
-	} {
+	)
+}
+
+func (d Driver) runEach(t *testing.T, tests ...func(*testing.T, Driver)) {
+	for _, test := range tests {
 		_, name, _ := strings.Cut(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name(), "sandboxtest.test")
 		t.Run(name, func(t *testing.T) { test(t, d) })
 	}

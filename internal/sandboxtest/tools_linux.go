@@ -54,7 +54,7 @@ func testToolCommand(t *testing.T, d Driver) {
 	w.Expect(`tool; tool --help test.echo | grep -c object`, "test.echo        Says it back.\ntest.kebab-case\n1\n")
 	w.Expect(`tool test.meet & tool test.meet & tool test.meet; wait`, "true\ntrue\ntrue\n")
 	w.Expect(`tool test.echo; cat`, "{}\nunread", Stdin(strings.NewReader("unread")))
-	large := `{"a":` + largeText + `}`
+	large := `{"a":` + largeText() + `}`
 	w.Expect(`tool test.echo -`, large+"\n", Stdin(strings.NewReader(large)))
 	for source, want := range map[string]string{
 		`tool other.thing`:                      "tool: other.thing: not granted\n",

@@ -144,3 +144,6 @@ func (c *Config) path() (folders []string) {
 	}
 	return folders
 }
+
+// cells reports whether a resident agent makes each exec's sandbox.
+func (c *Config) cells() bool { return c.Driver == driverNative && c.Lifecycle == sandbox.PerExec }

@@ -42,7 +42,7 @@ func Open(_ context.Context, config Config, setup sdk.Setup) (sdk.Backend, error
 	return &backend{
 		Supervisor: sandbox.NewSupervisor(sandbox.Options{
 			Config: config.Config, Setup: setup, Driver: d, Traits: traits(config, d), Path: path,
-			QuickStop: config.Driver == driverNative,
+			Cells: config.cells(),
 		}),
 		HealthChecker: d,
 	}, nil
@@ -61,6 +61,7 @@ func newDriver(config Config, path []string, owner sdk.Owner) driver {
 	}
 	return native.New(native.Options{
 		Toolchains: config.Toolchains, DataDir: dataDir, Programs: config.Language.Programs(), Path: path, Owner: owner,
+		Cells: config.cells(),
 	})
 }
 

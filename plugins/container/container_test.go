@@ -71,6 +71,25 @@ func TestSuite(t *testing.T) {
 	eachDriver(t, func(t *testing.T, d driver) { d.Run(t) })
 }
 
+func TestSuitePerExec(t *testing.T) {
+	t.Parallel()
+	t.Run(native.Name, native.RunPerExec)
+}
+
+func TestNativeExecGetsNewNamespaces(t *testing.T) {
+	w := native.New(t)
+	w.Config.Lifecycle = "exec"
+	w.Open().Need("ipcmk", "ipcs")
+	// Each of these would show in a namespace that was used before.
+	const look = `echo $$ /dev/shm/.[a-z]* /dev/pts/[0-9]* $(ipcs -m | grep -c ^0x) $(grep -c '^ *lo: *0 ' /proc/net/dev)
+		{ ipcmk -M 64; touch /dev/shm/.bulkhead-trust-x; : </dev/tcp/127.0.0.1/1; } &>/dev/null; true`
+	for range 20 {
+		w.Expect(look, "2 /dev/shm/.[a-z]* /dev/pts/[0-9]* 0 1\n")
+	}
+	w.Expect(`grep ^CapPrm /proc/1/status; echo /proc/[0-9]*; read -r line < <(try echo 80); echo $line`,
+		"CapPrm:\t0000000000000000\n/proc/1 /proc/2\nlistening\n")
+}
+
 func TestDescriptorSaysHowLimitsAreHeld(t *testing.T) {
 	eachDriver(t, func(t *testing.T, d driver) {
 		w := d.Open(t)
@@ -167,5 +186,13 @@ func BenchmarkBareSpawn(b *testing.B) {
 	for b.Loop() {
 		_, err := exec.Command("/bin/bash", "-c", "echo hi").Output()
 		must(b, err)
+	}
+}
+
+func BenchmarkFreshExec(b *testing.B) {
+	w := native.New(b)
+	w.Config.Lifecycle = "exec"
+	for w.Open(); b.Loop(); {
+		w.Run(`echo hi`)
 	}
 }

@@ -31,7 +31,7 @@ func (s *Supervisor) lease(req *sdk.Request) (in *instance, err error) {
 			s.retire(old)
 		}
 	}
-	if s.options.Lifecycle == PerExec {
+	if s.options.Lifecycle == PerExec && !s.options.Cells {
 		in = s.fresh(req.Limits)
 	} else if in, err = s.shared(req.Limits); err != nil {
 		return nil, err
@@ -67,7 +67,7 @@ func (s *Supervisor) shared(limits sdk.Limits) (*instance, error) {
 			return in, nil
 		}
 	}
-	if len(s.pool) >= maxSandboxes {
+	if len(s.pool) >= maxSandboxes && s.options.Lifecycle == PerWorkspace {
 		return nil, unavailable(fmt.Sprintf("execs that overlap need a sandbox each here, and the workspace has the most "+
 			"that it may, %d: try again when one has ended", maxSandboxes))
 	}

@@ -19,9 +19,9 @@ type Options struct {
 	Traits Traits
 	// Path lists folders in the sandbox to search for programs before the usual ones.
 	Path []string
-	// QuickStop says that removing a sandbox seldom fails, so that under PerExec a result need not wait for it. A
-	// failure is then reported beside a later result.
-	QuickStop bool
+	// Cells says that the driver's agents give each exec a new sandbox inside their own, one at a time. Under PerExec
+	// they are then kept, and not started for each exec.
+	Cells bool
 }
 
 // Supervisor is all of a backend but Health, for a plugin to embed. It is also an [sdk.Binder], an
@@ -48,7 +48,7 @@ type Supervisor struct {
 
 // NewSupervisor starts nothing.
 func NewSupervisor(options Options) *Supervisor {
-	s := &Supervisor{options: options, execs: map[*sdk.Request]*instance{}}
+	s := &Supervisor{options: options, execs: map[*sdk.Request]*instance{}, solitary: options.Cells}
 	s.life, s.end = context.WithCancel(context.Background())
 	s.bridge.life, s.bridge.busy = s.life, s.busy
 	if options.Lifecycle == PerExec {
@@ -112,7 +112,7 @@ func (s *Supervisor) Exec(ctx context.Context, req *sdk.Request) (sdk.Result, er
 	shut()
 	stopped := s.release(req)
 	s.bridge.leave(in)
-	if stopped != nil && !s.options.QuickStop {
+	if stopped != nil {
 		select {
 		case <-stopped:
 		case <-ctx.Done():

@@ -96,26 +96,39 @@ func Install(rules []Rule, otherwise Action) error {
 	return err
 }
 
-// InstallOnThread is Install for the calling thread alone, which must stay locked, and for all that it starts.
-func InstallOnThread(rules []Rule, otherwise Action) error {
-	_, err := install(rules, otherwise, 0)
-	return err
-}
+// Filter is rules that have been compiled, to be installed many times.
+type Filter []unix.SockFilter
 
-// install returns what the system call does, which depends on the flags.
-func install(rules []Rule, otherwise Action, flags uintptr) (int, error) {
+// Compile fails on an architecture that no filter is written for.
+func Compile(rules []Rule, otherwise Action) (Filter, error) {
 	if nativeArch() == 0 {
-		return 0, errors.New("no filter is written for " + runtime.GOARCH)
+		return nil, errors.New("no filter is written for " + runtime.GOARCH)
 	}
 	raw, err := bpf.Assemble(compile(rules, otherwise))
-	if err != nil {
-		return 0, err
-	}
-	filter := make([]unix.SockFilter, len(raw))
+	filter := make(Filter, len(raw))
 	for i, instruction := range raw {
 		filter[i] = unix.SockFilter{Code: instruction.Op, Jt: instruction.Jt, Jf: instruction.Jf, K: instruction.K}
 	}
-	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
+	return filter, err
+}
+
+// InstallOnThread is [Install] for the calling thread alone, which must stay locked, and for all that it starts.
+func (f Filter) InstallOnThread() error {
+	_, err := f.install(0)
+	return err
+}
+
+func install(rules []Rule, otherwise Action, flags uintptr) (int, error) {
+	filter, err := Compile(rules, otherwise)
+	if err != nil {
+		return 0, err
+	}
+	return filter.install(flags)
+}
+
+// install returns what the system call does, which depends on the flags.
+func (f Filter) install(flags uintptr) (int, error) {
+	program := unix.SockFprog{Len: uint16(len(f)), Filter: &f[0]}
 
 	// Both calls must come from one thread. TSYNC then carries both to the others.
 	runtime.LockOSThread()

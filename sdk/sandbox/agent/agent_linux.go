@@ -37,6 +37,9 @@ type Options struct {
 	Pod *Pod
 	// Passage, unless zero, is the descriptor of the agent's end of a sandbox's Passage.
 	Passage int
+	// FurnishCell, if set, gives each exec a cell: new mount, PID, network, IPC and UTS namespaces, which the agent needs
+	// CAP_SYS_ADMIN to make. It is called on a thread in them, once they have their /proc.
+	FurnishCell func() error
 
 	// landlock is the version in use, which is known from the plugin's greeting on.
 	landlock int
@@ -96,8 +99,8 @@ func (s *server) serve(c *mux.Channel) {
 		err = handle(payload, func(hello wire.Hello) error { return s.welcome(c, hello) })
 	case kind == wire.KindExec && r != nil:
 		err = handle(payload, func(request wire.Exec) error { return r.run(c, records, request) })
-	case kind == wire.KindDial:
-		err = handle(payload, func(request wire.Dial) error { return dial(c, request.Port) })
+	case kind == wire.KindDial && r != nil:
+		err = handle(payload, func(request wire.Dial) error { return dial(c, request.Port, r.places) })
 	case kind == wire.KindSurvey && r != nil:
 		_, err = c.Write(wire.Encode(wire.KindPorts, r.ports.survey()))
 	case kind == wire.KindMirror && r != nil:
@@ -135,6 +138,7 @@ func (s *server) welcome(c *mux.Channel, hello wire.Hello) error {
 	folders := slices.Concat(hello.Path, filepath.SplitList(path), []string{kit.Bin})
 	r := &runner{
 		family: s.family,
+		ports:  newPorts(c.Session(), findPassage(s.options)),
 		oom:    openOOMCounter(s.options),
 		env:    overlay(os.Environ(), append(hello.Env, "PATH="+strings.Join(folders, ":"))),
 	}
@@ -145,7 +149,7 @@ func (s *server) welcome(c *mux.Channel, hello wire.Hello) error {
 	if s.options.landlock = landlockVersion(); hello.MaxLandlock != nil {
 		s.options.landlock = min(s.options.landlock, *hello.MaxLandlock)
 	}
-	r.separates = s.options.landlock >= landlockSignals
+	r.separates = s.options.landlock >= landlockSignals && s.options.FurnishCell == nil
 	welcome := wire.Welcome{Program: r.program, Separates: r.separates}
 	for _, mount := range hello.Mounts {
 		info, err := os.Stat(mount.Path)
@@ -158,15 +162,22 @@ func (s *server) welcome(c *mux.Channel, hello wire.Hello) error {
 			r.disks.add(mount.Path, info)
 		}
 	}
-	if r.ports, err = openPorts(c.Session(), findPassage(s.options)); err != nil {
-		return err
-	}
-	if r.lanes, err = newLanes(s.options); err != nil {
+	if r.places, err = s.newPlaces(r.ports); err != nil {
 		return err
 	}
 	s.runner.Store(r)
 	_, err = c.Write(wire.Encode(wire.KindWelcome, welcome))
 	return err
+}
+
+func (s *server) newPlaces(ports *ports) (places, error) {
+	if s.options.FurnishCell != nil {
+		return newCells(s.options, s.family, ports)
+	}
+	if _, err := ports.openDoor(); err != nil {
+		return nil, err
+	}
+	return newLanes(s.options)
 }
 
 func findCommand(commands [][]string, folders []string) (program string, args []string, err error) {

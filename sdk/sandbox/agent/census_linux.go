@@ -25,6 +25,13 @@ func everyone() (pids []int) {
 	return pids
 }
 
+// owns reports whether a listed process is the brood's. A keeper reaps without the lock, so in a cell one that has gone
+// since counts too: it may have left a child.
+func (b *brood) owns(pid int) bool {
+	mark := markOf(pid)
+	return mark == b.mark || b.keeper != nil && mark == 0
+}
+
 // inspect calls look with the brood's processes and what the reaped ones used. None is reaped meanwhile.
 func (b *brood) inspect(look func(pids []int, spent spent)) {
 	b.family.mu.Lock()
@@ -32,7 +39,7 @@ func (b *brood) inspect(look func(pids []int, spent spent)) {
 	var pids []int
 	if _, err := nextZombie(unix.WNOHANG); err != unix.ECHILD {
 		for _, pid := range everyone() {
-			if markOf(pid) == b.mark {
+			if b.owns(pid) {
 				pids = append(pids, pid)
 			}
 			if over(int64(len(pids)), b.most) {
@@ -41,12 +48,17 @@ func (b *brood) inspect(look func(pids []int, spent spent)) {
 			}
 		}
 	}
+	if b.keeper != nil {
+		b.keeper.collect(&b.spent)
+	}
 	look(pids, b.spent)
 }
 
 // strike sends one signal that reaches most or all of the brood, and no other.
 func (b *brood) strike() {
-	if len(b.family.broods) == 1 {
+	if b.keeper != nil {
+		b.keeper.kill()
+	} else if len(b.family.broods) == 1 {
 		_ = unix.Kill(-1, unix.SIGKILL)
 	} else if b.leader != 0 {
 		_ = unix.Kill(-b.leader, unix.SIGKILL)
@@ -64,7 +76,7 @@ func (b *brood) sweep(freeze bool) (pids []int) {
 	}
 	// The newest first, since those are the ones that are about to fork.
 	for _, pid := range slices.Backward(everyone()) {
-		if markOf(pid) != b.mark {
+		if !b.owns(pid) {
 			continue
 		}
 		// A process group lies within a session, and each exec starts its own. So all of the group are the brood's.

@@ -50,7 +50,7 @@ func confineThread(options Options, shieldedIDs int) error {
 			return errors.New("version 2 cgroups need a sandbox in which user.max_user_namespaces is 0")
 		}
 	}
-	if err := seccomp.InstallOnThread(p.rules(), seccomp.Allow); err != nil {
+	if err := p.install(); err != nil {
 		return fmt.Errorf("apply seccomp: %w", err)
 	}
 	if options.Pod != nil && options.Pod.LoopbackOnly {

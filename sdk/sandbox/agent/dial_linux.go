@@ -23,9 +23,14 @@ func loopback(port int) []unix.Sockaddr {
 }
 
 // dial joins the channel to a port on the loopback.
-func dial(c *mux.Channel, port int) (first error) {
+func dial(c *mux.Channel, port int, where places) (first error) {
 	for _, address := range loopback(port) {
-		socket, err := connect(address)
+		var fd int
+		var socket *os.File
+		var err error
+		if where.inside(func() { fd, err = newSocket(address) }); err == nil {
+			socket, err = connect(fd, address)
+		}
 		if err != nil {
 			first = cmp.Or(first, err)
 			continue
@@ -66,11 +71,8 @@ func newSocket(address unix.Sockaddr) (int, error) {
 
 func sendAtOnce(socket int) { _ = unix.SetsockoptInt(socket, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1) }
 
-func connect(address unix.Sockaddr) (*os.File, error) {
-	fd, err := newSocket(address)
-	if err != nil {
-		return nil, err
-	}
+// connect takes a new socket over.
+func connect(fd int, address unix.Sockaddr) (*os.File, error) {
 	sendAtOnce(fd)
 	socket := os.NewFile(uintptr(fd), "")
 	_ = socket.SetWriteDeadline(time.Now().Add(connectTimeout))

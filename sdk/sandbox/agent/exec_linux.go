@@ -25,7 +25,7 @@ const (
 // runner runs guests.
 type runner struct {
 	family  *family
-	lanes   *lanes
+	places  places
 	ports   *ports
 	trust   trust
 	disks   disks
@@ -45,12 +45,7 @@ func (r *runner) run(c *mux.Channel, records *wire.Reader, request wire.Exec) er
 		return err
 	}
 	defer streams.close()
-	lane, err := r.lanes.take(request.Limits)
-	if err != nil {
-		return err
-	}
-	result, clean, err := r.supervise(c, request, lane, streams)
-	r.lanes.put(lane, clean)
+	result, err := r.place(c, request, streams)
 	if err != nil {
 		return err
 	}
@@ -59,21 +54,34 @@ func (r *runner) run(c *mux.Channel, records *wire.Reader, request wire.Exec) er
 	return err
 }
 
-// supervise runs the guest until nothing of it is left.
-func (r *runner) supervise(
-	c *mux.Channel, request wire.Exec, lane *lane, streams *streams,
-) (result wire.Result, clean bool, err error) {
+// place runs the guest in a lane of its own.
+func (r *runner) place(c *mux.Channel, request wire.Exec, streams *streams) (wire.Result, error) {
 	if !r.separates {
 		r.turn.Lock()
 		defer r.turn.Unlock()
 	}
+	lane, err := r.places.take(request.Limits)
+	if err != nil {
+		return wire.Result{}, err
+	}
+	result, clean, err := r.supervise(c, request, lane, streams)
+	r.places.put(lane, clean)
+	return result, err
+}
+
+// supervise runs the guest until nothing of it is left.
+func (r *runner) supervise(
+	c *mux.Channel, request wire.Exec, lane *lane, streams *streams,
+) (result wire.Result, clean bool, err error) {
 	env, err := r.variables(request)
 	if err != nil {
 		return result, true, err
 	}
 	attr := syscall.ProcAttr{Dir: string(request.Cwd), Env: env, Files: streams.guest}
 	budget := newBudget(request.Limits, &r.disks, lane.group, r.oom)
-	brood, err := r.family.start(budget.sampledProcesses(), func() (int, error) { return lane.start(r.program, r.args, attr) })
+	brood, err := r.family.start(budget.sampledProcesses(), lane.keeper, func() (int, error) {
+		return lane.start(r.program, r.args, attr)
+	})
 	streams.start()
 	if errno, ok := err.(syscall.Errno); ok { //nolint:errorlint // Only the fork's own errors are bare.
 		streams.complain(fmt.Sprintf("can't run %s in %s: %v\n", r.program, request.Cwd, errno))

@@ -38,6 +38,8 @@ type brood struct {
 	family *family
 	mark   uint64
 	leader int
+	// keeper is set if the brood has a cell, and so is the only one.
+	keeper *keeper
 	// exited is closed when the leader has, and then status is set.
 	exited chan struct{}
 	status unix.WaitStatus
@@ -57,6 +59,13 @@ type spent struct {
 	resident int64
 }
 
+func (s *spent) add(usage *unix.Rusage) {
+	const block = 512
+	s.cpu += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	s.written += int64(usage.Oublock) * block             //nolint:unconvert // Not on every architecture.
+	s.resident = max(s.resident, int64(usage.Maxrss)<<10) //nolint:unconvert // Likewise.
+}
+
 func newFamily(backstop bool) *family {
 	f := &family{backstop: backstop, born: make(chan struct{}, 1), broods: map[uint64]*brood{}, lastMark: firstMark}
 	go f.reapForever()
@@ -64,11 +73,14 @@ func newFamily(backstop bool) *family {
 }
 
 // start marks what fork starts as a new brood.
-func (f *family) start(most int64, fork func() (pid int, err error)) (*brood, error) {
+func (f *family) start(most int64, keeper *keeper, fork func() (pid int, err error)) (*brood, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.lastMark++
-	b := &brood{family: f, mark: f.lastMark, most: most, exited: make(chan struct{}), reaping: make(chan struct{}, 1)}
+	b := &brood{
+		family: f, mark: f.lastMark, most: most, keeper: keeper,
+		exited: make(chan struct{}), reaping: make(chan struct{}, 1),
+	}
 	err := unix.Setrlimit(markResource, &unix.Rlimit{Cur: b.mark, Max: unix.RLIM_INFINITY})
 	if err != nil {
 		return nil, fmt.Errorf("mark the guest's processes: %w", err)
@@ -122,10 +134,7 @@ func (f *family) reapOne() bool {
 	if _, err := unix.Wait4(pid, &status, unix.WALL, &usage); err != nil || b == nil {
 		return true
 	}
-	const block = 512
-	b.spent.cpu += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-	b.spent.written += int64(usage.Oublock) * block                   //nolint:unconvert // Not on every architecture.
-	b.spent.resident = max(b.spent.resident, int64(usage.Maxrss)<<10) //nolint:unconvert // Likewise.
+	b.spent.add(&usage)
 	if pid == b.leader {
 		b.leader, b.status = 0, status
 		close(b.exited)

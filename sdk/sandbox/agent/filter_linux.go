@@ -2,6 +2,7 @@ package agent
 
 import (
 	"slices"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -32,6 +33,22 @@ const (
 	// creating is the flags of open that make a file.
 	creating = unix.O_CREAT | unix.O_TMPFILE&^unix.O_DIRECTORY
 )
+
+// filters holds each policy's, since cells need it again for every exec.
+var filters sync.Map
+
+// install puts the calling thread under the policy.
+func (p policy) install() error {
+	filter, ok := filters.Load(p)
+	if !ok {
+		compiled, err := seccomp.Compile(p.rules(), seccomp.Allow)
+		if err != nil {
+			return err
+		}
+		filter, _ = filters.LoadOrStore(p, compiled)
+	}
+	return filter.(seccomp.Filter).InstallOnThread()
+}
 
 func (p policy) rules() []seccomp.Rule {
 	reserved := []uint32{markResource}

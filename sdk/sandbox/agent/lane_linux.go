@@ -2,6 +2,7 @@ package agent
 
 import (
 	"fmt"
+	"os"
 	"runtime"
 	"strconv"
 	"sync"
@@ -17,6 +18,19 @@ type lane struct {
 	jobs  chan func()
 	attr  syscall.SysProcAttr
 	group *cgroup.Group // Nil where limits are sampled.
+	// These two are set if the lane is a cell.
+	keeper *keeper
+	door   *os.File
+}
+
+// places are where execs run: [lanes] or [cells].
+type places interface {
+	// take returns a lane that holds the limits.
+	take(limits wire.Limits) (*lane, error)
+	// put takes it back. It is clean if nothing is left running in it, nor holding its memory.
+	put(l *lane, clean bool)
+	// inside runs a job where it has the running guests' files and loopback.
+	inside(job func())
 }
 
 // lanes keeps those that are idle.
@@ -43,7 +57,6 @@ func newLanes(options Options) (*lanes, error) {
 	return &lanes{shared: shared}, err
 }
 
-// take returns a lane that holds the limits.
 func (ls *lanes) take(limits wire.Limits) (*lane, error) {
 	if ls.shared != nil {
 		return ls.shared, nil
@@ -71,7 +84,6 @@ func (ls *lanes) take(limits wire.Limits) (*lane, error) {
 	return l, nil
 }
 
-// put takes a lane back, and keeps it if it is clean: with nothing left running, nor holding its memory.
 func (ls *lanes) put(l *lane, clean bool) {
 	ls.mu.Lock()
 	defer ls.mu.Unlock()
@@ -84,33 +96,44 @@ func (ls *lanes) put(l *lane, clean bool) {
 	}
 }
 
-func newLane(name string, options Options, shieldedIDs int) (l *lane, err error) {
-	l = &lane{jobs: make(chan func()), attr: syscall.SysProcAttr{Setsid: true}}
+func (*lanes) inside(job func()) { job() }
+
+func newLane(name string, options Options, shieldedIDs int) (_ *lane, err error) {
+	var group *cgroup.Group
 	if options.Cgroups != nil {
-		if l.group, err = options.Cgroups.NewGroup(name); err != nil {
+		if group, err = options.Cgroups.NewGroup(name); err != nil {
 			return nil, err
 		}
 	}
+	l := startLane(group)
+	if l.do(func() { err = l.confine(options, shieldedIDs) }); err != nil {
+		l.close()
+		return nil, fmt.Errorf("confine guests: %w", err)
+	}
+	reserveThreads(6)
+	return l, nil
+}
+
+// startLane returns one that is yet to be confined.
+func startLane(group *cgroup.Group) *lane {
+	l := &lane{jobs: make(chan func()), attr: syscall.SysProcAttr{Setsid: true}, group: group}
 	go func() {
 		runtime.LockOSThread() // For good: the thread ends with the goroutine.
 		for job := range l.jobs {
 			job()
 		}
 	}()
-	l.do(func() {
-		if l.group != nil {
-			err = l.group.Adopt(&l.attr)
+	return l
+}
+
+// confine runs on the lane's thread.
+func (l *lane) confine(options Options, shieldedIDs int) error {
+	if l.group != nil {
+		if err := l.group.Adopt(&l.attr); err != nil {
+			return err
 		}
-		if err == nil {
-			err = confineThread(options, shieldedIDs)
-		}
-	})
-	if err != nil {
-		l.close()
-		return nil, fmt.Errorf("confine guests: %w", err)
 	}
-	reserveThreads(6)
-	return l, nil
+	return confineThread(options, shieldedIDs)
 }
 
 func (l *lane) do(job func()) {
@@ -136,6 +159,10 @@ func (l *lane) limit(limits wire.Limits) error {
 }
 
 func (l *lane) close() {
+	if l.keeper != nil {
+		l.keeper.close()
+		_ = l.door.Close() // A nil file is only an error.
+	}
 	close(l.jobs)
 	if l.group != nil {
 		l.group.Close()

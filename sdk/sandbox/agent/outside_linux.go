@@ -27,8 +27,9 @@ func (r *runner) outsideVariables(request wire.Exec) ([]string, error) {
 	if len(request.Authority) == 0 {
 		return env, nil
 	}
-	dir, err := r.trust.folder(request.Authority)
-	if err != nil {
+	var dir string
+	var err error
+	if r.places.inside(func() { dir, err = r.trust.folder(request.Authority) }); err != nil {
 		return nil, fmt.Errorf("make guests trust the gateway: %w", err)
 	}
 	env = assign(env, dir+bundleFile, "SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE", "PIP_CERT",

@@ -31,15 +31,18 @@ type ports struct {
 	mirrors map[int][]*os.File
 }
 
-// openPorts opens the door, which stays open for as long as the agent lives.
-func openPorts(session *mux.Session, passage passage) (*ports, error) {
+func newPorts(session *mux.Session, passage passage) *ports {
+	return &ports{session: session, passage: passage, carried: make(chan struct{}, maxCarried), mirrors: map[int][]*os.File{}}
+}
+
+// openDoor listens on the calling thread's loopback.
+func (p *ports) openDoor() (*os.File, error) {
 	door, err := listen(loopback(wire.DoorPort)[0])
 	if err != nil {
 		return nil, fmt.Errorf("listen on port %d: %w", wire.DoorPort, err)
 	}
-	p := &ports{session: session, passage: passage, carried: make(chan struct{}, maxCarried), mirrors: map[int][]*os.File{}}
 	go p.accept(door, wire.DoorPort)
-	return p, nil
+	return door, nil
 }
 
 // mirror listens on just these ports, and returns those that were free.

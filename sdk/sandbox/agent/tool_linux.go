@@ -19,7 +19,12 @@ func Tool(args []string) (status int, err error) {
 	if !ok {
 		return 0, errors.New(wire.DoorVariable + " is not set: keep it in this command's environment")
 	}
-	door, err := connect(loopback(wire.DoorPort)[0])
+	address := loopback(wire.DoorPort)[0]
+	fd, err := newSocket(address)
+	if err != nil {
+		return 0, err
+	}
+	door, err := connect(fd, address)
 	if err != nil {
 		return 0, err
 	}
@@ -35,9 +40,7 @@ func Tool(args []string) (status int, err error) {
 		}
 	}
 	request.WriteByte(0)
-	if err := request.Flush(); err != nil {
-		return 0, err
-	}
+	_ = request.Flush() // The missing answer says so.
 	reply, err := io.ReadAll(door)
 	fields := bytes.SplitN(reply, []byte{0}, 3)
 	if err != nil || len(fields) < 3 {

@@ -25,6 +25,8 @@ type Mount struct {
 	Root string
 
 	info fs.FileInfo
+	// noFollow says that no link may lead to Root.
+	noFollow bool
 }
 
 // SourceOr returns what to mount, given an empty folder and an empty file.
@@ -75,6 +77,11 @@ func (l Layout) Changed() bool {
 		if m.Root == "" {
 			return false
 		}
+		if m.noFollow {
+			if root, _ := filepath.EvalSymlinks(m.Root); root != m.Root {
+				return true
+			}
+		}
 		info, err := os.Lstat(m.Source)
 		return err != nil || !os.SameFile(info, m.info)
 	})
@@ -121,7 +128,7 @@ func (l *Layout) addBound(mount confined.Mount) error {
 		return fmt.Errorf("%s is reached through a symbolic link: put the real thing there", mount.Source)
 	}
 	at := func(sub string) Mount {
-		return Mount{Source: filepath.Join(root, sub), Target: path.Join(mount.Path, sub), Root: root}
+		return Mount{Source: filepath.Join(root, sub), Target: path.Join(mount.Path, sub), Root: root, noFollow: mount.NoFollow}
 	}
 	for _, sub := range append([]string{"."}, parts(mount)...) {
 		m := at(sub)

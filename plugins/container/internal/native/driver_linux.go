@@ -76,7 +76,7 @@ func (d *Driver) Start(_ context.Context, spec sandbox.Spec) (*sandbox.Sandbox, 
 		Stop: p.stop, Outdated: mounts.Changed, LastWords: p.lastWords, Facts: map[string]string{"driver": "native"},
 	}
 	l := &launch{
-		plan: plan{Links: system.links, Processes: spec.Ceiling.Processes, Root: d.identity.root},
+		plan: plan{Links: system.links, Processes: spec.Ceiling.Processes, Root: d.identity.root, Cells: d.options.Cells},
 		attr: d.identity.attr(),
 	}
 	defer l.close()

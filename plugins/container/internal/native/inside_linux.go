@@ -31,6 +31,7 @@ type plan struct {
 	Root      bool
 	Processes int64
 	Cgroups   *cgroup.Handle
+	Cells     bool
 	Passage   int
 }
 
@@ -81,7 +82,16 @@ func runAgent() error {
 			return err
 		}
 	}
-	return agent.Run(agent.Options{Cgroups: p.Cgroups, Bare: true, Passage: p.Passage})
+	options := agent.Options{Cgroups: p.Cgroups, Bare: true, Passage: p.Passage}
+	if p.Cells {
+		options.FurnishCell = furnishCell
+	}
+	return agent.Run(options)
+}
+
+// furnishCell replaces all that a guest could change in a copy of the agent's root, but for its mounts of the host's files.
+func furnishCell() error {
+	return errors.Join(guardProc("/proc"), mountDevices("/dev/"), raiseLoopback(plan{}))
 }
 
 func nameHost(plan) error {
@@ -114,6 +124,7 @@ func limitProcesses(p plan) error {
 }
 
 // dropPrivileges leaves every thread only the capability to empty its bounding set, as each that starts guests does.
+// An agent that makes cells keeps what that takes. No guest can see that one.
 func dropPrivileges(p plan) error {
 	if p.Root {
 		if _, _, errno := psx.Syscall3(unix.SYS_PRCTL, unix.PR_SET_KEEPCAPS, 1, 0); errno != 0 {
@@ -126,7 +137,11 @@ func dropPrivileges(p plan) error {
 		}
 	}
 	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
-	kept := [2]unix.CapUserData{{Effective: 1 << unix.CAP_SETPCAP, Permitted: 1 << unix.CAP_SETPCAP}}
+	capabilities := uint32(1 << unix.CAP_SETPCAP)
+	if p.Cells {
+		capabilities |= 1<<unix.CAP_SYS_ADMIN | 1<<unix.CAP_NET_ADMIN
+	}
+	kept := [2]unix.CapUserData{{Effective: capabilities, Permitted: capabilities}}
 	_, _, errno := psx.Syscall3(unix.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&kept)), 0)
 	if errno != 0 {
 		return os.NewSyscallError("drop capabilities", errno)

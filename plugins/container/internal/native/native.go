@@ -14,4 +14,6 @@ type Options struct {
 	// Programs are those of which guests need one, in Path or the usual folders.
 	Programs, Path []string
 	Owner          sdk.Owner
+	// Cells makes the agents give each exec a new sandbox inside their own.
+	Cells bool
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -77,10 +78,7 @@ func makeKit() error {
 
 func makeDev() error {
 	const dev = stage + "/dev/"
-	err := errors.Join(
-		os.MkdirAll(dev+"shm", 0o755), mount("tmpfs", dev+"shm", inert, fmt.Sprint("nr_inodes=16k,size=", layout.SharedMemory)),
-		os.Mkdir(dev+"pts", 0o755), mount("devpts", dev+"pts", unix.MS_NOSUID|unix.MS_NOEXEC, "ptmxmode=0666,max=64"),
-	)
+	err := errors.Join(os.MkdirAll(dev+"shm", 0o755), os.Mkdir(dev+"pts", 0o755), mountDevices(dev))
 	for _, name := range []string{"null", "zero", "full", "random", "urandom", "tty"} {
 		err = errors.Join(err, unix.Mknod(dev+name, unix.S_IFREG, 0), bindDevice("/dev/"+name, dev+name))
 	}
@@ -90,6 +88,13 @@ func makeDev() error {
 		err = errors.Join(err, os.Symlink(target, dev+name))
 	}
 	return err
+}
+
+func mountDevices(dev string) error {
+	return errors.Join(
+		mount("tmpfs", dev+"shm", inert, fmt.Sprint("nr_inodes=16k,size=", layout.SharedMemory)),
+		mount("devpts", dev+"pts", unix.MS_NOSUID|unix.MS_NOEXEC, "ptmxmode=0666,max=64"),
+	)
 }
 
 // bindDevice is needed because a user namespace can't make a device node.
@@ -102,11 +107,15 @@ func makeProc() error {
 	if err := errors.Join(os.Mkdir(proc, 0o755), mount("proc", proc, inert|unix.MS_NOEXEC, "")); err != nil {
 		return fmt.Errorf("%w (a container that masks parts of /proc refuses this: run it with them unmasked)", err)
 	}
-	// Both settings belong to the sandbox's own namespaces. A server may then take port 80, as it may under Docker.
-	err := errors.Join(
-		os.WriteFile(proc+"/sys/user/max_user_namespaces", []byte("0"), 0),
-		os.WriteFile(proc+"/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0),
-	)
+	return errors.Join(os.WriteFile(proc+"/sys/user/max_user_namespaces", []byte("0"), 0), guardProc(proc))
+}
+
+// guardProc readies a new mount of proc for guests.
+func guardProc(proc string) error {
+	// The setting belongs to the network namespace. A server may then take port 80, as it may under Docker.
+	syscall.ForkLock.RLock() // A fork would hold the file open, and so the mount writable.
+	err := os.WriteFile(proc+"/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0)
+	syscall.ForkLock.RUnlock()
 	// This lists the names of the user's keys, which no namespace hides.
 	if failure := bindDevice("/dev/null", proc+"/keys"); !errors.Is(failure, fs.ErrNotExist) {
 		err = errors.Join(err, failure)
