@@ -14,6 +14,7 @@ export default [
     },
   },
   { files: ["**/*.mjs"], languageOptions: { globals: globals.nodeBuiltin } },
+  { files: ["**/*.cjs"], languageOptions: { globals: globals.node } },
   {
     // The module backend's library has only the language's own globals, and what its loader passes it.
     files: ["plugins/module/**/*.js"],
