@@ -39,7 +39,7 @@ func TestCallingTools(t *testing.T) {
 		`["bigint","9223372036854775809",1.5]`)
 	s.returns(kit+`export default kit.other().catch((e) => [e.name, e.tool, e.message])`,
 		`["ToolError","kit.other","kit.other: no such tool is granted"]`)
-	s.fails(kit+"\nawait kit.other()", "ToolError: kit.other: no such tool is granted\n", "__exec__.mjs:2:")
+	s.fails(kit+`await kit.other()`, "ToolError: kit.other: no such tool is granted")
 	s.fails(kit+`await kit.echo({ a: [new Map()] })`, "arguments.a[0] is a Map")
 
 	s.returns(kit+`kit.hang(); await kit.echo(); process.exit(0)`, "")

@@ -123,13 +123,11 @@ func (h *Host) start(work func() (any, error)) int64 {
 
 // wait blocks until a task completes, or for some milliseconds.
 func (h *Host) wait(a engine.Args) (any, error) {
-	const longest = 24 * time.Hour
-	delay := longest
+	const longest = 365 * 24 * time.Hour
+	var elapsed <-chan time.Time
 	if ms := a.Value(0).Float(); ms < float64(longest/time.Millisecond) {
-		delay = time.Duration(ms * float64(time.Millisecond))
+		elapsed = time.After(time.Duration(ms * float64(time.Millisecond)))
 	}
-	timer := time.NewTimer(delay)
-	defer timer.Stop()
 	defer func(began time.Time) { h.waited += time.Since(began) }(time.Now())
 	select {
 	case done := <-h.tasks:
@@ -140,7 +138,7 @@ func (h *Host) wait(a engine.Args) (any, error) {
 			done.value = received.join(h.vm)
 		}
 		return []any{done.id, done.err, done.value}, nil
-	case <-timer.C:
+	case <-elapsed:
 	case <-h.ctx.Done():
 		h.vm.Abort(context.Canceled)
 	}

@@ -48,7 +48,7 @@ declare const host: {
   wait(milliseconds: number): [task: number, error: Error | undefined, value: any] | undefined;
   readInput(): number;
 
-  // The host's tools. A call is a task, whose value is the result as JSON.
+  // The host's tools. A call is a task, whose value is the result as JSON and whether that has a long number.
   listTools(): string[];
   callTool(name: string, json: string): number;
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"slices"
 	"strconv"
@@ -130,7 +131,10 @@ func (r *retrieval) login() *url.Userinfo {
 
 func (r *retrieval) send(ctx context.Context) (*http.Response, error) {
 	shown := web.Anonymous(r.url).String()
-	req, err := http.NewRequestWithContext(ctx, r.verb, shown, nil)
+	watchdog := r.watchdog // It starts once the request is out, since a long upload is no silence.
+	watchdog.Stop()
+	trace := &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { watchdog.Reset(r.patience()) }}
+	req, err := http.NewRequestWithContext(httptrace.WithClientTrace(ctx, trace), r.verb, shown, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +143,6 @@ func (r *retrieval) send(ctx context.Context) (*http.Response, error) {
 		shown = fmt.Sprintf("(try:%2d)  %s", r.try, shown)
 	}
 	r.say(verbose, "--%s--  %s\n", now(), shown)
-	r.watchdog.Reset(r.patience())
 	response, err := web.Send(r.call, req, r.upload)
 	if err != nil {
 		return nil, err

@@ -10,11 +10,10 @@ const { isSafeInteger } = Number;
 const keepExact = (_, value, { source } = { source: "" }) =>
   typeof value === "number" && !isSafeInteger(value) && /^-?\d+$/.test(source) ? BigInt(source) : value;
 
+/** Its stack does not show the caller: noting that would double the cost of every call. */
 class ToolError extends Error {
-  /** Its stack shows where the call was made. */
-  constructor(tool, reason, callerStack) {
+  constructor(tool, reason) {
     super(`${tool}: ${reason}`);
-    this.stack = `ToolError: ${this.message}${callerStack.replace(/^\S.*/, "")}`;
     this.tool = tool;
   }
 }
@@ -23,11 +22,9 @@ hide(ToolError.prototype, "name", "ToolError");
 function call(name, args = {}) {
   return new Promise((resolve, reject) => {
     const json = host.plainJSON(args) ?? require("./value.js")(args, "arguments", true);
-    const caller = { stack: "" };
-    host.captureStack(caller);
-    loop.awaitTask(host.callTool(name, json), (failure, [result, hasLongNumber] = []) => {
-      if (failure) reject(new ToolError(name, failure.message, caller.stack));
-      else resolve(parse(result || "null", hasLongNumber ? keepExact : undefined));
+    loop.awaitTask(host.callTool(name, json), (failure, result) => {
+      if (failure) reject(new ToolError(name, failure.message));
+      else resolve(parse(result[0] || "null", result[1] ? keepExact : undefined));
     });
   });
 }

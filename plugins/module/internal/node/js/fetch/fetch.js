@@ -84,9 +84,9 @@ async function verified(parts, integrity) {
 }
 
 module.exports = async function fetch(input, init = undefined) {
-  const { url, body, ...given } = new Request(input, init)[state];
+  const { parsed, body, ...given } = new Request(input, init)[state];
   /** @type {any} */
-  const request = { ...given, url: new URL(url), body: body?.bytes ?? body?.take(), redirects: 0 };
+  const request = { ...given, url: parsed, body: body?.bytes ?? body?.take(), redirects: 0 };
   const { signal, integrity } = request;
   if (signal?.aborted) throw signal.reason;
   addDefaults(request.headers, request.url, request.mode);

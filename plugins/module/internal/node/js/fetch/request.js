@@ -25,7 +25,7 @@ function parseURL(input) {
 
 function checkURL(input) {
   const url = parseURL(input);
-  if (!url.username && !url.password) return url.href;
+  if (!url.username && !url.password) return url;
   throw new TypeError(`Request cannot be constructed from a URL that includes credentials: ${input}`);
 }
 
@@ -42,7 +42,8 @@ class Request extends Message {
     const model = input instanceof Request ? input[state] : undefined;
     /** @type {any} */
     const own = { ...inert, method: "GET", redirect: "follow", integrity: "", signal: null, body: null, ...model };
-    own.url ??= checkURL(`${input}`);
+    own.parsed ??= checkURL(`${input}`);
+    own.url ??= own.parsed.href;
     for (const name of [...Object.keys(inert), "redirect", "integrity", "signal"]) {
       if (init?.[name] !== undefined) own[name] = init[name];
     }
