@@ -39,6 +39,7 @@ func TestCurlAndWgetGoThroughTheGateway(t *testing.T) {
 	}
 	for _, source := range []string{
 		`curl -sL https://example.com/redirect?to=https://other.example.org/file`,
+		`yes | curl -sT - https://other.example.org/digest`,
 		`wget -q https://other.example.org/file`,
 		`git ls-remote https://other.example.org/r.git`,
 	} {

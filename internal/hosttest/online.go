@@ -43,7 +43,8 @@ func Online(t testing.TB, plugin string, pages http.Handler) *Host {
 			}
 		}`),
 		Network: host.NetworkOptions{Resolve: internet.Resolve, Dial: internet.Dial, Trust: internet.Trust()},
-		Tools:   []host.Tool{host.NewTool("math.add", "Add.", add), host.NewTool("math.guarded", "", add), host.NewTool("math.hidden", "", add)},
+		Tools: []host.Tool{host.NewTool("math.add", "Add.", add), host.NewTool("math.guarded", "", add),
+			host.NewTool("math.hidden", "", add)},
 		Approve: func(context.Context, host.Approval) (bool, error) {
 			time.Sleep(ApprovalTime)
 			return true, nil

@@ -29,7 +29,8 @@ var ErrUnknown = errors.New("unrecognized content encoding")
 // Decode returns the content of a body, given the values of its Content-Encoding headers. It reads nothing until its
 // result is read. An empty body has empty content, whatever the headers say.
 func Decode(body io.Reader, encodings []string) (io.Reader, error) {
-	names := strings.FieldsFunc(strings.ToLower(strings.Join(encodings, ",")), func(r rune) bool { return r <= ' ' || r == ',' })
+	names := strings.FieldsFunc(strings.ToLower(strings.Join(encodings, ",")),
+		func(r rune) bool { return r <= ' ' || r == ',' })
 	if len(names) > maxLayers {
 		return nil, fmt.Errorf("the response has more than %d content encodings", maxLayers)
 	}

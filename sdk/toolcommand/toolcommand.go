@@ -124,7 +124,8 @@ func (c Command) describe(ctx context.Context, name string) error {
 	if description := strings.TrimSpace(tools[i].Description); description != "" {
 		text.WriteString(description + "\n")
 	}
-	if err := errors.Join(addSchema(text, "Arguments", tools[i].Input), addSchema(text, "Result", tools[i].Output)); err != nil {
+	if err := errors.Join(addSchema(text, "Arguments", tools[i].Input),
+		addSchema(text, "Result", tools[i].Output)); err != nil {
 		return err
 	}
 	_, err = text.WriteTo(c.Stdout)

@@ -104,8 +104,9 @@ func (j *Jar) Load(text string, session bool) {
 		}
 		if expires, _ := strconv.ParseInt(fields[4], 10, 64); expires != 0 || session {
 			j.add(cookie{
-				domain: strings.ToLower(strings.TrimPrefix(fields[0], ".")), subdomains: fields[1] == "TRUE", path: fields[2],
-				secure: fields[3] == "TRUE", expires: expires, name: fields[5], value: fields[6], httpOnly: httpOnly,
+				domain: strings.ToLower(strings.TrimPrefix(fields[0], ".")), subdomains: fields[1] == "TRUE",
+				secure: fields[3] == "TRUE", httpOnly: httpOnly, expires: expires,
+				path: fields[2], name: fields[5], value: fields[6],
 			})
 		}
 	}
@@ -126,7 +127,8 @@ func (j *Jar) Save(system command.System, name string, session bool) error {
 		if c.subdomains {
 			text.WriteByte('.')
 		}
-		fmt.Fprintf(&text, "%s\t%s\t%s\t%s\t%d\t%s\t%s\n", c.domain, word(c.subdomains), c.path, word(c.secure), c.expires, c.name, c.value)
+		fmt.Fprintf(&text, "%s\t%s\t%s\t%s\t%d\t%s\t%s\n", c.domain, word(c.subdomains), c.path, word(c.secure),
+			c.expires, c.name, c.value)
 	}
 	file, err := Create(system, name, os.O_TRUNC)
 	if err != nil {

@@ -25,7 +25,8 @@ import (
 func Send(system command.System, req *http.Request, body *Body) (*http.Response, error) {
 	network := system.Network()
 	if network == nil {
-		return nil, &sdk.NetworkError{Fault: sdk.FaultRefused, Message: "refused " + req.URL.Host + ": this backend has no network"}
+		return nil, &sdk.NetworkError{Fault: sdk.FaultRefused,
+			Message: "refused " + req.URL.Host + ": this backend has no network"}
 	}
 	if body == nil || body.Size == 0 {
 		return network.RoundTrip(req)
@@ -64,8 +65,7 @@ func Fault(err error) sdk.NetworkFault {
 
 // Refusals declares the flags that would weaken the gateway or go round it, so that each fails with the reason.
 func Refusals(flags *command.Flags, tls, route []string) {
-	for i, specs := range [...][]string{tls, route} {
-		reason := [...]string{"the host's gateway makes and checks every TLS connection", "the host's gateway decides where each request goes"}[i]
+	refuse := func(specs []string, reason string) {
 		for _, spec := range specs {
 			names, _, _ := strings.Cut(spec, "=")
 			flags.Func(spec, "refused", func(string) error {
@@ -73,6 +73,8 @@ func Refusals(flags *command.Flags, tls, route []string) {
 			})
 		}
 	}
+	refuse(tls, "the host's gateway makes and checks every TLS connection")
+	refuse(route, "the host's gateway decides where each request goes")
 }
 
 var buffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}

@@ -189,7 +189,8 @@ func (t *transfer) passingProblem(f *failure) string {
 		return ": timeout"
 	case f != nil && f.status == statusConnect && t.retryRefused:
 		return ": connection refused"
-	case (f == nil || f.status == statusHTTP || f.status == statusRange) && slices.Contains([]int{408, 429, 500, 502, 503, 504}, t.response.StatusCode):
+	case (f == nil || f.status == statusHTTP || f.status == statusRange) &&
+		slices.Contains([]int{408, 429, 500, 502, 503, 504}, t.response.StatusCode):
 		return ": HTTP error"
 	case f != nil && t.retryAll:
 		return "(retrying all errors)"

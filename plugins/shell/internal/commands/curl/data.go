@@ -64,7 +64,8 @@ func (o *options) declareData(ctx context.Context, call *command.Call, flags *co
 		o.query = append(o.query, text)
 		return err
 	})
-	flags.Func("-F --form=NAME=VALUE", "post a form; @FILE attaches a file and <FILE reads one; ;type= and ;filename= may follow",
+	flags.Func("-F --form=NAME=VALUE",
+		"post a form; @FILE attaches a file and <FILE reads one; ;type= and ;filename= may follow",
 		func(value string) error { return o.addField(ctx, call, value, false) })
 	flags.Func("--form-string=NAME=TEXT", "the same, with the text as it is",
 		func(value string) error { return o.addField(ctx, call, value, true) })

@@ -109,10 +109,11 @@ func (o *options) declareRequest(ctx context.Context, call *command.Call, flags 
 		return err
 	})
 	flags.String(&o.agent, "-A --user-agent=NAME", "send this User-Agent")
-	flags.Func("-e --referer=URL", "send this Referer; with ';auto', update it at each redirect", func(value string) error {
-		o.referer, o.autoReferer = strings.CutSuffix(value, ";auto")
-		return nil
-	})
+	flags.Func("-e --referer=URL", "send this Referer; with ';auto', update it at each redirect",
+		func(value string) error {
+			o.referer, o.autoReferer = strings.CutSuffix(value, ";auto")
+			return nil
+		})
 	flags.String(&o.user, "-u --user=USER:PASSWORD", "use Basic authentication")
 	flags.String(&o.bearer, "--oauth2-bearer=TOKEN", "send a bearer token")
 	flags.String(&o.byteRange, "-r --range=RANGE", "ask for some bytes, such as 0-99")
@@ -167,7 +168,8 @@ func (o *options) declareConduct(flags *command.Flags) {
 	flags.Bool(&o.failSilently, "-f --fail", "for a status of 400 or more, write nothing and exit with 22")
 	flags.Bool(&o.failWithBody, "--fail-with-body", "the same, but write the body")
 	flags.Bool(&o.follow, "-L --location", "follow redirects")
-	flags.On("--location-trusted", "and send credentials to wherever they lead", func() { o.follow, o.trusted = true, true })
+	flags.On("--location-trusted", "and send credentials to wherever they lead",
+		func() { o.follow, o.trusted = true, true })
 	flags.Func("--max-redirs=N", "follow at most N", func(value string) (err error) {
 		o.maxRedirects, err = strconv.Atoi(value)
 		return notNumber("--max-redirs", err)
@@ -208,7 +210,8 @@ func (c *curl) declareGeneral(flags *command.Flags) {
 		"accepted; the gateway makes the connection")
 	flags.Accept("--noproxy=HOSTS", "accepted; all goes through the gateway")
 	web.Refusals(flags,
-		[]string{"-k --insecure", "--cacert=FILE", "--capath=DIR", "-E --cert=FILE", "--key=FILE", "--pinnedpubkey=KEY", "--ciphers=LIST"},
+		[]string{"-k --insecure", "--cacert=FILE", "--capath=DIR", "-E --cert=FILE", "--key=FILE", "--pinnedpubkey=KEY",
+			"--ciphers=LIST"},
 		[]string{
 			"-x --proxy=URL", "--preproxy=URL", "--socks4=HOST", "--socks5=HOST", "--socks5-hostname=HOST", "-p --proxytunnel",
 			"--resolve=ENTRY", "--connect-to=ENTRY", "--dns-servers=LIST", "--doh-url=URL", "--interface=NAME",

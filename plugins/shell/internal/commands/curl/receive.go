@@ -193,7 +193,8 @@ func (t *transfer) copyBody() *failure {
 	case errors.Is(raw.err, errTooLarge):
 		return failf(statusTooLarge, "%v", errTooLarge)
 	case errors.Is(raw.err, io.ErrUnexpectedEOF) && t.response.ContentLength > 0:
-		return failf(statusPartial, "transfer closed with %d bytes remaining to read", t.response.ContentLength-t.received)
+		return failf(statusPartial, "transfer closed with %d bytes remaining to read",
+			t.response.ContentLength-t.received)
 	case errors.Is(raw.err, io.ErrUnexpectedEOF):
 		return failf(statusPartial, "transfer closed with outstanding read data remaining")
 	case raw.err == nil, errors.Is(raw.err, io.EOF):

@@ -75,7 +75,8 @@ func (t *transfer) attempt(ctx context.Context) *failure {
 		f = t.sink.finish(t.uploadAndFetch(ctx), t.response)
 	}
 	if t.total = time.Since(t.began); f != nil && ctx.Err() != nil {
-		return failf(statusTimeout, "Operation timed out after %d milliseconds with %d bytes received", t.total.Milliseconds(), t.received)
+		return failf(statusTimeout, "Operation timed out after %d milliseconds with %d bytes received",
+			t.total.Milliseconds(), t.received)
 	}
 	return f
 }
@@ -187,7 +188,8 @@ func (t *transfer) send(ctx context.Context) *failure {
 		return f
 	}
 	if t.verbose {
-		lines := append([]string{req.Method + " " + req.URL.RequestURI() + " HTTP/1.1", "Host: " + req.Host}, web.HeaderLines(req.Header)...)
+		lines := append([]string{req.Method + " " + req.URL.RequestURI() + " HTTP/1.1", "Host: " + req.Host},
+			web.HeaderLines(req.Header)...)
 		if t.body != nil && t.body.Size >= 0 {
 			lines = append(lines, fmt.Sprint("Content-Length: ", t.body.Size))
 		}

@@ -16,7 +16,7 @@ func (t *transfer) writeOut(f *failure) {
 	if t.format == "" {
 		return
 	}
-	defer t.call.Stdout.Flush()
+	defer func() { _ = t.call.Stdout.Flush() }() // The error is sticky.
 	values := t.variables(cmp.Or(f, &failure{}))
 	var out io.Writer = t.call.Stdout
 	for rest := t.format; rest != ""; {
@@ -90,17 +90,22 @@ func (t *transfer) variables(f *failure) map[string]any {
 	if t.body != nil {
 		sent = max(t.body.Size, 0)
 	}
+	code := t.response.StatusCode
 	values := map[string]any{
 		"url": t.address, "urlnum": t.number, "url_effective": t.address, "method": cmp.Or(t.method, t.verb),
 		"scheme": "", "referer": t.from, "redirect_url": "", "num_redirects": t.redirects, "filename_effective": "",
-		"http_code": t.response.StatusCode, "response_code": t.response.StatusCode, "http_connect": 0,
-		"http_version": cmp.Or(strings.TrimPrefix(t.response.Proto, "HTTP/"), "0"), "num_headers": len(web.Head(t.response)) - 1,
-		"content_type": t.response.Header.Get("Content-Type"), "exitcode": f.status, "errormsg": f.message,
+
+		"http_code": code, "response_code": code, "exitcode": f.status, "errormsg": f.message,
+		"content_type": t.response.Header.Get("Content-Type"), "num_headers": len(web.Head(t.response)) - 1,
+		"http_version": cmp.Or(strings.TrimPrefix(t.response.Proto, "HTTP/"), "0"),
+
 		"size_download": t.received, "size_upload": sent, "size_header": t.headSize,
-		"speed_download": speed(t.received), "speed_upload": speed(sent),
-		"time_redirect": seconds(t.redirectTime), "time_starttransfer": seconds(t.answerTime), "time_total": seconds(t.total),
-		"time_namelookup": seconds(0), "time_connect": seconds(0), "time_appconnect": seconds(0), "time_pretransfer": seconds(0),
-		"remote_ip": "", "remote_port": 0, "local_ip": "", "local_port": 0, "num_connects": 0, "ssl_verify_result": 0,
+		"speed_download": speed(t.received), "speed_upload": speed(sent), "time_total": seconds(t.total),
+		"time_redirect": seconds(t.redirectTime), "time_starttransfer": seconds(t.answerTime),
+
+		"time_namelookup": seconds(0), "time_connect": seconds(0), "time_appconnect": seconds(0),
+		"time_pretransfer": seconds(0), "http_connect": 0, "num_connects": 0, "ssl_verify_result": 0,
+		"remote_ip": "", "remote_port": 0, "local_ip": "", "local_port": 0,
 	}
 	if t.url != nil {
 		values["url_effective"], values["scheme"] = t.url.String(), strings.ToUpper(t.url.Scheme)

@@ -8,7 +8,9 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/quote"
 )
 
-var syncCommand = command.Command{Name: "sync", Summary: "flush files to the disk", Usage: "[OPTION]... [FILE]...", Run: runSync}
+var syncCommand = command.Command{
+	Name: "sync", Summary: "flush files to the disk", Usage: "[OPTION]... [FILE]...", Run: runSync,
+}
 
 func runSync(_ context.Context, call *command.Call) error {
 	flags := call.Flags()

@@ -70,7 +70,8 @@ func (f *fetching) run(remote string, words []string) bool {
 		die("--unshallow on a complete repository does not make sense")
 	}
 	configured, specs := f.configuredRefspecs(remote), parseRefspecs(words, f.force)
-	merged := choose(f.setting("branch."+f.currentBranch()+".remote") == remote, f.setting("branch."+f.currentBranch()+".merge"), "")
+	merged := choose(f.setting("branch."+f.currentBranch()+".remote") == remote,
+		f.setting("branch."+f.currentBranch()+".merge"), "")
 	if len(words) == 0 {
 		specs = choose(configured == nil, []refspec{{from: "HEAD"}}, configured)
 	}
@@ -110,7 +111,8 @@ func (f *fetching) choose(specs []refspec) {
 	for _, spec := range specs {
 		if spec.hasStar() {
 			for _, ref := range f.server.refs {
-				if local, covered := spec.translate(ref.Name); covered && !ref.ID.IsZero() && (local == "" || store.ValidRef(local)) {
+				if local, covered := spec.translate(ref.Name); covered && !ref.ID.IsZero() &&
+					(local == "" || store.ValidRef(local)) {
 					f.items = append(f.items, fetched{Ref: ref, local: local, force: spec.force})
 				}
 			}
@@ -129,13 +131,15 @@ func (f *fetching) choose(specs []refspec) {
 
 // download gets the objects of the items, and with followTags adds the tags that lead to what is here.
 func (f *fetching) download(followTags bool) {
-	order := smart.Order{Depth: cmp.Or(choose(f.unshallow, math.MaxInt32, 0), f.deepen, f.depth), Relative: f.deepen > 0, Tags: followTags}
+	order := smart.Order{Depth: cmp.Or(choose(f.unshallow, math.MaxInt32, 0), f.deepen, f.depth),
+		Relative: f.deepen > 0, Tags: followTags}
 	if f.order(order, f.items); !followTags {
 		return
 	}
 	known, count := f.locals(), len(f.items)
 	for _, ref := range f.server.refs {
-		if strings.HasPrefix(ref.Name, tags) && !known[ref.Name] && f.repo.Has(cmp.Or(ref.Peeled, ref.ID)) && f.ref(ref.Name).IsZero() {
+		if strings.HasPrefix(ref.Name, tags) && !known[ref.Name] && f.repo.Has(cmp.Or(ref.Peeled, ref.ID)) &&
+			f.ref(ref.Name).IsZero() {
 			f.items = append(f.items, fetched{Ref: ref, local: ref.Name})
 		}
 	}
@@ -191,7 +195,8 @@ func (f *fetching) recordFetched() {
 	var first, rest strings.Builder
 	for _, item := range f.items {
 		if !item.incidental {
-			fmt.Fprintf(choose(item.forMerge, &first, &rest), "%s\t%s\t%s\n", item.ID, choose(item.forMerge, "", "not-for-merge"), f.describe(item))
+			fmt.Fprintf(choose(item.forMerge, &first, &rest), "%s\t%s\t%s\n", item.ID,
+				choose(item.forMerge, "", "not-for-merge"), f.describe(item))
 		}
 	}
 	f.setState("FETCH_HEAD", first.String()+rest.String())
@@ -210,7 +215,8 @@ func (f *fetching) updateRefs(pruned []refspec) (ok bool) {
 	}
 	rank := func(item fetched) int { return choose(item.forMerge, 0, 1) + choose(item.incidental, 1, 0) }
 	width, ok := 10, true
-	for _, item := range slices.SortedStableFunc(slices.Values(f.items), func(a, b fetched) int { return rank(a) - rank(b) }) {
+	for _, item := range slices.SortedStableFunc(slices.Values(f.items),
+		func(a, b fetched) int { return rank(a) - rank(b) }) {
 		if item.local == "" || f.ref(item.local) != item.ID {
 			r := row{f.updateRef(item), shortRef(item.Name), shortRef(cmp.Or(item.local, "FETCH_HEAD"))}
 			rows, ok = append(rows, r), ok && r.flag != '!'
@@ -222,7 +228,8 @@ func (f *fetching) updateRefs(pruned []refspec) (ok bool) {
 		f.tell("From %s", f.server.label())
 	}
 	for _, r := range rows {
-		f.tell(" %c %-17s %-*s -> %s%s", r.flag, r.summary, width, r.from, r.to, choose(r.note == "", "", "  ("+r.note+")"))
+		f.tell(" %c %-17s %-*s -> %s%s", r.flag, r.summary, width, r.from, r.to,
+			choose(r.note == "", "", "  ("+r.note+")"))
 	}
 	return ok
 }
@@ -265,7 +272,8 @@ func (f *fetching) updateRef(item fetched) (m movement) {
 		reason = choose(m.flag == '+', "forced-update", "fast-forward")
 	}
 	if target, _ := f.repo.Ref(item.local); m.flag != '!' {
-		move := store.Move{From: old, To: item.ID, By: f.identity("COMMITTER"), Reason: choose(isTag || f.cloning, "", "fetch: "+reason)}
+		move := store.Move{From: old, To: item.ID, By: f.identity("COMMITTER"),
+			Reason: choose(isTag || f.cloning, "", "fetch: "+reason)}
 		if err := f.repo.SetRef(target, move); err != nil {
 			f.tell("error: %s", command.Message(err))
 			return movement{'!', m.summary, "unable to update local ref"}

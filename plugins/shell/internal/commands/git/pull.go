@@ -54,7 +54,8 @@ func (g *git) pull() {
 		}
 		defer g.bringBack(stashed)
 		into := cmp.Or(g.currentBranch(), "HEAD")
-		g.startMerge(theirs.String(), "Merge "+f.describe(item)+choose(into == "main" || into == "master", "", " into "+into)+"\n", o)
+		g.startMerge(theirs.String(),
+			"Merge "+f.describe(item)+choose(into == "main" || into == "master", "", " into "+into)+"\n", o)
 	}
 }
 
@@ -62,14 +63,16 @@ func (g *git) pull() {
 func (f *fetching) pulled(remote string, words []string, merged string) fetched {
 	if len(words) == 0 && merged == "" && !strings.Contains(remote, "://") {
 		f.tell("%s\nName a remote and a branch, or set them with: git branch --set-upstream-to=<remote>/<branch>",
-			choose(f.currentBranch() == "", "You are not currently on a branch.", "There is no tracking information for the current branch."))
+			choose(f.currentBranch() == "", "You are not currently on a branch.",
+				"There is no tracking information for the current branch."))
 		exit(1)
 	} else if !f.run(remote, words) {
 		exit(1)
 	}
 	i := slices.IndexFunc(f.items, func(item fetched) bool { return item.forMerge })
 	if i < 0 {
-		f.tell("Your configuration specifies to merge with the ref '%s'\nfrom the remote, but no such ref was fetched.", merged)
+		f.tell("Your configuration specifies to merge with the ref '%s'\nfrom the remote, but no such ref was fetched.",
+			merged)
 		exit(1)
 	}
 	return f.items[i]

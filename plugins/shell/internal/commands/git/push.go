@@ -35,7 +35,8 @@ func (g *git) push() {
 	p, flags := &pushing{git: g}, g.call.Flags()
 	flags.Bool(&p.setUpstream, "-u --set-upstream", "make each branch follow what it is pushed to")
 	flags.Bool(&p.force, "-f --force", "update references even if commits are lost")
-	flags.Strings(&p.leases, "--force-with-lease[=NAME[:COMMIT]]", "the same, if they are still as they were last fetched")
+	flags.Strings(&p.leases, "--force-with-lease[=NAME[:COMMIT]]",
+		"the same, if they are still as they were last fetched")
 	flags.Bool(&p.remove, "-d --delete", "delete the references that are named")
 	flags.Bool(&p.all, "--all", "push every branch")
 	flags.Bool(&p.allTags, "--tags", "push every tag")
@@ -49,7 +50,8 @@ func (g *git) push() {
 	if len(words) == 0 && len(g.remoteNames()) == 0 {
 		die("No configured push destination.")
 	}
-	p.remoteName = itemOr(words, 0, cmp.Or(g.setting("branch."+g.currentBranch()+".pushremote"), g.setting("remote.pushdefault"), g.usualRemote()))
+	p.remoteName = itemOr(words, 0, cmp.Or(g.setting("branch."+g.currentBranch()+".pushremote"),
+		g.setting("remote.pushdefault"), g.usualRemote()))
 	specs := p.refspecs(words[min(len(words), 1):])
 	p.server = g.connect(p.remoteName, smart.Pushing, nil)
 	for _, spec := range specs {
@@ -102,7 +104,8 @@ func (p *pushing) add(source, name string, to store.ID, force bool) {
 	if !store.ValidRef(name) || !strings.HasPrefix(name, "refs/") {
 		die("invalid refspec '%s:%s'", source, name)
 	} else if !slices.ContainsFunc(p.items, func(item *pushed) bool { return item.Name == name }) {
-		p.items = append(p.items, &pushed{Update: smart.Update{Name: name, From: p.server.find(name).ID, To: to}, source: source, force: force})
+		p.items = append(p.items, &pushed{Update: smart.Update{Name: name, From: p.server.find(name).ID, To: to},
+			source: source, force: force})
 	}
 }
 
@@ -232,7 +235,8 @@ func (p *pushing) conclude() {
 	slices.SortStableFunc(p.items, func(a, b *pushed) int { return rank(a) - rank(b) })
 	for _, item := range p.items {
 		if (failed || !p.quiet) && item.flag != '=' {
-			p.tell(" %c %-17s %s%s%s", item.flag, item.summary, choose(item.To.IsZero(), "", shortRef(item.source)+" -> "),
+			p.tell(" %c %-17s %s%s%s", item.flag, item.summary,
+				choose(item.To.IsZero(), "", shortRef(item.source)+" -> "),
 				shortRef(item.Name), choose(item.note == "", "", " ("+item.note+")"))
 		}
 		if item.flag != '!' && !p.dryRun {
@@ -253,7 +257,8 @@ func (p *pushing) record(item *pushed) {
 		p.setRef(tracking, p.ref(tracking), item.To, "update by push")
 	}
 	local, _ := p.repo.Ref(item.source)
-	if branch, isBranch := strings.CutPrefix(local, heads); p.setUpstream && isBranch && strings.HasPrefix(item.Name, heads) {
+	if branch, isBranch := strings.CutPrefix(local, heads); p.setUpstream && isBranch &&
+		strings.HasPrefix(item.Name, heads) {
 		p.setConfig("branch."+branch+".remote", p.remoteName)
 		if p.setConfig("branch."+branch+".merge", item.Name); !p.quiet {
 			p.printf("branch '%s' set up to track '%s/%s'.\n", branch, p.remoteName, shortRef(item.Name))

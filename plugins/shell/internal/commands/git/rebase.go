@@ -36,8 +36,10 @@ func (g *git) currentRebase() *rebaseState {
 
 func (r *report) printRebase(state *rebaseState) {
 	onto := r.abbreviate(state.onto)
-	r.printf("rebase in progress; onto %s\nYou are currently rebasing branch '%s' on '%[1]s'.\n", onto, shortRef(state.moving))
-	r.printf("  (%s run \"git rebase --continue\")\n", choose(len(r.conflicts) == 0, "all conflicts fixed:", "fix conflicts and then"))
+	r.printf("rebase in progress; onto %s\nYou are currently rebasing branch '%s' on '%[1]s'.\n", onto,
+		shortRef(state.moving))
+	r.printf("  (%s run \"git rebase --continue\")\n",
+		choose(len(r.conflicts) == 0, "all conflicts fixed:", "fix conflicts and then"))
 	r.println("  (use \"git rebase --skip\" to skip this patch)\n  (use \"git rebase --abort\" to check out the original branch)\n")
 }
 
@@ -90,7 +92,8 @@ func (r *rebasing) start(onto store.ID, upstream []store.ID, label string, autos
 	r.moving, r.original = r.repo.Ref("HEAD")
 	own := topological((&traversal{git: r.git, tips: []store.ID{r.original}, hidden: upstream}).commits)
 	isMerge := func(c *store.Commit) bool { return len(c.Parents) > 1 }
-	if slices.Reverse(own); r.original == onto && len(own) == 0 || len(own) > 0 && firstParent(own[0]) == onto && !slices.ContainsFunc(own, isMerge) {
+	if slices.Reverse(own); r.original == onto && len(own) == 0 ||
+		len(own) > 0 && firstParent(own[0]) == onto && !slices.ContainsFunc(own, isMerge) {
 		if !r.quiet {
 			r.printf("%s is up to date.\n", choose(r.moving == "HEAD", "HEAD", "Current branch "+shortRef(r.moving)))
 		}
@@ -182,7 +185,8 @@ func (r *rebasing) applyQueue() {
 // apply makes one commit again, or stops the rebase. REBASE_HEAD marks a stop after which the index holds its change.
 func (r *rebasing) apply(c *store.Commit) {
 	r.lockIndex()
-	m := merger{git: r.git, ourLabel: "HEAD", theirLabel: fmt.Sprintf("%s (%s)", r.abbreviate(c.ID), subject(c.Message)), favor: r.favor}
+	m := merger{git: r.git, ourLabel: "HEAD",
+		theirLabel: fmt.Sprintf("%s (%s)", r.abbreviate(c.ID), subject(c.Message)), favor: r.favor}
 	if m.run(r.treeOf(firstParent(c)), r.treeOf(r.head()), c.Tree); !r.isClear(m.changes, "merge") {
 		exit(1)
 	} else if len(m.conflicts) == 0 {

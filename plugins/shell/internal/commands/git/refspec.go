@@ -23,8 +23,8 @@ func parseRefspecs(words []string, force bool) (specs []refspec) {
 		text, plus := strings.CutPrefix(word, "+")
 		from, to, _ := strings.Cut(text, ":")
 		stars := strings.Count(from, "*")
-		if stars > 1 || to != "" && (stars != strings.Count(to, "*") || !store.ValidRef(heads+strings.Replace(to, "*", "x", 1))) ||
-			from+to == "" || from != "" && from[0] == '^' || len(text) > 4096 {
+		fits := to == "" || stars == strings.Count(to, "*") && store.ValidRef(heads+strings.Replace(to, "*", "x", 1))
+		if !fits || stars > 1 || from+to == "" || strings.HasPrefix(from, "^") || len(text) > 4096 {
 			die("invalid refspec '%s'", word)
 		}
 		specs = append(specs, refspec{from, to, force || plus})
@@ -84,5 +84,6 @@ func (g *git) judge(from, to store.ID, force bool) movement {
 
 // kindOfRef returns "branch" or "tag", or else the given word.
 func kindOfRef(name, otherwise string) string {
-	return cmp.Or(choose(strings.HasPrefix(name, heads), "branch", ""), choose(strings.HasPrefix(name, tags), "tag", ""), otherwise)
+	return cmp.Or(choose(strings.HasPrefix(name, heads), "branch", ""),
+		choose(strings.HasPrefix(name, tags), "tag", ""), otherwise)
 }

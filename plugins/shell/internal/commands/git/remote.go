@@ -110,9 +110,10 @@ func (g *git) listRemote() {
 	for _, word := range words[min(len(words), 1):] {
 		patterns = append(patterns, "*/"+word)
 	}
-	refs := slices.DeleteFunc(g.connect(itemOr(words, 0, g.usualRemote()), smart.Fetching, prefixes).refs, func(ref smart.Ref) bool {
-		outside := prefixes != nil && !slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(ref.Name, p) })
-		return outside || ref.ID.IsZero() || onlyRefs && ref.Name == "HEAD"
+	s := g.connect(itemOr(words, 0, g.usualRemote()), smart.Fetching, prefixes)
+	refs := slices.DeleteFunc(s.refs, func(ref smart.Ref) bool {
+		holds := func(prefix string) bool { return strings.HasPrefix(ref.Name, prefix) }
+		return prefixes != nil && !slices.ContainsFunc(prefixes, holds) || ref.ID.IsZero() || onlyRefs && ref.Name == "HEAD"
 	})
 	if key, reversed := strings.CutPrefix(sortKey, "-"); strings.HasSuffix(key, "refname") {
 		compare := g.refOrder(key)

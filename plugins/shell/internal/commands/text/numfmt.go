@@ -17,7 +17,8 @@ import (
 )
 
 var numfmtCommand = command.Command{
-	Name: "numfmt", Summary: "convert numbers to or from forms such as 1.5K", Usage: "[OPTION]... [NUMBER]...", Run: runNumfmt,
+	Name: "numfmt", Summary: "convert numbers to or from forms such as 1.5K", Usage: "[OPTION]... [NUMBER]...",
+	Run: runNumfmt,
 }
 
 const (
@@ -209,7 +210,8 @@ func (f *numberFormatter) rounded(value *big.Rat, decimals int) *big.Rat {
 	whole, rest := new(big.Int).QuoRem(scaled.Num(), scaled.Denom(), new(big.Int))
 	sign := rest.Sign()
 	half := rest.Abs(rest).Lsh(rest, 1).Cmp(scaled.Denom()) >= 0
-	if f.round == "from-zero" || f.round == "up" && sign > 0 || f.round == "down" && sign < 0 || f.round == "nearest" && half {
+	if f.round == "from-zero" || f.round == "up" && sign > 0 || f.round == "down" && sign < 0 ||
+		f.round == "nearest" && half {
 		whole.Add(whole, big.NewInt(int64(sign)))
 	}
 	return scaled.Quo(scaled.SetInt(whole), scale)

@@ -11,7 +11,9 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 )
 
-var tsort = command.Command{Name: "tsort", Summary: "order items so that the first of each pair comes first", Usage: "[FILE]", Run: runTsort}
+var tsort = command.Command{
+	Name: "tsort", Summary: "order items so that the first of each pair comes first", Usage: "[FILE]", Run: runTsort,
+}
 
 // vertex is a word, with those that must follow it and those that it must follow.
 type vertex struct {

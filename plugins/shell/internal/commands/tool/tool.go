@@ -17,10 +17,13 @@ func run(ctx context.Context, call *command.Call) error {
 	list := func(ctx context.Context) (listed []toolcommand.Tool, err error) {
 		tools, err := call.Tools().List(ctx)
 		for _, t := range tools {
-			listed = append(listed, toolcommand.Tool{Name: t.Name, Description: t.Description, Input: t.InputSchema, Output: t.OutputSchema})
+			listed = append(listed, toolcommand.Tool{Name: t.Name, Description: t.Description, Input: t.InputSchema,
+				Output: t.OutputSchema})
 		}
 		return listed, err
 	}
-	tool := toolcommand.Command{List: list, Call: call.Tools().Call, Stdin: call.Stdin, Stdout: call.Stdout, Stderr: call.Stderr}
+	tool := toolcommand.Command{
+		List: list, Call: call.Tools().Call, Stdin: call.Stdin, Stdout: call.Stdout, Stderr: call.Stderr,
+	}
 	return command.Exit(tool.Run(ctx, call.Args))
 }

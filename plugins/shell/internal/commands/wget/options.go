@@ -65,7 +65,8 @@ func (o *options) parse(call *command.Call) (urls []string, err error) {
 }
 
 func (o *options) declareOutput(flags *command.Flags) {
-	flags.String(&o.documentName, "-O --output-document=FILE", "write all that is fetched to FILE, or with - to standard output")
+	flags.String(&o.documentName, "-O --output-document=FILE",
+		"write all that is fetched to FILE, or with - to standard output")
 	flags.String(&o.prefix, "-P --directory-prefix=DIR", "put files in DIR")
 	flags.String(&o.list, "-i --input-file=FILE", "fetch the URLs that FILE lists")
 	flags.Bool(&o.resume, "-c --continue", "finish a partial file")
@@ -90,22 +91,22 @@ func (o *options) declareOutput(flags *command.Flags) {
 		return nil
 	})
 	flags.Bool(&o.showHeaders, "-S --server-response", "show the response's headers")
-	for _, log := range []struct {
-		spec, help string
-		flag       int
-	}{{"-o --output-file=FILE", "log to FILE", os.O_TRUNC}, {"-a --append-output=FILE", "add the log to FILE", os.O_APPEND}} {
-		flags.Func(log.spec, log.help, func(name string) error {
-			o.logName, o.logFlag = name, log.flag
+	logTo := func(flag int) func(string) error {
+		return func(name string) error {
+			o.logName, o.logFlag = name, flag
 			return nil
-		})
+		}
 	}
+	flags.Func("-o --output-file=FILE", "log to FILE", logTo(os.O_TRUNC))
+	flags.Func("-a --append-output=FILE", "add the log to FILE", logTo(os.O_APPEND))
 	flags.Accept("--show-progress", "accepted; there is no meter")
 	flags.Accept("--progress=STYLE", "the same")
 }
 
 func (o *options) declareRequest(flags *command.Flags) {
 	flags.Func("--header=HEADER", "send a header", o.setHeader)
-	flags.Func("-U --user-agent=NAME", "send this User-Agent", func(name string) error { return o.setHeader("User-Agent:" + name) })
+	flags.Func("-U --user-agent=NAME", "send this User-Agent",
+		func(name string) error { return o.setHeader("User-Agent:" + name) })
 	flags.Func("--referer=URL", "send this Referer", func(url string) error { return o.setHeader("Referer:" + url) })
 	flags.On("--no-cache", "ask for no cached copy", func() {
 		o.header.Set("Cache-Control", "no-cache")
@@ -118,10 +119,11 @@ func (o *options) declareRequest(flags *command.Flags) {
 		return nil
 	})
 	flags.String(&o.method, "--method=METHOD", "use METHOD")
-	flags.Func("--post-data --body-data=TEXT", "send TEXT, by POST unless --method says otherwise", func(text string) error {
-		o.data, o.hasData = text, true
-		return nil
-	})
+	flags.Func("--post-data --body-data=TEXT", "send TEXT, by POST unless --method says otherwise",
+		func(text string) error {
+			o.data, o.hasData = text, true
+			return nil
+		})
 	flags.Func("--post-file --body-file=FILE", "send FILE", func(name string) error {
 		o.dataFile, o.hasData = name, true
 		return nil
@@ -137,7 +139,8 @@ func (o *options) declareRequest(flags *command.Flags) {
 
 func (o *options) setHeader(line string) error {
 	name, value, found := strings.Cut(line, ":")
-	if value = strings.TrimSpace(value); !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+	if value = strings.TrimSpace(value); !found || !httpguts.ValidHeaderFieldName(name) ||
+		!httpguts.ValidHeaderFieldValue(value) {
 		return fmt.Errorf("--header: Invalid header %q", line)
 	}
 	o.header.Set(name, value)
@@ -167,9 +170,11 @@ func (o *options) declareConduct(flags *command.Flags) {
 		return nil
 	})
 	flags.Int(&o.maxRedirects, "--max-redirect=N", "follow at most N redirects")
-	flags.Accept("-4 --inet4-only --no-proxy --no-hsts --no-config --no-http-keep-alive --https-only --no-directories", "accepted")
+	flags.Accept("-4 --inet4-only --no-proxy --no-hsts --no-config --no-http-keep-alive --https-only --no-directories",
+		"accepted")
 	web.Refusals(flags,
-		[]string{"--no-check-certificate", "--ca-certificate=FILE", "--ca-directory=DIR", "--certificate=FILE", "--private-key=FILE"},
+		[]string{"--no-check-certificate", "--ca-certificate=FILE", "--ca-directory=DIR", "--certificate=FILE",
+			"--private-key=FILE"},
 		[]string{"--proxy-user=NAME", "--proxy-password=TEXT", "--bind-address=ADDRESS"})
 	flags.Func("-e --execute=COMMAND", "only robots=off is accepted", func(text string) error {
 		if strings.ReplaceAll(text, " ", "") != "robots=off" {

@@ -110,7 +110,8 @@ func (r *retrieval) attempt(ctx context.Context) outcome {
 			r.say(brief, "%d redirections exceeded.\n", r.maxRedirects)
 			return outcome{status: statusServer}
 		}
-		if r.url = next; response.StatusCode == http.StatusSeeOther && !r.spider || response.StatusCode < 303 && r.verb == http.MethodPost {
+		if r.url = next; response.StatusCode == http.StatusSeeOther && !r.spider ||
+			response.StatusCode < 303 && r.verb == http.MethodPost {
 			r.verb, r.upload = http.MethodGet, nil
 		}
 	}

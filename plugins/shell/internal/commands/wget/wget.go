@@ -29,7 +29,8 @@ const (
 // Commands returns wget.
 func Commands() []command.Command {
 	return []command.Command{{
-		Name: "wget", Summary: "download files over HTTP", Usage: "[OPTION]... URL...", FailureStatus: statusUsage, Run: run,
+		Name: "wget", Summary: "download files over HTTP", Usage: "[OPTION]... URL...", FailureStatus: statusUsage,
+		Run: run,
 	}}
 }
 

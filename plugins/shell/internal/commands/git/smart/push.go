@@ -47,7 +47,8 @@ func (r *Remote) Push(ctx context.Context, repo *store.Repository, s Shipment) e
 			return err
 		}
 		defer func() { _ = r.Call.Files().Unlink(name) }()
-		if err := cmp.Or(repo.WritePack(ctx, file, s.Objects), file.Close(), body.AddFile(ctx, r.Call, name)); err != nil {
+		if err := cmp.Or(repo.WritePack(ctx, file, s.Objects), file.Close(),
+			body.AddFile(ctx, r.Call, name)); err != nil {
 			return err
 		}
 	}

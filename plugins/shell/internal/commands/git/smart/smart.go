@@ -105,7 +105,8 @@ func (r *Remote) readGreeting(line string, refs *[]Ref) error {
 	for capability := range strings.FieldsSeq(capabilities) {
 		name, value, _ := strings.Cut(capability, "=")
 		r.capabilities[name] = value
-		if target, ok := strings.CutPrefix(capability, "symref=HEAD:"); ok && rest == "HEAD" && len(*refs) == 1 && isRefName(target) {
+		if target, ok := strings.CutPrefix(capability, "symref=HEAD:"); ok && rest == "HEAD" && len(*refs) == 1 &&
+			isRefName(target) {
 			(*refs)[0].Target = target
 		}
 	}

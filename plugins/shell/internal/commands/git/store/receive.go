@@ -156,7 +156,8 @@ func (v *receiver) scanEntry(in *bufio.Reader, offset int64, buffer []byte) erro
 	} else if kind == BlobKind {
 		hash := sha1.New()
 		fmt.Fprintf(hash, "%s %d\x00", kind, h.size)
-		if n, err := io.CopyBuffer(hash, io.LimitReader(v.inflater, int64(h.size)+1), buffer); err != nil || n != int64(h.size) {
+		if n, err := io.CopyBuffer(hash, io.LimitReader(v.inflater, int64(h.size)+1), buffer); err != nil ||
+			n != int64(h.size) {
 			return cmp.Or(err, errors.New("an object has the wrong size"))
 		}
 		return v.arrived(index, ID(hash.Sum(nil)), Object{Kind: kind})
@@ -280,7 +281,8 @@ func (v *receiver) checkLinks(d Delivery) error {
 
 // keep gives the pack its name and its index. The edge is recorded first, so that no commit ever seems to lack a parent.
 func (v *receiver) keep(temp string, checksum ID, d Delivery) error {
-	present := slices.DeleteFunc(d.Shallow, func(id ID) bool { _, arrived := v.pack.arriving[id]; return !arrived && !v.Has(id) })
+	present := slices.DeleteFunc(d.Shallow,
+		func(id ID) bool { _, arrived := v.pack.arriving[id]; return !arrived && !v.Has(id) })
 	if err := v.markShallow(present, true); err != nil {
 		return err
 	}
