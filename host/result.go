@@ -104,6 +104,3 @@ func (u Usage) MarshalJSON() ([]byte, error) {
 		PeakMemory int64   `json:"peak_memory_bytes"`
 	}{ms(u.Wall), ms(u.CPU), u.PeakMemory})
 }
-
-// Refusal is the error of a call that ran nothing. Find it with [errors.As].
-type Refusal = sdk.Refusal

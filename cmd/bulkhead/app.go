@@ -20,6 +20,8 @@ import (
 type app struct {
 	config, data      string
 	logLevel, logFile string
+	// lasting is set by a command whose host serves many calls, and so keeps spare workers.
+	lasting bool
 	remote
 }
 
@@ -41,7 +43,7 @@ func (a *app) options() (host.Options, error) {
 		return host.Options{}, errors.New("this command works on this machine's config; leave out --server")
 	}
 	log, err := a.logger()
-	return host.Options{ConfigFile: a.config, DataDir: a.data, Logger: log, OneShot: true}, err
+	return host.Options{ConfigFile: a.config, DataDir: a.data, Logger: log, OneShot: !a.lasting}, err
 }
 
 // withHost runs do on the server, if one is named, or else on a host that lives just for it.

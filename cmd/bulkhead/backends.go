@@ -84,6 +84,14 @@ func describeBackend(b host.Backend) error {
 	t.field("access", cmp.Or(string(c.Security.Access), unknown))
 	t.field("filesystem", yesNo(c.Security.Filesystem))
 	t.field("network", yesNo(c.Security.Network))
+	if n := b.Network; n != nil {
+		if n.Open {
+			t.field("open", "any public host")
+		}
+		t.field("allow", strings.Join(n.Allow, ", "))
+		t.field("allow private", strings.Join(n.AllowPrivate, ", "))
+		t.field("authenticated", strings.Join(n.Authenticated, ", "))
+	}
 	t.field("native", yesNo(c.Security.Native))
 	t.field("confinement", strings.Join(c.Security.Confinement, ", "))
 	t.field("limits", formatLimits(b))
@@ -93,6 +101,13 @@ func describeBackend(b host.Backend) error {
 	t.fields("labels.", c.Labels)
 	t.field("commands", strings.Join(c.Commands, " "))
 	t.field("imports", strings.Join(c.Imports, " "))
+	t.field("approve", strings.Join(b.Approve, ", "))
+	for _, tool := range b.Tools {
+		t.field("tool", strings.TrimSpace(fmt.Sprintf("%s  %.100s", tool.Name, strings.Join(strings.Fields(tool.Description), " "))))
+	}
+	for _, problem := range b.ToolProblems {
+		t.field("missing tool", problem)
+	}
 	return t.Flush()
 }
 

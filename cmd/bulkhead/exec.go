@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -81,11 +82,8 @@ func (a *app) execCommand() *cobra.Command {
 // complete fills in the request from the arguments and files.
 func (f *execFlags) complete(cmd *cobra.Command, args []string) (err error) {
 	req := &f.request
-	// An unset variable in a script must not send the guest to some other workspace or backend.
-	for _, name := range []string{"file", "backend", "kind", "workspace", "dir", "cwd", "input", "input-file", "id"} {
-		if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
-			return usageError(cmd, "--"+name+" is empty")
-		}
+	if err := refuseEmpty(cmd, "file", "backend", "kind", "workspace", "dir", "cwd", "input", "input-file", "id"); err != nil {
+		return err
 	}
 	switch {
 	case len(args) > 1:
@@ -121,6 +119,16 @@ func (f *execFlags) complete(cmd *cobra.Command, args []string) (err error) {
 	return nil
 }
 
+// refuseEmpty keeps an unset variable in a script from sending the guest to some other workspace or backend.
+func refuseEmpty(cmd *cobra.Command, flags ...string) error {
+	for _, name := range flags {
+		if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
+			return usageError(cmd, "--"+name+" is empty")
+		}
+	}
+	return nil
+}
+
 // oneTooMany is how much of a file to read, so that the host refuses one that is too large.
 const oneTooMany = host.MaxSource + 1
 
@@ -138,13 +146,17 @@ func readText(path string, most int64) ([]byte, error) {
 
 func (f *execFlags) run(cmd *cobra.Command, h host.API) error {
 	req := f.request
-	req.Stdin = os.Stdin
-	stdout, stderr := &stream{File: os.Stdout}, &stream{File: os.Stderr}
+	var screen console
+	stdout, stderr := &stream{File: os.Stdout, console: &screen}, &stream{File: os.Stderr, console: &screen}
 	if !f.json {
 		req.Stdout, req.Stderr = stdout, stderr
 	}
 	var progress progressLine
-	req.Progress = progress.show
+	req.Stdin, req.Progress = &screen, progress.show
+	req.Approve = func(ctx context.Context, approval host.Approval) (bool, error) {
+		progress.stop()
+		return screen.approve(ctx, approval)
+	}
 	ports, err := publish.Listen(f.publish)
 	if err != nil {
 		return err
@@ -180,6 +192,11 @@ func printEnding(result *host.Result, stdout, stderr *stream) error {
 	}
 	if result.TeardownError != "" {
 		notes = append(notes, "after the exec: "+result.TeardownError)
+	}
+	if result.Network != nil {
+		for _, refused := range result.Network.Refused {
+			notes = append(notes, "the network refused "+refused.Host+": "+refused.Reason)
+		}
 	}
 	if result.Truncated {
 		notes = append(notes, "the journal no longer has the start of this output")
@@ -218,10 +235,13 @@ func exitCode(result *host.Result) exit {
 // stream is one of our standard streams while the guest writes to it.
 type stream struct {
 	*os.File
+	console         *console
 	midLine, broken bool
 }
 
 func (s *stream) Write(p []byte) (int, error) {
+	s.console.writing.Lock()
+	defer s.console.writing.Unlock()
 	n, err := s.File.Write(p)
 	if n > 0 {
 		s.midLine = p[n-1] != '\n'

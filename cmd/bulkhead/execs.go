@@ -93,6 +93,13 @@ func printRecord(r host.Record) error {
 		t.field("value", string(result.Value))
 		t.field("usage", fmt.Sprintf("%s, %s of CPU, %s of memory, %s of output", result.Usage.Wall.Round(time.Microsecond),
 			result.Usage.CPU.Round(time.Microsecond), host.FormatSize(result.Usage.PeakMemory), host.FormatSize(r.OutputSize)))
+		if traffic := result.Network; traffic != nil {
+			t.field("network", fmt.Sprintf("%d requests, %s", traffic.Requests, host.FormatSize(traffic.Bytes)))
+			t.field("reached", strings.Join(traffic.Reached, ", "))
+			for _, refused := range traffic.Refused {
+				t.field("refused", refused.Host+": "+refused.Reason)
+			}
+		}
 		for _, change := range result.Changes {
 			t.field(string(change.Kind), change.Path)
 		}

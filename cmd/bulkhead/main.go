@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/signal"
 	"slices"
@@ -63,7 +62,7 @@ func newRoot() *cobra.Command {
 	app.addFlags(root)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, err.Error()) })
 	root.AddCommand(app.execCommand(), app.backendsCommand(), app.workspaceCommand(), app.execsCommand(),
-		app.serveCommand(), app.approvalsCommand(), app.validateCommand(), app.doctorCommand(), app.pluginCommand(), versionCommand())
+		app.serveCommand(), app.mcpCommand(), app.approvalsCommand(), app.validateCommand(), app.doctorCommand(), app.pluginCommand(), versionCommand())
 	return root
 }
 
@@ -80,7 +79,7 @@ func report(cmd *cobra.Command, err error) int {
 	if errors.Is(err, syscall.EPIPE) {
 		return exitBrokenPipe
 	}
-	refusal := asRefusal(err)
+	refusal := host.AsRefusal(err)
 	// The flag may not have been parsed, if the mistake came before it.
 	if flag := cmd.Flags().Lookup("json"); flag != nil && (flag.Value.String() == "true" || slices.Contains(os.Args, "--json")) {
 		_ = printJSON(map[string]any{"error": refusal}) // There is nowhere else to say it.
@@ -96,22 +95,5 @@ func report(cmd *cobra.Command, err error) int {
 		return exitRefused
 	default:
 		return exitFailure
-	}
-}
-
-func asRefusal(err error) *host.Refusal {
-	var refusal *host.Refusal
-	var mistakes host.Diagnostics
-	switch {
-	case errors.As(err, &refusal):
-		return &host.Refusal{Code: refusal.Code, Message: err.Error(), Retryable: refusal.Retryable}
-	case errors.Is(err, fs.ErrNotExist):
-		return &host.Refusal{Code: sdk.CodeNotFound, Message: err.Error()}
-	case errors.As(err, &mistakes):
-		return &host.Refusal{Code: sdk.CodeInvalidConfig, Message: err.Error()}
-	case errors.Is(err, context.Canceled):
-		return &host.Refusal{Code: sdk.CodeCancelled, Message: "interrupted", Retryable: true}
-	default:
-		return &host.Refusal{Code: sdk.CodeInvalidRequest, Message: err.Error()}
 	}
 }

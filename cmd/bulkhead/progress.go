@@ -65,6 +65,8 @@ func (p *progressLine) show(step string) {
 }
 
 func (p *progressLine) stop() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.timer != nil {
 		p.timer.Stop()
 	}

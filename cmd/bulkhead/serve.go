@@ -14,6 +14,7 @@ import (
 	"github.com/bulkhead-run/bulkhead"
 	"github.com/bulkhead-run/bulkhead/host"
 	"github.com/bulkhead-run/bulkhead/server"
+	"github.com/bulkhead-run/bulkhead/server/mcp"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -41,7 +42,7 @@ func (a *app) serve(address string) error {
 	reloads := make(chan os.Signal, 1)
 	signal.Notify(reloads, syscall.SIGHUP)
 
-	a.logLevel, a.logFile = cmp.Or(a.logLevel, "warn"), cmp.Or(a.logFile, "-")
+	a.lasting, a.logLevel, a.logFile = true, cmp.Or(a.logLevel, "warn"), cmp.Or(a.logFile, "-")
 	options, err := a.options()
 	if err != nil {
 		return err
@@ -51,7 +52,6 @@ func (a *app) serve(address string) error {
 		return err
 	}
 	defer flushSpans()
-	options.OneShot = false
 	h, err := bulkhead.Open(options)
 	if err != nil {
 		return err
@@ -60,7 +60,7 @@ func (a *app) serve(address string) error {
 	if err := checkBackends(ctx, h); err != nil {
 		return err
 	}
-	s, err := server.Listen(h, server.Options{Address: address, Logger: options.Logger})
+	s, err := server.Listen(h, server.Options{Address: address, Logger: options.Logger, MCP: mcp.NewHandler(version()).Serve})
 	if err != nil {
 		return err
 	}

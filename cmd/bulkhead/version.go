@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"runtime"
 	"runtime/debug"
@@ -18,12 +17,15 @@ func versionCommand() *cobra.Command {
 		Example: "  bulkhead version",
 		Args:    cobra.NoArgs,
 		Run: func(*cobra.Command, []string) {
-			built := "(unknown)"
-			if info, ok := debug.ReadBuildInfo(); ok {
-				built = cmp.Or(info.Main.Version, built)
-			}
 			fmt.Printf("bulkhead %s, plugin protocol %d, %s %s/%s\n",
-				built, protocol.Handshake.ProtocolVersion, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+				version(), protocol.Handshake.ProtocolVersion, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 		},
 	}
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(unknown)"
 }
