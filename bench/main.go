@@ -28,6 +28,8 @@ var suites = []suite{
 	{"module", benchModule},
 	{"workspace", benchWorkspace},
 	{"container", benchContainer},
+	{"network", benchNetwork},
+	{"mcp", benchMCP},
 	{"serve", benchServe},
 	{"plugin", benchPlugin},
 }
