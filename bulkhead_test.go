@@ -28,7 +28,8 @@ func TestImportsRunOneWay(t *testing.T) {
 	const module = "github.com/bulkhead-run/bulkhead"
 	for pattern, forbidden := range map[string][]string{
 		"./sdk/...":            {"/host", "/plugins", "/cmd", " "},
-		"./host/...":           {"/plugins", "/cmd", "/server", "/client", " "},
+		"./host/...":           {"/plugins", "/cmd", "/server", "/client", "/toolset", " "},
+		"./toolset/...":        {"/plugins", "/cmd", "/server", "/client", " "},
 		"./server/...":         {"/plugins", "/cmd", "/client", " "},
 		"./client/...":         {"/plugins", "/cmd", "/server ", " "},
 		"./host/internal/...":  {"/host "},

@@ -16,6 +16,10 @@ backend "shell" {
   # pass_env      = []      # host variables for the plugin, by name
   # start_timeout = "30s"   # for a worker or a sandbox to start
 
+  # tools            = []   # host tools that guests may call, such as "tracker.*"
+  # approve          = []   # tools that wait for a yes, and "exec" for every exec
+  # approval_timeout = "5m"
+
   # The most that one exec may use. A request can ask for less, never for more.
   # limits {
   #   timeout   = "60s"
@@ -38,6 +42,15 @@ backend "shell" {
   #   warm         = 1    # spares kept ready for a new workspace
   #   queue        = 256  # execs that may wait for a worker
   #   idle_timeout = "5m"
+  # }
+
+  # With no network block, guests have no network. docs/network.md has the rest. For example:
+  # network {
+  #   allow = ["api.github.com"]
+  #   header "Authorization" {
+  #     host  = "api.github.com"
+  #     value = "Bearer ${env("GITHUB_TOKEN")}" # added by the host, and never shown to the guest
+  #   }
   # }
 
   # The plugin's own settings.
@@ -94,6 +107,11 @@ backend "container" {
 # backend "sql" {
 #   plugin      = "sql"
 #   source_kind = "sql" # only for a plugin that declares none
+# }
+
+# An MCP server whose tools a backend may be granted.
+# tool "tracker" {
+#   command = ["tracker-mcp"] # or url = "https://..."
 # }
 
 # Something scarce, shared by all the hosts of a data directory.
