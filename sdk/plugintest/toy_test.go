@@ -271,7 +271,8 @@ func (t *toy) useFiles(req *sdk.Request, word, path string) (_ []byte, err error
 		return nil, files.WriteFile(path, make([]byte, 32<<20), 0o644)
 	case word == "linger" && flawed("untidy"):
 		go func() {
-			for ; os.WriteFile(onHost, []byte(time.Now().String()), 0o644) == nil; time.Sleep(time.Millisecond) {
+			for os.WriteFile(onHost, []byte(time.Now().String()), 0o644) == nil {
+				time.Sleep(time.Millisecond)
 			}
 		}()
 	}
