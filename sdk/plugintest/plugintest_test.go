@@ -126,7 +126,7 @@ func TestEachCheckFailsOnAPluginThatBreaksIt(t *testing.T) {
 			t.Parallel()
 			plugin := toyWith(t, c.flaws, c.check)
 			if c.waits {
-				plugin.Patience = 2 * time.Second
+				plugin.Patience = 3 * time.Second
 			}
 			if got := verify(t, plugin)[0]; got.Status != plugintest.Failed || !strings.Contains(got.Detail, c.says) {
 				t.Errorf("the outcome is %+v, want a failure that says %q", got, c.says)

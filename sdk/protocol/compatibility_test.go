@@ -1,3 +1,7 @@
+// These tests only run buf, so the race detector has nothing to find in them.
+
+//go:build !race
+
 package protocol_test
 
 import (
