@@ -44,7 +44,7 @@ type session struct {
 func newSession(t *testing.T) *session { return &session{t: t, dir: t.TempDir(), data: t.TempDir()} }
 
 func (s *session) command(script string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(s.t.Context(), time.Minute)
+	ctx, cancel := context.WithTimeout(s.t.Context(), 5*time.Minute) // Some steps compile a plugin.
 	s.t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, testenv.NeedProgram(s.t, "bash"), "-c", script)
 	cmd.Dir, cmd.WaitDelay = s.dir, time.Second
