@@ -93,17 +93,17 @@ type execution struct {
 	// hangUp must come before the stream's Close, which would otherwise wait for the server.
 	hangUp func()
 	// sent counts the times that the request has been.
-	sent    int
-	started bool
-	offset  int64
-	gap     bool
-	asked   map[string]bool
+	sent   int
+	offset int64
+	gap    bool
+	asked  map[string]bool
 	// wanted holds the latest offset of standard input that the guest is waiting at.
 	wanted  chan int64
 	feeding sync.Once
 
 	cancelling sync.Once
 	mu         sync.Mutex
+	started    bool
 	// follower is set if another request with the id is the one that runs.
 	follower bool
 	// reason is why this end cancelled the exec, if that was not the caller's wish.
@@ -117,7 +117,7 @@ func (e *execution) await(caller context.Context) error {
 	}
 	for {
 		event, err := e.next()
-		if refusal, ok := err.(*host.Refusal); ok && refusal.Code == sdk.CodeCancelled && caller.Err() != nil {
+		if refusal, ok := errors.AsType[*host.Refusal](err); ok && refusal.Code == sdk.CodeCancelled && caller.Err() != nil {
 			return sdk.RefusalFor(refusal, caller.Err())
 		}
 		if err != nil {
@@ -242,19 +242,26 @@ func (e *execution) cancel(reason string) {
 		e.mu.Unlock()
 		ctx, stop := context.WithTimeout(e.ctx, cancelPatience)
 		defer stop()
+		// Before the start, the request may still be on its way, or about to be sent again.
 		for {
+			started := e.hasStarted()
 			err := e.client.persist(ctx, func() error {
 				_, err := e.client.api.Cancel(ctx, &api.ExecName{Id: e.message.Id})
 				return err
 			})
-			if err == nil {
+			if err == nil && started {
 				return
 			}
-			// Not being found means that the request itself is still on its way.
-			if !errors.Is(err, fs.ErrNotExist) || sleep(ctx, firstRetry) != nil {
+			if err != nil && !errors.Is(err, fs.ErrNotExist) || sleep(ctx, firstRetry) != nil {
 				time.AfterFunc(time.Second, e.end) // The result may be on its way too. If not, the lease will lapse.
 				return
 			}
 		}
 	})
+}
+
+func (e *execution) hasStarted() bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.started
 }

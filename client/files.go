@@ -101,7 +101,7 @@ func (s *store) Open(name string) (fs.File, error) {
 		return nil, err
 	}
 	f := &file{store: s, name: name, info: first.info, part: first}
-	f.DirReader.List = func() ([]fs.DirEntry, error) { return s.ReadDir(name) }
+	f.List = func() ([]fs.DirEntry, error) { return s.ReadDir(name) }
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	context.AfterFunc(f.ctx, first.close)
 	return f, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bulkhead-run/bulkhead/host"
 	"github.com/bulkhead-run/bulkhead/internal/wire"
+	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
 const (
@@ -27,13 +28,15 @@ func (c *Client) persist(ctx context.Context, try func() error) error {
 		answered := wire.HostError(err) != nil
 		err = c.explain(ctx, err)
 		refusal, refused := errors.AsType[*host.Refusal](err)
-		if refused && !doubt {
+		// These two are about the exec itself, however often it was asked for.
+		if refused && (!doubt || refusal.Code == sdk.CodeCancelled || refusal.Code == sdk.CodeNotApproved) {
 			return err
 		}
 		if !doubt {
 			doubt, giveUp = true, time.Now().Add(c.options.Patience)
 		}
-		if answered && !(refused && refusal.Retryable) || time.Now().After(giveUp) || sleep(ctx, wait) != nil {
+		final := answered && (!refused || !refusal.Retryable)
+		if final || time.Now().After(giveUp) || sleep(ctx, wait) != nil {
 			return doubtful{err}
 		}
 	}

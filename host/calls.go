@@ -11,7 +11,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
-// CancelReason, as the cause with which an exec's context is cancelled, goes into the message of its result.
+// CancelReason goes into the message of an exec's result, if it is the cause with which its context is cancelled.
 type CancelReason string
 
 func (r CancelReason) Error() string { return string(r) }
@@ -123,7 +123,8 @@ func whyCancelled(ctx context.Context, otherwise string) string {
 func (h *Host) Drain(ctx context.Context) {
 	h.draining.Store(true)
 	isExec := func(c *call) bool { return c.isExec }
-	for h.cancelCalls(nil, isExec) > 0 && pause(ctx) == nil {
+	for ctx.Err() == nil && h.cancelCalls(nil, isExec) > 0 {
+		time.Sleep(followInterval)
 	}
 	giveUp := time.Now().Add(closeTimeout)
 	for h.cancelCalls(CancelReason("the host is stopping"), isExec) > 0 && time.Now().Before(giveUp) {

@@ -86,7 +86,9 @@ func (s *Server) beginCall(w http.ResponseWriter, r *http.Request, scope *host.S
 
 func (c *call) end() {
 	c.reading.end()
-	c.writing.end()
+	if !c.writing.end() {
+		_ = c.writing.setDeadline(time.Now().Add(c.writing.limit)) // For the last flush, which is net/http's.
+	}
 	c.load.bytes.Add(-c.held.Swap(0))
 	c.load.calls.Add(-1)
 }
@@ -185,11 +187,9 @@ func (w *stallWatch) fire() {
 	}
 }
 
-// end leaves a deadline for what net/http still does: reading what is left of the body, and flushing the reply.
-func (w *stallWatch) end() {
+func (w *stallWatch) end() (fired bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.ended = true; !w.fired {
-		_ = w.setDeadline(time.Now().Add(w.limit))
-	}
+	w.ended = true
+	return w.fired
 }

@@ -85,7 +85,7 @@ func (s *service) newJob(ctx context.Context, m *api.ExecRequest) (*job, host.Re
 	if err != nil {
 		return nil, req, err
 	}
-	j := newJob(ctx, lease)
+	j := newJob(ctx, m, lease)
 	if m.OpenStdin || m.Background && req.Stdin == nil {
 		j.input = newInput(j)
 		req.Stdin = j.input

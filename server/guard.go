@@ -122,9 +122,7 @@ func (s *Server) reject(w http.ResponseWriter, r *http.Request, why rejection, e
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
 	if r.ProtoMajor == 1 {
-		// Otherwise net/http waits for the rest of the body, for as long as the sender likes.
-		w.Header().Set("Connection", "close")
-		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(lastWords))
+		w.Header().Set("Connection", "close") // Otherwise the reply waits for the body.
 	}
 	s.refuse(w, r, err)
 }

@@ -19,13 +19,15 @@ const errLapsed = host.CancelReason("its lease lapsed, with no caller attached a
 
 // job is an exec that can outlive the call that began it.
 type job struct {
-	scope *host.Scope
+	scope   *host.Scope
+	message *api.ExecRequest
 	// ctx is the exec's.
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	// begun is closed once the exec has started or been refused. If it started, execution is set before.
+	// begun is closed once the exec has started or been refused. One of execution and refusal is set before.
 	begun     chan struct{}
 	execution *host.Execution
+	refusal   error
 	// input is nil unless the caller is to write it.
 	input *input
 	lease time.Duration
@@ -50,9 +52,9 @@ type notice struct {
 }
 
 // newJob returns a job that the call holds until it ends. It keeps the call's values, such as its trace.
-func newJob(call context.Context, lease time.Duration) *job {
+func newJob(call context.Context, message *api.ExecRequest, lease time.Duration) *job {
 	j := &job{
-		scope: scopeOf(call), lease: lease, holders: 1, leaveDirect: func() {},
+		scope: scopeOf(call), message: message, lease: lease, holders: 1, leaveDirect: func() {},
 		begun: make(chan struct{}), changed: make(chan struct{}), advanced: make(chan struct{}),
 	}
 	j.ctx, j.cancel = context.WithCancelCause(context.WithoutCancel(call))

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/bulkhead-run/bulkhead/host"
 	"github.com/bulkhead-run/bulkhead/server/api"
 )
@@ -59,7 +61,7 @@ func (js *jobs) start(call context.Context, j *job, req host.Request) (err error
 		j.wire(&req)
 		j.execution, err = j.scope.Start(j.ctx, req)
 	}
-	if err != nil {
+	if j.refusal = err; err != nil {
 		j.end()
 	}
 	if err != nil || j.execution.Repeated() {
@@ -82,8 +84,13 @@ func (js *jobs) awaitTurn(call context.Context, j *job, id string) error {
 		if first == j {
 			return nil
 		}
-		if err := j.await(call, first); err != nil || first.execution != nil && !first.execution.Repeated() {
+		switch err := j.await(call, first); {
+		case err != nil:
 			return err
+		case first.refusal != nil && proto.Equal(first.message, j.message):
+			return first.refusal // A request that is sent again must not undo a cancel, or a no.
+		case first.refusal == nil && !first.execution.Repeated():
+			return nil
 		}
 	}
 }

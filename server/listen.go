@@ -81,12 +81,20 @@ func (s *Server) URL() string {
 	return "http://" + s.socket.Addr().String()
 }
 
+func (s *Server) handle(w http.ResponseWriter, r *http.Request) {
+	s.routes.ServeHTTP(w, r)
+	if r.ProtoMajor == 1 {
+		// net/http now reads what is left of the body, which would take as long as the sender likes.
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(lastWords)) // It fails only if the connection has gone.
+	}
+}
+
 // Serve serves until ctx ends. Then it drains: it refuses new execs, gives those that are running the drain_timeout to
 // end, cancels the rest, and returns once their callers have the results.
 func (s *Server) Serve(ctx context.Context) error {
 	defer s.endStreams()
 	server := &http.Server{
-		Handler: s.routes, ErrorLog: s.httpLog, Protocols: new(http.Protocols),
+		Handler: http.HandlerFunc(s.handle), ErrorLog: s.httpLog, Protocols: new(http.Protocols),
 		MaxHeaderBytes: maxHeader, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
 		HTTP2: &http.HTTP2Config{
 			SendPingTimeout: pingInterval, MaxConcurrentStreams: maxCalls,

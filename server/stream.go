@@ -26,6 +26,10 @@ func outputEvent(offset int64, stderr bool, data []byte) *api.Event {
 	return &api.Event{Event: &api.Event_Output{Output: &api.Output{Offset: offset, Stderr: stderr, Data: bytes.Clone(data)}}}
 }
 
+func (j *job) startedEvent() *api.Event {
+	return &api.Event{Event: &api.Event_Started{Started: j.started()}}
+}
+
 func resultEvent(result *host.Result) *api.Event {
 	return &api.Event{Event: &api.Event_Result{Result: wire.Result(result)}}
 }
@@ -46,7 +50,6 @@ type direct struct {
 	ready, left chan struct{}
 	closed      bool
 	printed     int64
-	refusal     error
 }
 
 func newDirect(j *job) *direct {
@@ -59,10 +62,10 @@ func (d *direct) run(call context.Context, js *jobs, req host.Request) {
 	defer d.close()
 	req.Stdout, req.Stderr = writers(d.write)
 	j := d.job
-	if d.refusal = js.start(call, j, req); d.refusal != nil {
+	if js.start(call, j, req) != nil {
 		return
 	}
-	d.events <- &api.Event{Event: &api.Event_Started{Started: j.started()}}
+	d.events <- j.startedEvent()
 	if j.execution.Repeated() {
 		j.end()
 		d.close()
@@ -187,8 +190,8 @@ func (s *service) Stream(ctx context.Context, m *api.ExecRequest, stream *connec
 	if err := a.relay(ctx, d.events); err != nil || a.ended {
 		return err
 	}
-	if d.refusal != nil {
-		return d.refusal
+	if j.refusal != nil {
+		return j.refusal
 	}
 	repeated := j.execution.Repeated()
 	if repeated {
@@ -207,6 +210,13 @@ func (s *service) Attach(ctx context.Context, m *api.AttachRequest, stream *conn
 		case <-a.job.begun:
 		case <-ctx.Done():
 			return dropped(ctx)
+		}
+		if a.job.refusal != nil {
+			return a.job.refusal
+		}
+		// This tells the caller that it is attached, however long the guest stays quiet.
+		if err := stream.Send(a.job.startedEvent()); err != nil {
+			return err
 		}
 	}
 	return a.replay(ctx, m)

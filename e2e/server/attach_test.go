@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -79,17 +80,45 @@ func TestInputAndRequestsArriveOnceAcrossDrops(t *testing.T) {
 func TestAnApprovalOutlastsADrop(t *testing.T) {
 	t.Parallel()
 	s := serve(t, backend("asks", `approve = ["exec"]`)+token("ci", "approve = true"))
-	network, asked := newLink(t, s), 0
-	c := open(t, client.Options{URL: network.url, Token: secret("ci"), Approve: func(context.Context, host.Approval) (bool, error) {
-		asked++
+	network := newLink(t, s)
+	c := open(t, client.Options{URL: network.url, Token: secret("ci")})
+	for answer, want := range map[string]string{"yes": "cancelled", "no": "it was declined", "cancel": "nothing run"} {
+		ctx, cancel := context.WithCancel(t.Context())
+		var asked atomic.Int64
+		req := host.Request{Workspace: answer, Source: "echo ran; sleep 600", Stdout: writer(func([]byte) { cancel() })}
+		req.Approve = func(ctx context.Context, _ host.Approval) (bool, error) {
+			asked.Add(1)
+			network.cut(false)
+			if time.Sleep(200 * time.Millisecond); answer == "cancel" {
+				cancel()
+				<-ctx.Done()
+			}
+			return answer == "yes", nil
+		}
+		result, err := c.Exec(ctx, req)
+		if answer == "yes" {
+			must(t, err)
+			equal(t, string(result.Status), want)
+			equal(t, asked.Load(), 1)
+		} else {
+			contains(t, fmt.Sprint(err), want)
+			refused(t, second(s.host.Workspace(answer).Stat(".")), sdk.CodeNotFound)
+		}
+		cancel()
+	}
+}
+
+func TestAQuietExecOutlastsDropsThatAreFarApart(t *testing.T) {
+	t.Parallel()
+	s := serve(t, shell+token("ci"))
+	network := newLink(t, s)
+	running := hold(t, open(t, client.Options{URL: network.url, Token: secret("ci"), Patience: time.Millisecond}), in("w", "echo on"))
+	for range 3 {
 		network.cut(false)
+		eventually(t, "it has attached again", func() bool { return network.replied.Load() > 0 })
 		time.Sleep(100 * time.Millisecond)
-		return true, nil
-	}})
-	ctx, cancel := context.WithCancel(t.Context())
-	result, err := c.Exec(ctx, host.Request{Workspace: "w", Source: "echo ran; sleep 600", Stdout: writer(func([]byte) { cancel() })})
-	must(t, err)
-	equal(t, fmt.Sprint(result.Status, asked), "cancelled1")
+	}
+	equal(t, running.letGo().Stdout, "on\n")
 }
 
 func TestAServerThatStaysAwayGivesLostAndNoRefusal(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -235,6 +236,8 @@ type link struct {
 	mu    sync.Mutex
 	down  bool
 	conns []net.Conn
+	// replied counts the server's writes since the last cut.
+	replied atomic.Int64
 }
 
 func newLink(t *testing.T, s *served) *link {
@@ -269,7 +272,11 @@ func (l *link) join(near net.Conn, address string) {
 	l.conns = append(l.conns, near, far)
 	for from, to := range map[net.Conn]net.Conn{near: far, far: near} {
 		go func() {
-			_, _ = io.Copy(to, from)
+			_, _ = io.Copy(to, io.TeeReader(from, writer(func([]byte) {
+				if from == far {
+					l.replied.Add(1)
+				}
+			})))
 			_ = to.Close()
 		}()
 	}
@@ -284,6 +291,7 @@ func (l *link) cut(stayDown bool) {
 		_ = conn.Close()
 	}
 	l.conns, l.down = nil, stayDown
+	l.replied.Store(0)
 }
 
 // writer is a function as an io.Writer.

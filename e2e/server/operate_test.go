@@ -1,8 +1,11 @@
 package server_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"regexp"
@@ -10,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 	tracesdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
@@ -53,6 +57,29 @@ func TestAReloadReplacesOnlyWhatChanged(t *testing.T) {
 			return int64(len(proc.Descendants(os.Getpid()))) == current
 		})
 	}
+}
+
+func TestAToolServerKeepsItsSessionUnlessItsBlockChanges(t *testing.T) {
+	t.Parallel()
+	tracker := mcp.NewServer(&mcp.Implementation{Name: "tracker"}, nil)
+	mcp.AddTool(tracker, &mcp.Tool{Name: "session"}, func(_ context.Context, call *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, any, error) {
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: call.Session.ID()}}}, nil, nil
+	})
+	site := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tracker }, nil))
+	t.Cleanup(site.Close)
+	config := func(timeout string) string {
+		return backend("shell", `tools = ["tracker.*"]`) + fmt.Sprintf("tool \"tracker\" {\nurl = %q\ntimeout = %q\n}\n", site.URL, timeout)
+	}
+	s := serve(t, config("1m"))
+	session := func() string { return output(t, s.host, in("w", "tool tracker.session")) }
+	first := session()
+	must(t, s.reload(config("1m")+token("ci")))
+	equal(t, session(), first)
+	running := hold(t, s.host, in("w", "tool tracker.session"))
+	must(t, s.reload(config("2m")))
+	equal(t, session() != first, true)
+	equal(t, running.letGo().Stdout, first)
+	eventually(t, "the old session has ended", func() bool { return len(slices.Collect(tracker.Sessions())) == 1 })
 }
 
 func TestABadConfigChangesNothing(t *testing.T) {

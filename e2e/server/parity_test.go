@@ -210,7 +210,7 @@ func TestTransfersAndSnapshotsAreTheSameEverywhere(t *testing.T) {
 
 func TestAWorkspaceSeenByABackendHasJustItsAccess(t *testing.T) {
 	skills, notes := t.TempDir(), t.TempDir()
-	if other, err := os.MkdirTemp("/dev/shm", "notes"); err == nil { // That is another disk, where there is one.
+	if other, err := os.MkdirTemp("/dev/shm", "notes"); err == nil { //nolint:usetesting // That is another disk, where there is one.
 		t.Cleanup(func() { _ = os.RemoveAll(other) })
 		notes = other
 	}

@@ -218,6 +218,13 @@ func TestLargeBodiesAndFloodsMeetTheirLimits(t *testing.T) {
 	must(t, err)
 	contains(t, string(answer), "Bulkhead-Code: too_large")
 
+	probe, err := net.Dial("tcp", strings.TrimPrefix(s.URL(), "http://"))
+	must(t, err)
+	defer probe.Close()
+	must(t, probe.SetDeadline(time.Now().Add(patience)))
+	fmt.Fprint(probe, "GET /healthz HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n")
+	must(t, second(io.ReadAll(probe))) // A body that never comes holds no connection, even where no token is wanted.
+
 	flood := func(calls, size int, want string) {
 		var conns []net.Conn
 		for range calls {

@@ -13,8 +13,8 @@ import (
 // says so.
 func MachineMemory() int64 {
 	var info unix.Sysinfo_t
-	_ = unix.Sysinfo(&info)                           // It fails only for a bad address.
-	memory := int64(info.Totalram) * int64(info.Unit) //nolint:unconvert // The types differ between processors.
+	_ = unix.Sysinfo(&info) // It fails only for a bad address.
+	memory := int64(info.Totalram) * int64(info.Unit)
 	groups, _ := os.ReadFile("/proc/self/cgroup")
 	for line := range strings.Lines(string(groups)) {
 		_, rest, _ := strings.Cut(strings.TrimSpace(line), ":")

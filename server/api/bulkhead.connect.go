@@ -132,7 +132,8 @@ type HostClient interface {
 	// Stream gives started, the output as it comes, and exactly one result. If the call drops, the exec goes on for its
 	// lease, and waits rather than print more than Attach could still give.
 	Stream(context.Context, *ExecRequest) (*connect.ServerStreamForClient[Event], error)
-	// Attach takes up an exec's events from an offset, whether or not it has ended.
+	// Attach takes up an exec's events from an offset, whether or not it has ended. One that is still running here gives
+	// started again first.
 	Attach(context.Context, *AttachRequest) (*connect.ServerStreamForClient[Event], error)
 	// ReadOutput gives the next part of an exec's output, for callers who poll.
 	ReadOutput(context.Context, *ReadOutputRequest) (*OutputPage, error)
@@ -787,7 +788,8 @@ type HostHandler interface {
 	// Stream gives started, the output as it comes, and exactly one result. If the call drops, the exec goes on for its
 	// lease, and waits rather than print more than Attach could still give.
 	Stream(context.Context, *ExecRequest, *connect.ServerStream[Event]) error
-	// Attach takes up an exec's events from an offset, whether or not it has ended.
+	// Attach takes up an exec's events from an offset, whether or not it has ended. One that is still running here gives
+	// started again first.
 	Attach(context.Context, *AttachRequest, *connect.ServerStream[Event]) error
 	// ReadOutput gives the next part of an exec's output, for callers who poll.
 	ReadOutput(context.Context, *ReadOutputRequest) (*OutputPage, error)
