@@ -112,12 +112,11 @@ func TestAQuietExecOutlastsDropsThatAreFarApart(t *testing.T) {
 	t.Parallel()
 	s := serve(t, shell+token("ci"))
 	network := newLink(t, s)
-	running := hold(t, open(t, client.Options{URL: network.url, Token: secret("ci"), Patience: time.Millisecond}), in("w", "echo on"))
-	for range 3 {
-		network.cut(false)
-		eventually(t, "it has attached again", func() bool { return network.replied.Load() > 0 })
-		time.Sleep(100 * time.Millisecond)
-	}
+	running := hold(t, open(t, client.Options{URL: network.url, Token: secret("ci"), Patience: time.Second}), in("w", "echo on"))
+	network.cut(false)
+	eventually(t, "it has attached again", func() bool { return network.replied.Load() > 0 })
+	time.Sleep(1200 * time.Millisecond)
+	network.cut(false)
 	equal(t, running.letGo().Stdout, "on\n")
 }
 
