@@ -44,15 +44,6 @@ backend "shell" {
   #   idle_timeout = "5m"
   # }
 
-  # With no network block, guests have no network. docs/network.md has the rest. For example:
-  # network {
-  #   allow = ["api.github.com"]
-  #   header "Authorization" {
-  #     host  = "api.github.com"
-  #     value = "Bearer ${env("GITHUB_TOKEN")}" # added by the host, and never shown to the guest
-  #   }
-  # }
-
   # The plugin's own settings.
   # config {}
 }
@@ -94,6 +85,18 @@ backend "container" {
 #   mount "/data" {
 #     source = "datasets"
 #     access = "read"
+#   }
+# }
+
+# A backend with a network. With no such block, guests have none.
+# backend "online" {
+#   plugin = "shell"
+#   network {
+#     allow = ["api.github.com"]
+#     header "Authorization" {
+#       host  = "api.github.com"
+#       value = "Bearer ${env("GITHUB_TOKEN")}" # added by the host, and never shown to the guest
+#     }
 #   }
 # }
 

@@ -41,6 +41,9 @@ func (noNetwork) RoundTrip(req *http.Request) (*http.Response, error) {
 	return nil, &NetworkError{FaultRefused, "refused " + req.URL.Host + ": this backend is granted no network"}
 }
 
+// MaxRoundTrips is how many of an exec's requests can be under way, each until its body is closed. More wait.
+const MaxRoundTrips = 64
+
 // NetworkError is the gateway's own answer to a request.
 type NetworkError struct {
 	Fault NetworkFault
@@ -74,11 +77,10 @@ type gateway struct {
 }
 
 func newGateway(life context.Context, c *caller, start *protocol.Start) *gateway {
-	const connections = 64
 	g := &gateway{caller: c, exec: start.GetId(), life: life, authority: start.GetAuthorityPem()}
 	g.transport = http.Transport{
 		DialContext:        func(ctx context.Context, _, _ string) (net.Conn, error) { return g.Connect(ctx) },
-		DisableCompression: true, MaxConnsPerHost: connections, MaxIdleConnsPerHost: connections,
+		DisableCompression: true, MaxConnsPerHost: MaxRoundTrips, MaxIdleConnsPerHost: MaxRoundTrips,
 	}
 	return g
 }

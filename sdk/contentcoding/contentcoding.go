@@ -1,4 +1,4 @@
-// Package contentcoding undoes the Content-Encoding of an HTTP body, which the gateway leaves to each guest's client.
+// Package contentcoding undoes the Content-Encoding of an HTTP body, for guests' clients and for the gateway's mask.
 package contentcoding
 
 import (

@@ -89,8 +89,8 @@ func TestTheDefaultsThatTheExampleShowsAreTheRealOnes(t *testing.T) {
 		t.Fatal("no setting was uncommented")
 	}
 	got, want := settings(t, uncommented)[0], settings(t, string(example))[0]
-	if len(got.Env)+len(got.GuestEnv)+len(got.PassEnv)+len(got.Capacity) == 0 {
-		got.Env, got.GuestEnv, got.PassEnv, got.Capacity = nil, nil, nil, nil
+	if len(got.Env)+len(got.GuestEnv)+len(got.PassEnv)+len(got.Capacity)+len(got.Tools)+len(got.Approve) == 0 {
+		got.Env, got.GuestEnv, got.PassEnv, got.Capacity, got.Tools, got.Approve = nil, nil, nil, nil, nil, nil
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("the example shows %+v, but the defaults are %+v", got, want)

@@ -5,6 +5,8 @@ import (
 	"io"
 	"net/http"
 	"strings"
+
+	"github.com/bulkhead-run/bulkhead/sdk/contentcoding"
 )
 
 // exchangeGuarded sends a request to a host that is given secrets, and lets nothing of the reply past the mask.
@@ -51,12 +53,7 @@ func (s *Session) exchangeGuarded(t target, mayGetSecrets bool, req *http.Reques
 
 // readableBody returns a response's body as plain bytes, or why it can't.
 func readableBody(response *http.Response) (body io.Reader, reason string) {
-	var codings []string
-	for coding := range strings.SplitSeq(strings.Join(response.Header.Values("Content-Encoding"), ","), ",") {
-		if coding = strings.ToLower(strings.TrimSpace(coding)); coding != "" && coding != "identity" {
-			codings = append(codings, coding)
-		}
-	}
+	codings := response.Header.Values("Content-Encoding")
 	switch {
 	case response.StatusCode == http.StatusSwitchingProtocols:
 		return nil, "its reply is in another protocol"
@@ -65,8 +62,8 @@ func readableBody(response *http.Response) (body io.Reader, reason string) {
 	case len(codings) == 0 || response.Body == http.NoBody:
 		return response.Body, ""
 	}
-	body, ok := decoded(response.Body, codings)
-	if !ok {
+	body, err := contentcoding.Decode(response.Body, codings)
+	if err != nil {
 		return nil, "its reply is in an encoding that the gateway can't read"
 	}
 	response.Header.Del("Content-Encoding")

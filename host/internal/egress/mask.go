@@ -2,7 +2,6 @@ package egress
 
 import (
 	"bytes"
-	"compress/zlib"
 	"encoding/base64"
 	"encoding/json"
 	"io"
@@ -10,10 +9,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-
-	"github.com/andybalholm/brotli"
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 )
 
 // ShortestSecret is the least that can be masked without spoiling every reply.
@@ -162,29 +157,4 @@ func (r *maskedReader) fill() {
 	}
 	r.ready = data[:keep]
 	cover(r.ready, places)
-}
-
-// decoded undoes a response's content codings, and reports false for one that it can't.
-func decoded(body io.Reader, codings []string) (_ io.Reader, ok bool) {
-	const mostCodings, zstdWindow = 2, 8 << 20
-	for _, coding := range slices.Backward(codings) {
-		var err error
-		switch coding {
-		case "gzip", "x-gzip":
-			body, err = gzip.NewReader(body)
-		case "deflate":
-			body, err = zlib.NewReader(body)
-		case "br":
-			body = brotli.NewReader(body)
-		case "zstd":
-			// With one goroutine the decoder holds nothing that needs closing.
-			body, err = zstd.NewReader(body, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(zstdWindow))
-		default:
-			return nil, false
-		}
-		if err != nil || len(codings) > mostCodings {
-			return nil, false
-		}
-	}
-	return body, true
 }

@@ -7,14 +7,15 @@ import (
 	"sync"
 
 	"github.com/bulkhead-run/bulkhead/plugins/module/internal/engine"
+
+	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
 const (
 	pieceSize = 128 << 10
 	// readAhead is how much of a body is read before the guest asks for it.
 	readAhead = 512 << 10
-	// crowded is the number of connections that the SDK lets an exec have at once.
-	crowded = 64
+	crowded   = sdk.MaxRoundTrips
 )
 
 var spare = sync.Pool{New: func() any { return new([pieceSize]byte) }}
