@@ -88,7 +88,11 @@ func (in *instance) start(ctx context.Context, s *Supervisor) (err error) {
 		// Git falls back on EMAIL when no setting names an address, and on the user's entry for a name.
 		Env: []string{"HOME=" + sdk.HomeDir, "USER=guest", "LOGNAME=guest", "LANG=C.UTF-8", "EMAIL=guest@bulkhead.invalid"},
 	}
-	for _, mount := range binding.Mounts {
+	mounts := binding.Mounts
+	if in.sandbox.Remote {
+		mounts = remoteMounts(binding)
+	}
+	for _, mount := range mounts {
 		hello.Mounts = append(hello.Mounts, wire.Mount{Path: mount.Path, Writable: mount.Writable})
 	}
 	ctx, cancel := context.WithTimeout(ctx, greetTimeout)
@@ -111,7 +115,7 @@ func (in *instance) start(ctx context.Context, s *Supervisor) (err error) {
 	if err != nil {
 		return in.explain(err)
 	}
-	for i, mount := range binding.Mounts {
+	for i, mount := range mounts {
 		if in.sandbox.Check != nil {
 			if err := in.sandbox.Check(mount, welcome.Mounts[i]); err != nil {
 				return err

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/bulkhead-run/bulkhead/sdk"
+	"github.com/bulkhead-run/bulkhead/sdk/confined"
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/mirror"
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/mux"
 )
@@ -21,6 +22,14 @@ const (
 // RemoteRoots lists the folders that a sandbox with [Sandbox.Remote] set must have. Each is empty at the start, and
 // belongs to the user who runs the agent.
 func RemoteRoots(binding *sdk.Binding) []string { return mirror.Roots(binding.Mounts) }
+
+// remoteMounts are the mounts as the agent has them.
+func remoteMounts(binding *sdk.Binding) (mounts []confined.Mount) {
+	for _, root := range RemoteRoots(binding) {
+		mounts = append(mounts, confined.Mount{Path: root, Writable: true})
+	}
+	return mounts
+}
 
 // remote keeps a sandbox's copy of the files in step with the host's, around each exec and while any runs. It is
 // nil for a sandbox that shares the host's.

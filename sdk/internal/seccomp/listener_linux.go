@@ -11,8 +11,27 @@ import (
 // Notify holds a call until the filter's [Listener] has answered it.
 const Notify Action = unix.SECCOMP_RET_USER_NOTIF
 
-// Listener answers calls that return a descriptor, in their callers' place. It needs Linux 5.9.
+// Listener answers calls in the kernel's place. It needs Linux 5.9.
 type Listener struct{ file *os.File }
+
+// Call is one that waits for its answer. It is laid out as the kernel's seccomp_notif.
+type Call struct {
+	id     uint64
+	PID    uint32
+	_      uint32
+	Number uint32
+	_      [3]uint32
+	Args   [6]uint64
+}
+
+// Answer ends a call. The zero value lets the kernel make it, with arguments that may have changed meanwhile.
+type Answer struct {
+	// Err is the errno that the call fails with.
+	Err error
+	// Give makes it return a copy of FD, which is then closed here.
+	Give, CloseOnExec bool
+	FD                int
+}
 
 // ListenOnThread is InstallOnThread for rules that use Notify. It allows all other calls.
 func ListenOnThread(rules []Rule) (*Listener, error) {
@@ -30,18 +49,13 @@ func ListenOnThread(rules []Rule) (*Listener, error) {
 	return &Listener{os.NewFile(uintptr(fd), "seccomp")}, nil
 }
 
-// These are the kernel's seccomp_notif, seccomp_notif_resp and seccomp_notif_addfd.
+// These are the kernel's seccomp_notif_resp and seccomp_notif_addfd.
 type (
-	notification struct {
-		id   uint64
-		_    [6]uint32
-		args [6]uint64
-	}
 	response struct {
 		id    uint64
 		value int64
 		errno int32
-		_     uint32
+		flags uint32
 	}
 	addition struct {
 		id                  uint64
@@ -49,9 +63,8 @@ type (
 	}
 )
 
-// Serve returns when no process has the filter any more. Each caller gets the descriptor that open returns, which is
-// then closed here, or else its errno.
-func (l *Listener) Serve(open func(args [6]uint64) (fd int, closeOnExec bool, err error)) {
+// Serve returns when no process has the filter any more.
+func (l *Listener) Serve(decide func(*Call) Answer) {
 	defer l.file.Close()
 	raw, err := l.file.SyscallConn()
 	if err != nil {
@@ -67,25 +80,26 @@ func (l *Listener) Serve(open func(args [6]uint64) (fd int, closeOnExec bool, er
 			if waits[0].Revents&unix.POLLIN == 0 {
 				return waits[0].Revents&unix.POLLHUP != 0
 			}
-			var call notification
+			var call Call
 			if _, err := control(listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&call)); err == nil {
-				answer(listener, &call, open)
+				answer(listener, call.id, decide(&call))
 			}
 		}
 	})
 }
 
-func answer(listener uintptr, call *notification, open func([6]uint64) (int, bool, error)) {
-	reply := response{id: call.id}
-	fd, closeOnExec, err := open(call.args)
-	if err == nil {
-		add := addition{id: call.id, source: uint32(fd)}
-		if closeOnExec {
+func answer(listener uintptr, id uint64, a Answer) {
+	reply, err := response{id: id}, a.Err
+	if err == nil && !a.Give {
+		reply.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
+	} else if err == nil {
+		add := addition{id: id, source: uint32(a.FD)}
+		if a.CloseOnExec {
 			add.flags = unix.O_CLOEXEC
 		}
 		// Adding and answering could be one step, but a signal to this thread in between would answer with descriptor 0.
 		reply.value, err = control(listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&add))
-		_ = unix.Close(fd)
+		_ = unix.Close(a.FD)
 	}
 	if err != nil {
 		errno := unix.EIO

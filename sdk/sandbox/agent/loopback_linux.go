@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -11,7 +12,7 @@ import (
 
 // keepOnLoopback stands in for a network namespace where the sandbox has a real interface. The agent makes each IP
 // socket that the calling thread's guests ask for, and binds it to the loopback device first. Without a capability
-// that can't be undone, and no address has to be read from a guest's memory.
+// that can't be undone, and nothing rests on an address that a guest could change once it was checked.
 //
 // That holds only for TCP over IPv4. A datagram can name its own way out, and binding an IPv6 socket to a link-local
 // address changes its device.
@@ -27,20 +28,40 @@ func keepOnLoopback() error {
 	listener, err := seccomp.ListenOnThread([]seccomp.Rule{
 		{Call: unix.SYS_SOCKET, If: seccomp.Equals(0, unix.AF_INET), Then: seccomp.Notify},
 		{Call: unix.SYS_SOCKET, If: seccomp.Equals(0, unix.AF_INET6), Then: seccomp.Fail(unix.EAFNOSUPPORT)},
+		{Call: unix.SYS_CONNECT, Then: seccomp.Notify},
 		// These could hold a route through another address.
 		{Call: unix.SYS_SETSOCKOPT, If: seccomp.Equals(1, unix.SOL_IP).And(seccomp.Equals(2, unix.IP_OPTIONS)), Then: refuse},
 	})
 	if err != nil {
 		return err
 	}
-	go listener.Serve(func(args [6]uint64) (fd int, closeOnExec bool, err error) {
-		kind, protocol := int(uint32(args[1])), uint32(args[2])
-		if kind&^(unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC) != unix.SOCK_STREAM || protocol != 0 && protocol != unix.IPPROTO_TCP {
-			return 0, false, unix.EPROTONOSUPPORT
+	go listener.Serve(func(call *seccomp.Call) seccomp.Answer {
+		if call.Number == unix.SYS_CONNECT {
+			return seccomp.Answer{Err: foreseeFailure(call)}
 		}
-		fd, err = loopbackSocket(kind & unix.SOCK_NONBLOCK)
-		return fd, kind&unix.SOCK_CLOEXEC != 0, err
+		kind, protocol := int(uint32(call.Args[1])), uint32(call.Args[2])
+		if kind&^(unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC) != unix.SOCK_STREAM || protocol != 0 && protocol != unix.IPPROTO_TCP {
+			return seccomp.Answer{Err: unix.EPROTONOSUPPORT}
+		}
+		fd, err := loopbackSocket(kind & unix.SOCK_NONBLOCK)
+		return seccomp.Answer{Err: err, Give: true, FD: fd, CloseOnExec: kind&unix.SOCK_CLOEXEC != 0}
 	})
+	return nil
+}
+
+// foreseeFailure is a courtesy and no wall: a connection to another address would fail anyway, but only after minutes.
+func foreseeFailure(connect *seccomp.Call) error {
+	// Some runtimes' filters refuse process_vm_readv.
+	memory, err := unix.Open(fmt.Sprintf("/proc/%d/mem", connect.PID), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer closeAll(memory)
+	var address [8]byte // The family, the port and the IP address.
+	n, _ := unix.Pread(memory, address[:], int64(connect.Args[1]))
+	if ip := [4]byte(address[4:]); n == len(address) && binary.NativeEndian.Uint16(address[:]) == unix.AF_INET && ip[0] != 127 && ip != [4]byte{} {
+		return unix.ENETUNREACH
+	}
 	return nil
 }
 
