@@ -31,6 +31,7 @@ var suites = []suite{
 	{"network", benchNetwork},
 	{"mcp", benchMCP},
 	{"serve", benchServe},
+	{"kubernetes", benchKubernetes},
 	{"plugin", benchPlugin},
 }
 

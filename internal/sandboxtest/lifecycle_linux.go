@@ -170,6 +170,9 @@ func testLifecycleExecSharesOnlyFiles(t *testing.T, d Driver) {
 	w := d.New(t)
 	w.Config.Lifecycle = "exec"
 	server := w.Open().Start(`echo kept >f; echo lost >/dev/shm/f; try echo 8080`).Await("listening")
+	if d.Remote { // Another sandbox sees what an exec wrote only once that has ended.
+		w.Expect(`echo kept >f`, "")
+	}
 	for range 2 {
 		w.Expect(commands+`; cat f; echo /dev/shm/*; (`+echoClient+`) 2>/dev/null || echo alone`, "kept\n/dev/shm/*\nalone\n")
 	}

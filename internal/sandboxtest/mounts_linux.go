@@ -20,10 +20,16 @@ func testProtectedPathsHold(t *testing.T, d Driver) {
 	w.Open().Expect(`cat .git/config a/b/pinned key; echo a/b/private/* .git/inner/*; echo new >a/b/new; rm a/b/new`,
 		"content\ncontent\na/b/private/* .git/inner/*\n")
 	w.MustFail(
-		`echo x >>.git/config`, `touch .git/new`, `rm .git/config`, `chmod 600 .git/config`, `ln .git/config link`,
+		`echo x >>.git/config`, `touch .git/new`, `rm .git/config`, `chmod 600 .git/config`,
 		`mv .git moved`, `rm -r .git`, `echo x >a/b/pinned`, `rm a/b/pinned`, `echo x >f; mv f a/b/pinned`,
 		`mv a/b a/c`, `mv a z`, `rm -r a`, `mv key k`, `echo x >key`, `touch a/b/private/new`, `mv a/b/private p`,
 	)
+	// Where the files are a copy, so is what comes of a link.
+	if r := w.Run(`ln .git/config link && rm link`); r.ExitCode == 0 && !d.Remote {
+		t.Error("a read-only file was given another name")
+	}
+	w.Run(`ln .git/config link`)
+	w.Run(`chmod u+w link; echo x >>link`)
 	for _, name := range files {
 		if got := w.Read(name); got != "content\n" {
 			t.Errorf("%s holds %q", name, got)

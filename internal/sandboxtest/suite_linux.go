@@ -25,6 +25,8 @@ type Driver struct {
 	Backend func(w *Worker) (sdk.Backend, error)
 	// GVisor says that the sandbox is gVisor, which counts memory and writes less exactly.
 	GVisor bool
+	// Remote says that guests have a copy of the files, and an interface that they can see but not use.
+	Remote bool
 }
 
 // Run runs the whole suite, each test as a subtest.
@@ -75,7 +77,12 @@ func (d Driver) Run(t *testing.T) {
 func (d Driver) runEach(t *testing.T, tests ...func(*testing.T, Driver)) {
 	for _, test := range tests {
 		_, name, _ := strings.Cut(runtime.FuncForPC(reflect.ValueOf(test).Pointer()).Name(), "sandboxtest.test")
-		t.Run(name, func(t *testing.T) { test(t, d) })
+		t.Run(name, func(t *testing.T) {
+			if d.Remote { // Most of the time goes in waiting for a sandbox.
+				t.Parallel()
+			}
+			test(t, d)
+		})
 	}
 }
 
