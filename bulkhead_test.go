@@ -50,3 +50,14 @@ func TestImportsRunOneWay(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyThePluginCarriesClientGo(t *testing.T) {
+	for program, carries := range map[string]bool{
+		".": false, "./cmd/bulkhead": false, "./cmd/bulkhead-agent": false, "./sdk/...": false, "./cmd/bulkhead-kubernetes": true,
+	} {
+		output, err := exec.Command(testenv.NeedProgram(t, "go"), "list", "-deps", program).Output()
+		if err != nil || strings.Contains(string(output), "k8s.io/") != carries {
+			t.Errorf("%s: carrying Kubernetes' libraries should be %t: %v", program, carries, err)
+		}
+	}
+}

@@ -225,3 +225,34 @@ func TestSpareWorkersKeepPodsWarm(t *testing.T) {
 		t.Errorf("after the host has closed there is still %s", left)
 	}
 }
+
+// It runs alone, since the quota is the whole namespace's.
+func TestFullQuotaIsARefusalThatMayBeTriedAgain(t *testing.T) {
+	h := hosttest.Open(t, config(t, "", ""))
+	kubetest.Kubectl(t, "create", "quota", "full", "--hard", "pods=0")
+	lift := func() { kubetest.Kubectl(t, "delete", "quota", "full", "--ignore-not-found") }
+	defer lift()
+	kubetest.Kubectl(t, "wait", "quota/full", "--for", "jsonpath={.status.used.pods}", "--timeout", "2m")
+	if refusal := h.Refused(inPod(`true`), sdk.CodeUnavailable); !refusal.Retryable || !strings.Contains(refusal.Message, "exceeded quota") {
+		t.Errorf("got %+v", refusal)
+	}
+	lift()
+	kubetest.Eventually(t, "an exec works", func() bool {
+		_, err := h.Exec(t.Context(), host.Request{Workspace: "test", Backend: "pods", Source: "true"})
+		return err == nil
+	})
+}
+
+func TestDocumentedSettingsShowAGPUInDiscovery(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile("../../docs/kubernetes.md")
+	must(t, err)
+	_, example, _ := strings.Cut(string(page), "trainer:3\"\n")
+	example, _, _ = strings.Cut(example, "\n}\n")
+	h := hosttest.Open(t, config(t, "", example))
+	backend, err := h.Backend(t.Context(), "pods")
+	must(t, err)
+	if accelerator := backend.Capabilities.Accelerator; backend.Problem != nil || accelerator == nil || accelerator.Kind != "gpu" {
+		t.Errorf("the backend has the accelerator %v, and the problem %v", accelerator, backend.Problem)
+	}
+}

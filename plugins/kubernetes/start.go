@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,6 +20,9 @@ import (
 // Start implements [sandbox.Driver].
 func (d *driver) Start(ctx context.Context, spec sandbox.Spec) (*sandbox.Sandbox, error) {
 	s := shape{workspace: spec.Binding.Workspace, roots: sandbox.RemoteRoots(spec.Binding), memory: spec.Ceiling.Memory}
+	if _, set := d.config.Resources.Limits[corev1.ResourceMemory]; set {
+		s.memory = 0
+	}
 	var err error
 	p := d.warm.take(ctx, s)
 	if p == nil {
@@ -141,8 +145,9 @@ func (s sighting) step() string {
 }
 
 func (s sighting) obstacle(overdue bool) error {
+	underWay := []string{"", "ContainerCreating", "PodInitializing"}
 	for _, status := range s.Status.ContainerStatuses {
-		if waiting := status.State.Waiting; waiting != nil && waiting.Reason != "" && waiting.Reason != "ContainerCreating" {
+		if waiting := status.State.Waiting; waiting != nil && !slices.Contains(underWay, waiting.Reason) {
 			return sdk.Refuse(sdk.CodeStartFailed, "the pod %s can't start with the image %s (%s): %s",
 				s.Name, s.Spec.Containers[0].Image, waiting.Reason, waiting.Message)
 		}
