@@ -29,7 +29,7 @@ const busybox = "testbed/busybox:1"
 
 func benchDocker(scratch string) error {
 	if os.Getenv("DOCKER_HOST") == "" {
-		fmt.Println("\nDocker was not timed: run this suite under .ci/testbed/with-docker.")
+		race.Note("Docker was not timed: run this suite under .ci/testbed/with-docker.")
 		return nil
 	}
 	for _, runtime := range []string{"runc", "runsc"} {

@@ -11,6 +11,7 @@ import (
 	"github.com/bulkhead-run/bulkhead"
 	"github.com/bulkhead-run/bulkhead/bench/internal/peers"
 	"github.com/bulkhead-run/bulkhead/bench/internal/race"
+	"github.com/bulkhead-run/bulkhead/bench/internal/report"
 	"github.com/bulkhead-run/bulkhead/host"
 	"github.com/bulkhead-run/bulkhead/internal/proc"
 )
@@ -100,19 +101,16 @@ func benchIdle(*host.Host) error {
 	}
 	time.Sleep(watch)
 
-	fmt.Printf("\n**Idle for %s, after the above**\n\n| process | CPU | private memory | target |\n|---|--:|--:|---|\n", watch)
-	for i, meter := range meters {
-		name, verdict, memory := "the host", "", meter.Memory()
-		if i > 0 {
-			command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pids[i]))
-			name, _, _ = strings.Cut(string(command), "\x00")
-			if verdict = "10 MiB: met"; memory > mostMemory {
-				verdict = "10 MiB: MISSED"
-			}
-		}
-		fmt.Printf("| %s | %s ms | %s MiB | %s |\n",
-			name, race.Figure((meter.CPU()-before[i]).Seconds()*1000), race.Figure(float64(memory)/(1<<20)), verdict)
+	var workers []string
+	var workersCPU time.Duration
+	for i, meter := range meters[1:] {
+		command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pids[i+1]))
+		name, _, _ := strings.Cut(string(command), "\x00")
+		memory := report.Judged(report.Figure(float64(meter.Memory())/(1<<20)), meter.Memory() <= mostMemory)
+		workers, workersCPU = append(workers, name+" "+memory), workersCPU+meter.CPU()-before[i+1]
 	}
+	race.Note("Idle for %s after that, the host used %s ms of CPU and the rest %s ms. Their private memory, in MiB (target: 10):\n%s.",
+		watch, report.Figure((meters[0].CPU()-before[0]).Seconds()*1000), report.Figure(workersCPU.Seconds()*1000), strings.Join(workers, ", "))
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bulkhead-run/bulkhead/bench/internal/peers"
 	"github.com/bulkhead-run/bulkhead/bench/internal/race"
+	"github.com/bulkhead-run/bulkhead/bench/internal/report"
 	"github.com/bulkhead-run/bulkhead/host"
 	"github.com/bulkhead-run/bulkhead/internal/kubetest"
 	"github.com/bulkhead-run/bulkhead/internal/proc"
@@ -39,7 +40,7 @@ type podBench struct {
 
 func benchKubernetes(scratch string) error {
 	if kubetest.Dir() == "" {
-		fmt.Println("\nKubernetes was not timed: run this suite under .ci/testbed/with-kubernetes.")
+		race.Note("Kubernetes was not timed: run this suite under .ci/testbed/with-kubernetes.")
 		return nil
 	}
 	if err := kubetest.Build(scratch, "bulkhead", "bulkhead-agent", "bulkhead-kubernetes"); err != nil {
@@ -147,7 +148,7 @@ func (b *podBench) costs(of string) error {
 	before := proc.Measure(workers)
 	time.Sleep(idle)
 	after := proc.Measure(workers)
-	fmt.Printf("\nIdle, the workers of %s have %s MiB of their own in all, and took %d ms of CPU in %s.\n",
-		of, race.Figure(float64(after.Memory)/(1<<20)), (after.CPU - before.CPU).Milliseconds(), idle)
+	race.Note("Idle, the workers of %s have %s MiB of their own in all, and took %d ms of CPU in %s.",
+		of, report.Figure(float64(after.Memory)/(1<<20)), (after.CPU - before.CPU).Milliseconds(), idle)
 	return nil
 }

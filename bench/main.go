@@ -1,12 +1,13 @@
 // Command bench times Bulkhead beside its peers in one run, and prints the ratios beside their targets.
 //
-//	go run ./bench [SUITE]...
+//	go run ./bench [-write] [SUITE]...
 //
 // It installs the peers in the user's cache folder, and needs Node and npm for that.
 package main
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"slices"
@@ -33,6 +34,7 @@ var suites = []suite{
 	{"serve", benchServe},
 	{"kubernetes", benchKubernetes},
 	{"plugin", benchPlugin},
+	{"growth", benchGrowth},
 }
 
 func main() {
@@ -41,7 +43,9 @@ func main() {
 	for _, s := range suites {
 		names = append(names, s.name)
 	}
-	wanted := os.Args[1:]
+	write := flag.Bool("write", false, "put the figures in "+pageFile+", and draw its chart")
+	flag.Parse()
+	wanted := flag.Args()
 	if len(wanted) == 0 {
 		wanted = names
 	}
@@ -51,21 +55,26 @@ func main() {
 			fmt.Fprintf(os.Stderr, "there is no suite %q; the suites are %v\n", name, names)
 			os.Exit(2)
 		}
-		if err := suites[i].runInScratch(); err != nil {
+		if err := suites[i].measure(*write); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}
 	}
 }
 
-func (s suite) runInScratch() error {
+func (s suite) measure(write bool) error {
 	scratch, err := os.MkdirTemp("", "bench")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	fmt.Printf("\n## %s\n", s.name)
-	return s.run(scratch)
+	err = s.run(scratch)
+	section := race.Take()
+	fmt.Printf("\n## %s\n\n%s", s.name, section.Markdown())
+	if err != nil || !write {
+		return err
+	}
+	return writePage(s.name, section)
 }
 
 // ours is the contender that runs a request through the Go API. Its output is the guest's, and then the value.

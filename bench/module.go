@@ -13,6 +13,7 @@ import (
 	"github.com/bulkhead-run/bulkhead"
 	"github.com/bulkhead-run/bulkhead/bench/internal/peers"
 	"github.com/bulkhead-run/bulkhead/bench/internal/race"
+	"github.com/bulkhead-run/bulkhead/bench/internal/report"
 	"github.com/bulkhead-run/bulkhead/host"
 )
 
@@ -60,7 +61,7 @@ func benchModule(scratch string) error {
 	}
 	ratios, err := b.programs("compute", "Computation: ", 0)
 	if err == nil {
-		fmt.Printf("\nComputation takes %s× Node's time, as a geometric mean.\n", race.Figure(race.GeometricMean(ratios)))
+		race.Note("Computation takes %s times as long as in Node, as a geometric mean.", report.Figure(race.GeometricMean(ratios)))
 	}
 	return err
 }

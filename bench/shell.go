@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/bulkhead-run/bulkhead"
 	"github.com/bulkhead-run/bulkhead/bench/internal/peers"
 	"github.com/bulkhead-run/bulkhead/bench/internal/race"
+	"github.com/bulkhead-run/bulkhead/bench/internal/report"
 	"github.com/bulkhead-run/bulkhead/host"
 )
 
@@ -56,8 +56,7 @@ func benchShell(scratch string) error {
 		ratios = append(ratios, medians.Ratio(realBash, "Bulkhead"))
 	}
 	mean := race.GeometricMean(ratios)
-	fmt.Printf("\nAgainst %s, the geometric mean is %s× faster (target %s), and the worst %s×.\n",
-		realBash, race.Figure(mean), race.Verdict(mean, 1), race.Figure(slices.Min(ratios)))
+	race.Note("Against %s, the geometric mean of the ratios is %s (target: 1).", realBash, report.Judged(report.Figure(mean), mean >= 1))
 	return benchShellGrowth(h, dir)
 }
 
@@ -85,8 +84,7 @@ func raceShells(title, source, dir string, h *host.Host, shells []virtualShell) 
 // benchShellGrowth shows that time grows in step with the input, and that streaming takes no more memory.
 func benchShellGrowth(h *host.Host, dir string) error {
 	const lines, mostGrowth = 200_000, 12
-	fmt.Printf("\n**Ten times the input (%d lines, then ten times as many)**\n\n", lines)
-	fmt.Printf("| `seq N` into | time | times as long | peak memory | target |\n|---|--:|--:|--:|---|\n")
+	table := "| `seq 200000` into | Time | Times as long for ten times as many (target: 12) | Peak memory |\n|---|--:|--:|--:|"
 	for _, c := range [][2]string{
 		{"cat, wc", "cat | wc"}, {"grep", "grep 7 | wc -l"}, {"sed", "sed s/1/one/g | wc -l"},
 		{"tr, cut", "tr 1 , | cut -d, -f1 | wc -l"}, {"awk", "awk '{ s += $1 } END { print s }'"}, {"gzip", "gzip | wc -c"},
@@ -105,12 +103,10 @@ func benchShellGrowth(h *host.Host, dir string) error {
 			}
 			best[size], memory[size] = min(best[size], time.Since(began)), float64(result.Usage.PeakMemory)/(1<<20)
 		}
-		growth, verdict := float64(best[1])/float64(best[0]), "met"
-		if growth > mostGrowth {
-			verdict = "MISSED"
-		}
-		fmt.Printf("| %s | %s ms | %s | %s, then %s MiB | %d×: %s |\n", c[0], race.Figure(best[0].Seconds()*1000),
-			race.Figure(growth), race.Figure(memory[0]), race.Figure(memory[1]), mostGrowth, verdict)
+		growth := float64(best[1]) / float64(best[0])
+		table += fmt.Sprintf("\n| %s | %s ms | %s | %s, then %s MiB |", c[0], report.Figure(best[0].Seconds()*1000),
+			report.Judged(report.Figure(growth), growth <= mostGrowth), report.Figure(memory[0]), report.Figure(memory[1]))
 	}
+	race.Note("%s", table)
 	return nil
 }

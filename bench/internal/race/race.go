@@ -1,14 +1,16 @@
-// Package race times contenders side by side, checks that they agree, and prints the ratios beside their targets.
+// Package race times contenders side by side, checks that they agree, and records their times.
 package race
 
 import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/bulkhead-run/bulkhead/bench/internal/report"
 )
 
 // ErrGaveUp is the error of a peer that refused the work or was too slow to wait for. It is reported, and the race
@@ -44,9 +46,10 @@ const (
 // Medians maps each contender that finished to its median time.
 type Medians map[string]time.Duration
 
-// Run warms each contender up, times them in turns, and prints a Markdown table. The first contender is ours. It
+// Run warms each contender up, times them in turns, and records the medians. The first contender is ours. It
 // fails if any output differs from ours.
 func Run(title string, contenders ...Contender) (Medians, error) {
+	fmt.Fprintln(os.Stderr, "timing:", title)
 	var want string
 	samples := make([][]time.Duration, len(contenders))
 	gaveUp := make([]error, len(contenders))
@@ -71,53 +74,50 @@ func Run(title string, contenders ...Contender) (Medians, error) {
 			}
 		}
 	}
-	return report(title, contenders, samples, gaveUp), nil
+	return record(title, contenders, samples, gaveUp), nil
 }
 
 func enough(samples []time.Duration) bool {
 	return len(samples) > 0 && (samples[0] > verySlow || samples[0] > slow && len(samples) >= 3)
 }
 
-func report(title string, contenders []Contender, samples [][]time.Duration, gaveUp []error) Medians {
-	fmt.Printf("\n**%s**\n\n| | median | runs | we are faster by | target |\n|---|--:|--:|--:|---|\n", title)
+// measured gathers what the suite that is running has found.
+var measured report.Section
+
+// Note adds a sentence or a table to that.
+func Note(format string, args ...any) {
+	measured.Notes = append(measured.Notes, fmt.Sprintf(format, args...))
+}
+
+// Take returns it, and begins afresh.
+func Take() *report.Section {
+	section := measured
+	measured = report.Section{}
+	return &section
+}
+
+func record(title string, contenders []Contender, samples [][]time.Duration, gaveUp []error) Medians {
 	medians := Medians{}
 	for i, c := range contenders {
+		row := report.Row{Work: title, Ours: medians[contenders[0].Name], Peer: c.Name, Target: c.Target}
 		if gaveUp[i] != nil {
-			fmt.Printf("| %s | %s | | | |\n", c.Name, strings.Join(strings.Fields(gaveUp[i].Error()), " "))
-			continue
+			row.GaveUp = strings.Join(strings.Fields(gaveUp[i].Error()), " ")
+		} else {
+			slices.Sort(samples[i])
+			row.Theirs = samples[i][len(samples[i])/2]
+			medians[c.Name] = row.Theirs
 		}
-		slices.Sort(samples[i])
-		medians[c.Name] = samples[i][len(samples[i])/2]
-		var ratio, verdict string
 		if i > 0 {
-			faster := medians.Ratio(c.Name, contenders[0].Name)
-			ratio, verdict = Figure(faster)+"×", Verdict(faster, c.Target)
+			measured.Rows = append(measured.Rows, row)
+		} else if len(contenders) == 1 {
+			measured.Rows = append(measured.Rows, report.Row{Work: title, Ours: row.Theirs})
 		}
-		fmt.Printf("| %s | %s ms | %d | %s | %s |\n", c.Name, Figure(medians[c.Name].Seconds()*1000), len(samples[i]), ratio, verdict)
 	}
 	return medians
 }
 
 // Ratio returns the first contender's time over the second's.
 func (m Medians) Ratio(first, second string) float64 { return float64(m[first]) / float64(m[second]) }
-
-// Verdict says whether a ratio reaches its target, if it has one.
-func Verdict(ratio, target float64) string {
-	switch {
-	case target == 0:
-		return ""
-	case ratio >= target:
-		return Figure(target) + "×: met"
-	default:
-		return Figure(target) + "×: MISSED"
-	}
-}
-
-// Figure rounds a number to three digits.
-func Figure(n float64) string {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(n, 'g', 3, 64), 64)
-	return strconv.FormatFloat(rounded, 'f', -1, 64)
-}
 
 // GeometricMean averages ratios.
 func GeometricMean(ratios []float64) float64 {
