@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/mux"
 )
 
 // relayAddress is abstract, so it needs no writable folder.
@@ -86,7 +88,7 @@ func Relay() error {
 	for _, ends := range [][2]*os.File{{agent, os.Stdin}, {os.Stdout, agent}} {
 		go func() {
 			// The wrappers keep io.Copy from trying calls that gVisor lacks for these files.
-			_, err := io.Copy(struct{ io.Writer }{ends[0]}, struct{ io.Reader }{ends[1]})
+			_, err := io.CopyBuffer(struct{ io.Writer }{ends[0]}, struct{ io.Reader }{ends[1]}, make([]byte, mux.Window))
 			ended <- err
 		}()
 	}

@@ -3,6 +3,7 @@ package agent
 import (
 	"fmt"
 	"os"
+	"os/signal"
 	"runtime"
 	"strconv"
 	"sync"
@@ -32,15 +33,17 @@ func shield() error {
 func dropSignalHandlers() error {
 	const lastSignal, maskSize = 64, 8
 	var defaultAction [4]uint64
-	for signal := unix.Signal(1); signal <= lastSignal; signal++ {
+	for number := unix.Signal(1); number <= lastSignal; number++ {
 		// Go needs its handlers for the last two, and neither exits.
-		if signal == unix.SIGKILL || signal == unix.SIGSTOP || signal == unix.SIGURG || signal == unix.SIGPIPE {
+		if number == unix.SIGKILL || number == unix.SIGSTOP || number == unix.SIGURG || number == unix.SIGPIPE {
 			continue
 		}
-		_, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal),
+		// Told this, Go no longer resets the handler in every fork, which under gVisor is much of a fork's cost.
+		signal.Ignore(number)
+		_, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(number),
 			uintptr(unsafe.Pointer(&defaultAction)), 0, maskSize, 0, 0)
 		if errno != 0 {
-			return fmt.Errorf("reset signal %d: %w", signal, errno)
+			return fmt.Errorf("reset signal %d: %w", number, errno)
 		}
 	}
 	return nil
