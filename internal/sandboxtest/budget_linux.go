@@ -7,8 +7,16 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
+// muchCPU is far more than a shell takes to start. gVisor counts the time that it waits for a core too.
+func (d Driver) muchCPU() time.Duration {
+	if d.GVisor {
+		return time.Second
+	}
+	return 200 * time.Millisecond
+}
+
 func testRunawaysAreKilledForTheRightLimit(t *testing.T, d Driver) {
-	cpu, memory := sdk.Limits{CPU: 200 * time.Millisecond}, sdk.Limits{Memory: 64 << 20}
+	cpu, memory := sdk.Limits{CPU: d.muchCPU()}, sdk.Limits{Memory: 64 << 20}
 	disk, processes := sdk.Limits{Disk: 16 << 20}, sdk.Limits{Processes: 32}
 	runaways := []struct {
 		name, source string
@@ -72,12 +80,12 @@ func testExecKeepsItsProcessesWhateverLaterOnesUse(t *testing.T, d Driver) {
 
 func testUsageIsReported(t *testing.T, d Driver) {
 	w := d.Open(t)
-	busy := w.Run(`while :; do :; done`, Limits(sdk.Limits{CPU: 300 * time.Millisecond}))
+	busy := w.Run(`while :; do :; done`, Limits(sdk.Limits{CPU: d.muchCPU()}))
 	large := w.Run(`read -r < <(try hog 40)`)
-	if busy.CPU < 300*time.Millisecond || busy.CPU > 3*time.Second || large.PeakMemory < 40<<20 || large.PeakMemory > 80<<20 {
+	if busy.CPU < d.muchCPU() || busy.CPU > 10*d.muchCPU() || large.PeakMemory < 40<<20 || large.PeakMemory > 80<<20 {
 		t.Errorf("CPU %v, peak memory %d MiB", busy.CPU, large.PeakMemory>>20)
 	}
-	if r := w.Run(`true`); r.CPU > 200*time.Millisecond || r.PeakMemory > 20<<20 {
+	if r := w.Run(`true`); r.CPU >= d.muchCPU() || r.PeakMemory > 20<<20 {
 		t.Errorf("the next exec was charged CPU %v and %d MiB", r.CPU, r.PeakMemory>>20)
 	}
 }

@@ -52,7 +52,7 @@ func testGuestsReachNothingOfTheHosts(t *testing.T, d Driver) {
 	attempts = append(attempts,
 		fmt.Sprintf("echo >/dev/tcp/127.0.0.1/%d", port), "try dial "+socket.String(), "try dial "+abstract.String(),
 		`env | grep HOST_CANARY`, `grep -a HOST_CANARY /proc/[0-9]*/environ`,
-		`ls /proc/$$/fd | grep -v '^[012]$' >/tmp/fds; test $(wc -l </tmp/fds) -gt 1`,
+		`for fd in /proc/$$/fd/*; do [[ -L $fd && $fd != */[012] ]] && exit; done; false`,
 		`test -e /etc/shadow`, `test -e /root`, `test -e `+w.Setup.Owner.LocksDir,
 		`touch /new`, `touch /usr/new`, `touch /etc/new`, `test -w /etc/passwd`, `touch `+Toolchain()+`/new`,
 		`mknod node c 1 3`, `grep '^Cap.*[1-9a-f][0-9a-f]*$' /proc/self/status`,

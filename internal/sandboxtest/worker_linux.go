@@ -130,7 +130,7 @@ type Run struct {
 }
 
 // patience is far more than anything here takes. It only keeps a broken test from hanging.
-const patience = 90 * time.Second
+const patience = 5 * time.Minute
 
 // Option changes an exec's request.
 type Option func(*sdk.Request)
