@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
@@ -51,16 +52,31 @@ func (a *app) withHost(ctx context.Context, do func(host.API) error) error {
 	if a.server() != "" {
 		return a.withClient(ctx, func(c *client.Client) error { return do(c) })
 	}
+	return a.withOwnHost(ctx, func(h *host.Host, _ hclog.Logger) error { return do(h) })
+}
+
+func (a *app) withOwnHost(ctx context.Context, do func(*host.Host, hclog.Logger) error) error {
 	options, err := a.options()
 	if err != nil {
 		return err
+	}
+	if a.lasting {
+		// The heap of a host is small, and one that serves many calls would otherwise collect every few dozen.
+		if os.Getenv("GOGC") == "" {
+			debug.SetGCPercent(400)
+		}
+		flushSpans, err := exportSpans(ctx, cmp.Or(options.Logger, hclog.NewNullLogger()))
+		if err != nil {
+			return err
+		}
+		defer flushSpans()
 	}
 	h, err := bulkhead.Open(options)
 	if err != nil {
 		return err
 	}
 	defer h.Close()
-	return do(h)
+	return do(h, options.Logger)
 }
 
 // logger writes to a file, because standard error is the guest's.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
 
-	"github.com/bulkhead-run/bulkhead"
 	"github.com/bulkhead-run/bulkhead/host"
 	"github.com/bulkhead-run/bulkhead/server"
 	"github.com/bulkhead-run/bulkhead/server/mcp"
@@ -43,42 +43,30 @@ func (a *app) serve(address string) error {
 	signal.Notify(reloads, syscall.SIGHUP)
 
 	a.lasting, a.logLevel, a.logFile = true, cmp.Or(a.logLevel, "warn"), cmp.Or(a.logFile, "-")
-	options, err := a.options()
-	if err != nil {
-		return err
-	}
-	flushSpans, err := exportSpans(ctx, options.Logger)
-	if err != nil {
-		return err
-	}
-	defer flushSpans()
-	h, err := bulkhead.Open(options)
-	if err != nil {
-		return err
-	}
-	defer h.Close()
-	if err := checkBackends(ctx, h); err != nil {
-		return err
-	}
-	s, err := server.Listen(h, server.Options{Address: address, Logger: options.Logger, MCP: mcp.NewHandler(version()).Serve})
-	if err != nil {
-		return err
-	}
-	sayTokenFile(s)
-	say("serving at " + s.URL())
-	go func() {
-		for {
-			select {
-			case <-reloads:
-				reload(ctx, s)
-			case <-ctx.Done():
-				stop() // A second signal ends the program at once.
-				say("stopping, once the running execs have ended")
-				return
-			}
+	return a.withOwnHost(ctx, func(h *host.Host, log hclog.Logger) error {
+		if err := checkBackends(ctx, h); err != nil {
+			return err
 		}
-	}()
-	return s.Serve(ctx)
+		s, err := server.Listen(h, server.Options{Address: address, Logger: log, MCP: mcp.NewHandler(version()).Serve})
+		if err != nil {
+			return err
+		}
+		sayTokenFile(s)
+		say("serving at " + s.URL())
+		go func() {
+			for {
+				select {
+				case <-reloads:
+					reload(ctx, s)
+				case <-ctx.Done():
+					stop() // A second signal ends the program at once.
+					say("stopping, once the running execs have ended")
+					return
+				}
+			}
+		}()
+		return s.Serve(ctx)
+	})
 }
 
 // checkBackends starts each backend's first worker. It fails on a mistake in the config, and only tells of one that this

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/bulkhead-run/bulkhead/client"
 	"github.com/bulkhead-run/bulkhead/host"
@@ -149,4 +150,20 @@ func TestManyClientsOnManyWorkspacesGetTheirOwnOutput(t *testing.T) {
 		})
 	}
 	calling.Wait()
+}
+
+func TestEachCallJoinsItsOwnTrace(t *testing.T) {
+	tools := []host.Tool{host.NewTool("t.trace", "", func(ctx context.Context, _ struct{}) (string, error) {
+		return trace.SpanContextFromContext(ctx).TraceID().String(), nil
+	})}
+	everyWay(t, "backend \"shell\" {\nplugin = \"shell\"\ntools = [\"t.*\"]\n}\n", host.Options{Tools: tools}, func(t *testing.T, _ *hosttest.Host, connect connector) {
+		m := connect(nil)
+		for _, id := range []string{strings.Repeat("a1", 16), strings.Repeat("b2", 16)} {
+			result, err := m.CallTool(t.Context(), &mcp.CallToolParams{
+				Name: "exec", Arguments: args{"source": "tool t.trace"}, Meta: mcp.Meta{"traceparent": "00-" + id + "-0123456789abcdef-01"},
+			})
+			must(t, err)
+			want(t, result.Content[0].(*mcp.TextContent).Text, id)
+		}
+	})
 }

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
 
 	"github.com/bulkhead-run/bulkhead/host"
 	"github.com/bulkhead-run/bulkhead/toolset"
@@ -78,7 +80,7 @@ func (c *client) close() {
 // run calls a tool. Its progress goes to whichever request is waiting for it.
 func (c *client) run(ctx context.Context, tool toolset.Tool, waiting *atomic.Pointer[request]) *mcp.CallToolResult {
 	first := waiting.Load()
-	ctx, cancel := context.WithCancel(context.WithValue(ctx, requestKey{}, waiting))
+	ctx, cancel := context.WithCancel(context.WithValue(inCallersTrace(ctx, first.CallToolRequest), requestKey{}, waiting))
 	defer cancel()
 	defer context.AfterFunc(c.life, cancel)()
 	if first.Params.GetProgressToken() != nil {
@@ -92,6 +94,18 @@ func (c *client) run(ctx context.Context, tool toolset.Tool, waiting *atomic.Poi
 		})
 	}
 	return convert(tool.Call(ctx, first.Params.Arguments))
+}
+
+// inCallersTrace takes the trace from a call's _meta or its headers. A session's context has that of its first request.
+func inCallersTrace(ctx context.Context, req *mcp.CallToolRequest) context.Context {
+	if !makesRoundTrips(req) && req.Extra != nil {
+		ctx = propagation.TraceContext{}.Extract(trace.ContextWithSpanContext(ctx, trace.SpanContext{}), propagation.HeaderCarrier(req.Extra.Header))
+	}
+	if parent, ok := req.Params.Meta["traceparent"].(string); ok {
+		state, _ := req.Params.Meta["tracestate"].(string)
+		ctx = propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{"traceparent": parent, "tracestate": state})
+	}
+	return ctx
 }
 
 // request is a call as it came, with the context that ends once it is answered.
