@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"net/http"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -174,6 +175,7 @@ func (s *Server) writeHost(out *exposition, stats host.Stats) {
 	out.family("memory_max_bytes", gauge, "The ceiling on that sum, or 0 for none.").sample(stats.MaxMemory)
 	out.family("data_free_bytes", gauge, "Free space on the data directory's disk.").sample(stats.FreeSpace)
 	out.family("data_min_free_bytes", gauge, "The free space below which guests can't write.").sample(stats.MinFree)
+	out.family("goroutines", gauge, "The server's goroutines.").sample(int64(runtime.NumGoroutine()))
 	rejected := out.family("requests_rejected_total", counter, "Requests turned away for their Host, their Origin, their token or its load.")
 	for why, name := range rejections {
 		rejected.sample(s.metrics.rejected[why].Load(), "reason", name)
