@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/bulkhead-run/bulkhead/internal/proc"
+)
+
+// gauges are what must level off. Each may rise by its slack and its part of the first level, which is room for noise. A count
+// has little: at rest it is the same every time.
+var gauges = [...]struct {
+	name        string
+	slack, part float64
+}{
+	{"MiB of memory", 16, 0.25},
+	{"descriptors", 8, 0},
+	{"goroutines", 8, 0},
+	{"processes", 2, 0},
+	{"MiB of data", 4, 0.1},
+	{"names in the data directory", 50, 0.5},
+}
+
+// level has a figure for each gauge. Memory is that of the host and all below it.
+type level [len(gauges)]float64
+
+func (l level) String() string {
+	var parts []string
+	for i, gauge := range gauges {
+		parts = append(parts, fmt.Sprintf("%.0f %s", l[i], gauge.name))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// levelAtRest waits until only spares are left of the workers, or until that should have happened, and measures.
+func (s *server) levelAtRest(ctx context.Context) (level, error) {
+	for deadline := time.Now().Add(2 * s.patience); len(children(s.pid())) > len(backends) && time.Now().Before(deadline); {
+		time.Sleep(100 * time.Millisecond)
+	}
+	time.Sleep(500 * time.Millisecond) // For the host to let go of the last.
+	goroutines, err := s.metric(ctx, "bulkhead_goroutines")
+	descriptors, listErr := os.ReadDir(fmt.Sprintf("/proc/%d/fd", s.pid()))
+	for _, pid := range children(os.Getpid()) {
+		if pid != s.pid() { // What a killed worker had below it comes here, as it would to init.
+			_, _ = unix.Wait4(pid, nil, unix.WNOHANG, nil) // One that still runs is counted.
+		}
+	}
+	all := proc.Descendants(os.Getpid())
+	var size, names float64
+	walkErr := filepath.WalkDir(s.data, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if info, err := entry.Info(); err == nil && !entry.IsDir() {
+			size += float64(info.Size())
+		}
+		// A workspace gains a few names as guests first come to it, and the audit knows what its files should be.
+		if !strings.HasPrefix(path, filepath.Join(s.data, "workspaces")) {
+			names++
+		}
+		return nil
+	})
+	const mib = 1 << 20
+	return level{
+		float64(proc.Measure(all).Memory) / mib, float64(len(descriptors)), goroutines, float64(len(all)), size / mib, names,
+	}, errors.Join(err, listErr, walkErr)
+}
+
+func (s *server) metric(ctx context.Context, name string) (float64, error) {
+	page, err := s.get(ctx, "/metrics")
+	if err != nil {
+		return 0, err
+	}
+	_, rest, _ := strings.Cut(page, "\n"+name+" ")
+	value, _, _ := strings.Cut(rest, "\n")
+	return strconv.ParseFloat(value, 64)
+}
+
+func (s *server) get(ctx context.Context, path string) (string, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.url()+path, nil)
+	if err != nil {
+		return "", err
+	}
+	request.Header.Set("Authorization", "Bearer "+s.token)
+	request.Close = true
+	reply, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer reply.Body.Close()
+	body, err := io.ReadAll(reply.Body)
+	if reply.StatusCode != http.StatusOK {
+		return "", fmt.Errorf("%s: %s", reply.Status, body)
+	}
+	return string(body), err
+}
