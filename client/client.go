@@ -67,7 +67,8 @@ func Open(ctx context.Context, options Options) (*Client, error) {
 	case err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https":
 		return nil, sdk.Refuse(sdk.CodeInvalidRequest, "%q is not a server's URL; write one such as http://127.0.0.1:7171", options.URL)
 	case address.Scheme == "http" && !OnLoopback(options.URL) && !options.PlainText:
-		return nil, sdk.Refuse(sdk.CodeInvalidRequest, "the token would reach %s in the clear; use https://, or allow plain text", address.Host)
+		return nil, sdk.Refuse(sdk.CodeInvalidRequest,
+			"the token would reach %s in the clear; use https://, or allow plain text", address.Host)
 	}
 	options.Patience = cmp.Or(options.Patience, time.Minute)
 	c := &Client{options: options}

@@ -113,7 +113,9 @@ type execution struct {
 // await returns once the guest has started.
 func (e *execution) await(caller context.Context) error {
 	if err := caller.Err(); err != nil {
-		return sdk.RefusalFor(&host.Refusal{Code: sdk.CodeCancelled, Retryable: true, Message: "stopped, with nothing run: " + err.Error()}, err)
+		return sdk.RefusalFor(&host.Refusal{
+			Code: sdk.CodeCancelled, Retryable: true, Message: "stopped, with nothing run: " + err.Error(),
+		}, err)
 	}
 	for {
 		event, err := e.next()

@@ -63,7 +63,8 @@ func (e *execution) feed() {
 			return
 		}
 		err = e.client.persist(e.ctx, func() error {
-			_, err := e.client.api.WriteInput(e.ctx, &api.WriteInputRequest{Id: e.message.Id, StdinBase64: buffer[:n], End: ended, Offset: &offset})
+			part := &api.WriteInputRequest{Id: e.message.Id, StdinBase64: buffer[:n], End: ended, Offset: &offset}
+			_, err := e.client.api.WriteInput(e.ctx, part)
 			return err
 		})
 		if offset += int64(n); err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -169,7 +169,8 @@ func upload[Reply any](
 	reply, err := stream.CloseAndReceive()
 	if err = s.client.explain(ctx, err); readErr != nil {
 		if _, refused := errors.AsType[*sdk.Refusal](readErr); !refused {
-			readErr = fmt.Errorf("%w: %w", sdk.Refuse(sdk.CodeInvalidRequest, "nothing was written, because the content can't be read"), readErr)
+			readErr = fmt.Errorf("%w: %w",
+				sdk.Refuse(sdk.CodeInvalidRequest, "nothing was written, because the content can't be read"), readErr)
 		}
 		return nil, readErr
 	}

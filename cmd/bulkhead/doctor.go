@@ -56,7 +56,8 @@ func (a *app) doctorCommand() *cobra.Command {
 			return a.withHost(cmd.Context(), func(h host.API) error { return doctor(cmd.Context(), h, trial, asJSON) })
 		},
 	}
-	cmd.Flags().StringVar(&trial.Workspace, "workspace", "", "run in the workspace `NAME`, for a token that has only some (default a temporary one)")
+	cmd.Flags().StringVar(&trial.Workspace, "workspace", "",
+		"run in the workspace `NAME`, for a token that has only some (default a temporary one)")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print an array of the findings")
 	return cmd
 }
