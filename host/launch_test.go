@@ -3,8 +3,10 @@ package host_test
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"io/fs"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -88,6 +90,29 @@ func TestAFileThatCannotBeRunSaysWhy(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantText(t, h.Refused(source(""), sdk.CodeStartFailed).Message, "does not exist; build or install it")
+}
+
+// The library that launches plugins panics on some lines, and stops reading at others.
+func TestNothingThatAPluginPrintsHarmsTheHostOrBlocksThePlugin(t *testing.T) {
+	needLinux(t)
+	server := httptest.NewTLSServer(nil)
+	certificate := base64.RawStdEncoding.EncodeToString(server.Certificate().Raw)
+	server.Close()
+	for name, prints := range map[string]string{
+		"odd log entries": `printf '%s\n' '{"@timestamp": 1}' ' {"@level": 30}' '{"\u0040message": null}' >&2; echo "$shake"`,
+		"a long line":     `echo "$shake"; head -c 1000000 /dev/zero`,
+		"a certificate":   `echo "${shake%|}|` + certificate + `"`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			script, _ := pinnedScript("")
+			script = fmt.Sprintf("%s | { read -r shake; %s; echo all > printed; cat; }", strings.TrimSpace(script), prints)
+			h := pluginIn(t, dir, script, `command = ["./plugin"]`)
+			wantEqual(t, "the output", h.Output(source("print ok")), "ok")
+			eventually(t, "the plugin has printed all", func() bool { return readFile(filepath.Join(dir, "printed")) != "" })
+		})
+	}
 }
 
 func TestLaunchesBackOffWhileTheyFail(t *testing.T) {

@@ -37,7 +37,8 @@ func (w *Worker) launch(ctx context.Context, spec Spec, socketRoot string) error
 			w.socketDir = socketDir
 			return p, p.configure(spec, handshake.Env, filepath.Join(spec.RunDir, filepath.Base(socketDir)))
 		},
-		GRPCDialOptions: dialOptions(),
+		GRPCDialOptions:     dialOptions(),
+		PluginLogBufferSize: longestLogLine,
 	})
 	stop := context.AfterFunc(ctx, p.kill)
 	defer stop()

@@ -197,8 +197,8 @@ func (p *process) ID() string {
 }
 
 func (p *process) Name() string                  { return "plugin" }
-func (p *process) Stdout() io.ReadCloser         { return p.stdout }
-func (p *process) Stderr() io.ReadCloser         { return p.stderr }
+func (p *process) Stdout() io.ReadCloser         { return handshakeOnly(p.stdout) }
+func (p *process) Stderr() io.ReadCloser         { return safeToParse(p.stderr) }
 func (*process) Diagnose(context.Context) string { return "" }
 
 func (*process) PluginToHost(network, address string) (string, string, error) {
