@@ -208,18 +208,20 @@ func (s *Server) call(ctx context.Context, name string, arguments json.RawMessag
 	case ctx.Err() != nil:
 		go c.dropIfFrozen()
 		return nil, ctx.Err()
-	case errors.Is(err, mcp.ErrConnectionClosed) || !errors.As(err, new(*jsonrpc.Error)):
+	// The library gives a request that failed on its way a JSON-RPC error too.
+	case errors.Is(err, mcp.ErrConnectionClosed) || errors.As(err, new(*url.Error)) || !errors.As(err, new(*jsonrpc.Error)):
 		defer c.drop()
 		return nil, fmt.Errorf("the tool server failed: %s", s.spec.Secrets.Mask(c.explain(err)))
 	}
 	return nil, errors.New(s.spec.Secrets.Mask(err.Error()))
 }
 
-// dropIfFrozen replaces a server that one call has hung for all. Any answer will do, an error too.
+// dropIfFrozen replaces a server that one call has hung for all. Any answer will do, an error too, as from a
+// protocol version that has no ping. A list would not do, since the library may answer that from its cache.
 func (c *connection) dropIfFrozen() {
 	ctx, cancel := context.WithTimeout(c.ctx, pingTimeout)
 	defer cancel()
-	if _, _ = c.session.ListTools(ctx, &mcp.ListToolsParams{}); ctx.Err() != nil {
+	if _ = c.session.Ping(ctx, nil); ctx.Err() != nil {
 		c.drop()
 	}
 }
