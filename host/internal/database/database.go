@@ -75,7 +75,8 @@ func (db *DB) setUp() error {
 	if version > formatVersion {
 		return fmt.Errorf("it is in format %d, and this Bulkhead reads up to format %d; upgrade it", version, formatVersion)
 	}
-	if err := conn.Exec("PRAGMA synchronous = NORMAL"); err != nil || version == formatVersion {
+	// On macOS a plain fsync leaves the data in the drive's cache.
+	if err := conn.Exec("PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON"); err != nil || version == formatVersion {
 		return err
 	}
 	if err := conn.Exec("PRAGMA journal_mode = WAL"); err != nil {
