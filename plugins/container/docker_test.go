@@ -88,6 +88,27 @@ func TestDockerContainerIsLockedDownAndRemoved(t *testing.T) {
 	}
 }
 
+func TestDockerGivesAnImagesVolumesNoDisk(t *testing.T) {
+	withVolumes := func(t *testing.T, paths string) func(*container.Config) {
+		daemon := engine(t)
+		created, err := daemon.ContainerCreate(t.Context(), client.ContainerCreateOptions{
+			Config: &dockercontainer.Config{Image: busyboxImage, Cmd: []string{"true"}},
+		})
+		must(t, err)
+		image, err := daemon.ContainerCommit(t.Context(), created.ID, client.ContainerCommitOptions{Changes: []string{"VOLUME " + paths}})
+		must(t, err)
+		_, err = daemon.ContainerRemove(t.Context(), created.ID, client.ContainerRemoveOptions{})
+		must(t, err)
+		return func(c *container.Config) { c.Image, c.Toolchains = image.ID, nil }
+	}
+	for _, d := range []driver{runc, runsc} {
+		t.Run(d.Name, func(t *testing.T) {
+			w := d.with(withVolumes(t, "/data /home /workspace/")).Open(t)
+			w.Expect(`for dir in /data /home /workspace "$HOME"; do touch "$dir/f" 2>/dev/null && echo yes || echo no; done`, "no\nno\nyes\nyes\n")
+		})
+	}
+}
+
 func TestDockerReapsOnlyTheContainersOfDeadHosts(t *testing.T) {
 	w := runc.New(t)
 	live := flock.New(filepath.Join(w.Setup.Owner.LocksDir, "live"))

@@ -34,6 +34,11 @@ func (d *Driver) Start(ctx context.Context, spec sandbox.Spec) (*sandbox.Sandbox
 	if err != nil {
 		return nil, err
 	}
+	if image.Config != nil {
+		if err := files.coverVolumes(image.Config.Volumes); err != nil {
+			return nil, err
+		}
+	}
 	var passage *passage
 	if spec.Network && d.sharesKernel(ctx, daemon) {
 		if passage, err = openPassage(spec.Binding.CacheDir); err != nil {
