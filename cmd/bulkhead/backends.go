@@ -150,7 +150,7 @@ func formatLimits(b host.Backend) string {
 		switch info, ok := b.Limits[limit]; {
 		case !ok:
 		case info.Enforcement == sdk.NotEnforced:
-			parts = append(parts, fmt.Sprintf("%s not enforced", limit))
+			parts = append(parts, fmt.Sprintf("%s unlimited (%s)", limit, info.Enforcement))
 		default:
 			parts = append(parts, fmt.Sprintf("%s %s (%s)", limit, info.Format(limit), info.Enforcement))
 		}

@@ -57,14 +57,24 @@ func Narrow(backend, request sdk.Limits) sdk.Limits {
 
 // Enforcement says how a limit is held for a plugin on this machine.
 func Enforcement(d *sdk.Descriptor, limit sdk.Limit) sdk.Enforcement {
+	return system{proc.CanMeasure, proc.CanList}.enforcement(d, limit)
+}
+
+// system is what the host can learn about a worker from outside.
+type system struct {
+	canMeasure bool
+	canList    func() bool
+}
+
+func (s system) enforcement(d *sdk.Descriptor, limit sdk.Limit) sdk.Enforcement {
 	switch declared := d.Limits[limit]; {
 	case limit == sdk.LimitTimeout || limit == sdk.LimitOutput:
 		return sdk.Hard
 	case declared == sdk.Hard || declared == sdk.Sampled:
 		return declared
-	case d.Supervises || !proc.CanMeasure:
+	case d.Supervises || !s.canMeasure:
 		return sdk.NotEnforced
-	case mayFork(d) && !proc.CanList():
+	case mayFork(d) && !s.canList():
 		return sdk.NotEnforced
 	default:
 		return sdk.Sampled
