@@ -14,11 +14,7 @@ func newAuthor(t *testing.T) *session {
 	t.Helper()
 	t.Parallel()
 	s := newSession(t)
-	clone, err := filepath.Abs("../..")
-	if err != nil {
-		t.Fatal(err)
-	}
-	s.env = append(os.Environ(), "CLONE="+clone, "BULKHEAD_DATA="+s.data, "BULKHEAD_CONFIG=", "GOWORK=off",
+	s.env = append(os.Environ(), "CLONE="+repository(t), "BULKHEAD_DATA="+s.data, "BULKHEAD_CONFIG=", "GOWORK=off",
 		"PATH="+binDir+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	return s
 }
@@ -105,8 +101,15 @@ func TestRoutingByUnknownAndByAccelerator(t *testing.T) {
 	)
 }
 
-// readme is a script that runs the commands of the README in the current folder, but for those that install.
-const readme = "sed -n '/^```sh/,/^```$/p' README.md | grep -v '^```\\|^npm ' | bash -e"
+// readme returns the commands of an example's README as a script, less the one that would download packages.
+func readme(t *testing.T, example string) string {
+	t.Helper()
+	script := "set -e\n"
+	for _, b := range readBlocks(t, "examples/plugins/"+example+"/README.md") {
+		script += strings.TrimPrefix(b.text, "npm ci\n")
+	}
+	return script
+}
 
 // The example is built in a module of its own, where importing one of our internal packages would fail.
 func TestTheSQLExampleAsAnOutsider(t *testing.T) {
@@ -116,7 +119,7 @@ func TestTheSQLExampleAsAnOutsider(t *testing.T) {
 	s.env = append(s.env, "BULKHEAD_CONFIG="+filepath.Join(s.dir, "config.hcl"))
 	fails := func(script, says string) step { return step{script: script, stderr: "…" + says + "…", exit: 1} }
 	s.run(
-		step{script: readme, stdout: `[{"name":"bolt","price":3}]` + "\n…passed   disk limit\n\n22 passed, 0 failed, 2 not run.\n…"},
+		step{script: readme(t, "sql"), stdout: `[{"name":"bolt","price":3}]` + "\n…passed   disk limit\n\n22 passed, 0 failed, 2 not run.\n…"},
 		step{
 			script: `bulkhead exec --input '[9007199254740993, "'"'"'; --", {"a": [1]}, null]' \
 				"SELECT ? AS n, ? AS n, ? ->> '\$.a[0]' AS j, ? AS z, 0.5 AS f, x'00ff' AS b; -- done"`,
@@ -143,7 +146,7 @@ func TestTheNodeExampleAsAnOutsider(t *testing.T) {
 	s.env = append(s.env, "BULKHEAD_CONFIG="+filepath.Join(s.dir, "config.hcl"))
 	s.run(
 		step{script: `from="$CLONE"/examples/plugins/jsonata; cp "$from"/*.* . && ln -s "$from"/node_modules .`},
-		step{script: readme, stdout: "48\n…passed   gateway\npassed   tools\n…\n18 passed, 0 failed, 2 not run.\n…"},
+		step{script: readme(t, "jsonata"), stdout: "48\n…passed   gateway\npassed   tools\n…\n18 passed, 0 failed, 2 not run.\n…"},
 		step{script: `bulkhead exec '1 +'`, stderr: "…(at character 3)\n", exit: 1},
 		step{script: `bulkhead exec --input '{"id": 9007199254740993}' id`, stderr: `the number at "id" is too large…`, exit: 1},
 		step{script: `bulkhead exec '$tool("a.b")'`, stderr: "this backend is granted no tools…", exit: 1},
@@ -151,6 +154,15 @@ func TestTheNodeExampleAsAnOutsider(t *testing.T) {
 		step{script: `sed -i "/command/r /dev/stdin" config.hcl < <(bulkhead plugin pin jsonata guest.mjs); bulkhead exec '6 * 7'`, stdout: "42\n"},
 		step{script: `echo >> guest.mjs; bulkhead exec 1`, stderr: "bulkhead: …guest.mjs has the SHA-256…", exit: 125},
 	)
+}
+
+func repository(t *testing.T) string {
+	t.Helper()
+	dir, err := filepath.Abs("../..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return dir
 }
 
 func readRepository(t *testing.T, name string) string {

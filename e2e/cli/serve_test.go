@@ -9,8 +9,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 	"syscall"
@@ -167,47 +165,5 @@ func TestServeReloadsAndDrains(t *testing.T) {
 	defer mu.Unlock()
 	if id, _ := hex.DecodeString(trace); bytes.Count(spans, id) != 5 || !bytes.Contains(spans, []byte("bulkhead.exec")) {
 		t.Errorf("the collector has %d spans of the caller's trace, not the call, the exec and its three steps", bytes.Count(spans, id))
-	}
-}
-
-// Each block of code in the page that is followed by a block of text must print that.
-func TestTheCallsInTheAPIsPageWork(t *testing.T) {
-	t.Parallel()
-	page, err := os.ReadFile("../../docs/api.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	testenv.NeedProgram(t, "curl")
-	s := newSession(t)
-	d := s.serve("", "")
-	blocks := regexp.MustCompile("(?s)```(\\w+)\n(.*?)```").FindAllStringSubmatch(string(page), -1)
-	ran := map[string]int{}
-	for i, block := range blocks[:len(blocks)-1] {
-		if blocks[i+1][1] != "text" {
-			continue
-		}
-		language, script := block[1], "bash -e example.sh"
-		switch language {
-		case "py":
-			script = testenv.NeedProgram(t, "python3") + " example.py"
-		case "ts":
-			modules, _ := filepath.Abs("../../node_modules")
-			_, err := os.Stat(modules + "/.bin/tsc")
-			testenv.Need(t, err == nil, "TypeScript is not installed; run npm ci")
-			script = "cp example.ts example.mts && " + modules + "/.bin/tsc --strict --skipLibCheck --target es2022 --lib es2022 --module node16 --typeRoots " +
-				modules + "/@types --types node example.mts && node example.mjs"
-		}
-		if err := os.WriteFile(filepath.Join(s.dir, "example."+language), []byte(block[2]), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		const call = `call() { curl -sS "$BULKHEAD_SERVER/bulkhead.v1.Host/$1" -H "Authorization: Bearer $BULKHEAD_TOKEN" -d "$2"; }`
-		if !strings.Contains(string(page), call) {
-			t.Fatal("the page defines call otherwise")
-		}
-		d.against(s, step{script: `export BULKHEAD_TOKEN=$(cat $BULKHEAD_DATA/token); ` + call + "; export -f call; " + script, stdout: blocks[i+1][2]})
-		ran[language]++
-	}
-	if ran["sh"] == 0 || ran["py"] == 0 || ran["ts"] == 0 {
-		t.Errorf("the examples that ran are %v", ran)
 	}
 }

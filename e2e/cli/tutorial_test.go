@@ -13,19 +13,21 @@ import (
 // TestTheTutorial runs the commands of each console block and applies each diff block, in order.
 func TestTheTutorial(t *testing.T) {
 	s, commands := newAuthor(t), 0
-	blocks := strings.Split(readRepository(t, "docs/plugins.md"), "```")
-	for i := 1; i < len(blocks) && !t.Failed(); i += 2 {
-		switch kind, text, _ := strings.Cut(blocks[i], "\n"); kind {
+	for _, b := range readBlocks(t, "docs/plugins.md") {
+		if t.Failed() {
+			return
+		}
+		switch b.language {
 		case "diff":
-			s.applyDiff(text)
+			s.applyDiff(b.text)
 		case "console":
-			for _, exchange := range strings.Split("\n"+strings.TrimSuffix(text, "\n"), "\n$ ")[1:] {
+			for _, exchange := range strings.Split("\n"+strings.TrimSuffix(b.text, "\n"), "\n$ ")[1:] {
 				command, output, _ := strings.Cut(exchange+"\n", "\n")
 				s.enter(command, output)
 				commands++
 			}
 		default:
-			t.Fatalf("no test runs a block of %q", kind)
+			t.Fatalf("no test runs a block of %q", b.language)
 		}
 	}
 	if commands == 0 {
