@@ -4,6 +4,7 @@ package mirror
 
 import (
 	"bytes"
+	"encoding/binary"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -25,6 +26,12 @@ func openFurnished(t *testing.T) *pair {
 
 // forged makes a pull in which the agent says just this.
 func (p *pair) forged(stream []byte) (Report, error) {
+	var blocks bytes.Buffer
+	_, _ = (&blockWriter{to: &blocks}).Write(stream)
+	return p.forgedBlocks(blocks.Bytes())
+}
+
+func (p *pair) forgedBlocks(stream []byte) (Report, error) {
 	p.forge = func(c *mux.Channel) {
 		_, _ = c.Write(stream)
 		_ = c.CloseWrite()
@@ -53,8 +60,8 @@ func inWorkspace(changes ...[]byte) []byte {
 func TestStreamThatBreaksTheRulesChangesNothing(t *testing.T) {
 	fair := fileChange("-first", "x") // Each lie comes after a change that is in order.
 	deep := fileChange("f", "x")
-	for range 3000 {
-		deep = dirChange("n", deep)
+	for range 100 {
+		deep = dirChange(strings.Repeat("n", 50), deep)
 	}
 	for name, stream := range map[string][]byte{
 		"a name that climbs":        inWorkspace(fair, dirChange("..", dirChange("outside", fileChange("canary", "x")))),
@@ -88,6 +95,16 @@ func TestStreamThatBreaksTheRulesChangesNothing(t *testing.T) {
 		}
 		_ = os.Remove(p.stageDir) // It must be empty.
 		same(t, name, listing(t, p.dir), before)
+	}
+}
+
+func TestBlockThatLiesAboutItsSizeIsRefused(t *testing.T) {
+	p := openFurnished(t)
+	for _, sizes := range [][2]uint32{{0, 0}, {1 << 31, 4}, {1<<32 - 1, 1<<32 - 1}, {2, 4}, {900, 4}, {900, 900}} {
+		header := binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, sizes[0]), sizes[1])
+		if _, err := p.forgedBlocks(append(header, "\x30\x00\x00\x00"...)); err == nil {
+			t.Errorf("%d was taken", sizes)
+		}
 	}
 }
 
@@ -129,7 +146,7 @@ func TestStreamThatIsCutChangesNothing(t *testing.T) {
 	for _, cut := range []int64{1, 20, 60, 1000, 150000, 400040} {
 		p := newPair(t, furniture).open()
 		before := listing(t, p.host)
-		p.sh(p.guest, `echo new >a; rm -r d; echo new >f; head -c 400000 /dev/zero >z`)
+		p.sh(p.guest, `echo new >a; rm -r d; echo new >f; head -c 400000 /dev/urandom >z`)
 		p.link.cutAt.Store(p.link.read.Load() + cut)
 		if _, err := p.side.Pull(t.Context(), p.session, Unlimited); err == nil {
 			t.Errorf("a stream that was cut after %d bytes was taken", cut)
@@ -146,9 +163,9 @@ func TestFailureHalfwayIntoPlaceIsTakenBack(t *testing.T) {
 		fileChange("z", "new"), otherChange(opSymlink, "zz", "z"))
 	p.forge = func(c *mux.Channel) {
 		// A late file goes from the stage once the next has come, so that moving it fails.
-		_, _ = c.Write(stream[:len(stream)-1])
+		_, _ = (&blockWriter{to: c}).Write(stream[:len(stream)-1])
 		p.sh(p.dir, `until [ -e cache/.bulk*/new/zz ]; do sleep 0.01; done; rm cache/.bulk*/new/z`)
-		_, _ = c.Write(stream[len(stream)-1:])
+		_, _ = (&blockWriter{to: c}).Write(stream[len(stream)-1:])
 		<-c.Interrupted()
 	}
 	if _, err := p.side.Pull(t.Context(), p.session, Unlimited); err == nil || !strings.Contains(err.Error(), "rename") {

@@ -18,7 +18,7 @@ import (
 
 // steps build on each other.
 var steps = []string{
-	`echo 1 >f; : >empty; mkdir void; head -c 700000 /dev/urandom >big`,
+	`echo 1 >f; : >empty; mkdir void; head -c 700000 /dev/urandom >big; seq 99999 >text`,
 	`mkdir -p a/b/c; echo 1 >a/b/c/f; chmod 700 a; mv a z`,
 	`mkdir -p node_modules/p node_modules/.bin; echo 5 >node_modules/p/i.mjs; ln -s ../p/i.mjs node_modules/.bin/p`,
 	`ln -s /usr/bin/python3 absolute; ln -s ../../outside climbing; ln -s nowhere dangling`,
@@ -204,7 +204,7 @@ func TestRandomChangesOnBothSidesConvergeAndLoseNoWrite(t *testing.T) {
 }
 
 func TestHiddenPathsAreNeverSentAndProtectedOnesNeverChange(t *testing.T) {
-	p := newPair(t, `mkdir -p .git a/private; echo config >.git/config; head -c 9000 /dev/zero | tee key >a/private/key`)
+	p := newPair(t, `mkdir -p .git a/private; echo config >.git/config; head -c 9000 /dev/urandom | tee key >a/private/key`)
 	p.mounts[0].ReadOnly, p.mounts[0].Hidden = []string{".git"}, []string{"key", "a/private"}
 	if p.open(); p.link.written.Load() > 1000 {
 		t.Errorf("%d bytes were sent", p.link.written.Load())
@@ -316,5 +316,14 @@ func BenchmarkOneFileChanged(b *testing.B) {
 		must(b, os.WriteFile(p.guest+"/1/1", fmt.Append(nil, i), 0o644))
 		p.pull(Unlimited)
 		p.push()
+	}
+}
+
+func BenchmarkFirstTransfer(b *testing.B) {
+	for b.Loop() {
+		b.StopTimer()
+		p := newPair(b, `cp -r "$(go env GOROOT)/src/cmd" .`)
+		b.StartTimer()
+		p.open().pull(Unlimited)
 	}
 }

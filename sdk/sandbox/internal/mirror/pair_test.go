@@ -5,6 +5,7 @@ package mirror
 import (
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"maps"
@@ -147,6 +148,9 @@ func listing(t testing.TB, root string) map[string]string {
 		rel, line := strings.TrimPrefix(name, root), info.Mode().String()
 		if info.Mode().IsRegular() {
 			content, _ := os.ReadFile(name)
+			if len(content) > 100 {
+				content = fmt.Append(nil, crc32.ChecksumIEEE(content))
+			}
 			inode := info.Sys().(*syscall.Stat_t).Ino
 			if firstName[inode] == "" {
 				firstName[inode] = rel

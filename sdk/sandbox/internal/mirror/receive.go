@@ -43,13 +43,13 @@ type receiver struct {
 
 func (s *Side) receive(ctx context.Context, c *mux.Channel, budget int64) (Report, error) {
 	// Most pulls find nothing, and should cost no buffer.
-	first := bufio.NewReaderSize(c, 16)
-	if head, err := first.Peek(1); err == nil && op(head[0]) == opEnd {
-		return Report{}, nil
+	blocks := &blockReader{from: c}
+	if err := blocks.next(); err != nil || op(blocks.unread[0]) == opEnd {
+		return Report{}, err
 	}
 	s.hashes = nil
 	r := &receiver{
-		Side: s, decoder: decoder{Reader: bufio.NewReaderSize(first, 2*chunkSize)}, ctx: ctx, channel: c,
+		Side: s, decoder: decoder{Reader: bufio.NewReaderSize(blocks, 2*chunkSize)}, ctx: ctx, channel: c,
 		stages: stages{side: s}, changes: &node{op: opDir, mode: s.base.mode}, budget: budget, room: budget,
 		linked: map[*node]bool{},
 	}

@@ -30,11 +30,12 @@ type namedNode struct {
 func (s *Side) send(c *mux.Channel, changes *node, unwatched rootSet, plain bool, report *Report) error {
 	if len(changes.children) == 0 {
 		s.due = unwatched
-		_, err := c.Write([]byte{byte(opEnd)})
+		_, err := (&blockWriter{to: c}).Write([]byte{byte(opEnd)})
 		return err
 	}
 	w := &sender{
-		Side: s, channel: c, out: bufio.NewWriterSize(c, chunkSize), report: report, plain: plain, sent: map[inode]namedNode{},
+		Side: s, channel: c, out: bufio.NewWriterSize(&blockWriter{to: c}, chunkSize), report: report, plain: plain,
+		sent: map[inode]namedNode{},
 	}
 	err := w.dir("", changes)
 	if err != nil {

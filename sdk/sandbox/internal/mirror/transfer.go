@@ -98,7 +98,8 @@ func (s *Side) Serve(c *mux.Channel, request Request) (err error) {
 	if !request.Pull {
 		_, err = s.receive(context.Background(), c, Unlimited)
 	} else if changes, unwatched, scanErr := s.changes(&Report{}); scanErr != nil {
-		_, _ = c.Write(appendText([]byte{byte(opFail)}, scanErr.Error())) // The plugin expects changes, not a record.
+		// The plugin expects changes, not a record.
+		_, _ = (&blockWriter{to: c}).Write(appendText([]byte{byte(opFail)}, scanErr.Error()))
 	} else {
 		err = s.send(c, changes, unwatched, request.Plain, &Report{})
 	}
