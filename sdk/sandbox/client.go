@@ -84,18 +84,24 @@ func (c client) ports(ctx context.Context, kind wire.Kind, given wire.Ports) (po
 	return ports, nil
 }
 
-func (c client) exec(ctx context.Context, req *sdk.Request, callable bool, token string) (sdk.Result, error) {
+// ending is an exec's result, and whether a remote sandbox is known to have no change to fetch.
+type ending struct {
+	sdk.Result
+	filesQuiet bool
+}
+
+func (c client) exec(ctx context.Context, req *sdk.Request, callable bool, token string) (ending, error) {
 	hasStdin := !knownEmpty(req.Stdin)
 	records := encodeExec(req, callable, hasStdin, token)
 	first := records[:min(len(records), mux.MaxFrame)]
 	channel, err := c.session.Open(first)
 	if err != nil {
-		return sdk.Result{}, err
+		return ending{}, err
 	}
 	defer channel.Close()
 	defer context.AfterFunc(ctx, func() { _ = channel.Interrupt() })()
 	if _, err := channel.Write(records[len(first):]); err != nil && !errors.Is(err, mux.ErrClosed) {
-		return sdk.Result{}, err // An agent that closed the channel has said why.
+		return ending{}, err // An agent that closed the channel has said why.
 	}
 	if hasStdin {
 		go func() {
@@ -136,13 +142,13 @@ func encodeExec(req *sdk.Request, callable, hasStdin bool, token string) []byte 
 }
 
 // collect passes output on until the result comes.
-func collect(channel *mux.Channel, req *sdk.Request) (sdk.Result, error) {
+func collect(channel *mux.Channel, req *sdk.Request) (ending, error) {
 	var value []byte
 	var limit sdk.Limit
 	for records := (&wire.Reader{From: channel}); ; {
 		kind, payload, err := records.Next()
 		if err != nil {
-			return sdk.Result{}, err
+			return ending{}, err
 		}
 		switch kind {
 		case wire.KindStdout:
@@ -158,9 +164,10 @@ func collect(channel *mux.Channel, req *sdk.Request) (sdk.Result, error) {
 		case wire.KindResult:
 			result, err := decodeResult(payload)
 			result.Limit = cmp.Or(result.Limit, limit)
-			return withValue(result, value, req.Stderr), err
+			result.Result = withValue(result.Result, value, req.Stderr)
+			return result, err
 		default:
-			return sdk.Result{}, fmt.Errorf("the agent sent a record of kind %d during an exec", kind)
+			return ending{}, fmt.Errorf("the agent sent a record of kind %d during an exec", kind)
 		}
 		if err != nil || limit != "" {
 			_ = channel.Interrupt()
@@ -168,10 +175,10 @@ func collect(channel *mux.Channel, req *sdk.Request) (sdk.Result, error) {
 	}
 }
 
-func decodeResult(payload []byte) (sdk.Result, error) {
+func decodeResult(payload []byte) (ending, error) {
 	var ended wire.Result
 	if err := json.Unmarshal(payload, &ended); err != nil {
-		return sdk.Result{}, fmt.Errorf("read the agent's result: %w", err)
+		return ending{}, fmt.Errorf("read the agent's result: %w", err)
 	}
 	result := sdk.Result{
 		ExitCode: ended.ExitCode, Limit: sdk.Limit(ended.Limit), CPU: ended.CPU, PeakMemory: ended.PeakMemory,
@@ -180,7 +187,7 @@ func decodeResult(payload []byte) (sdk.Result, error) {
 	if ended.Teardown != "" {
 		result.TeardownError = errors.New(ended.Teardown)
 	}
-	return result, nil
+	return ending{result, ended.FilesQuiet}, nil
 }
 
 // withValue keeps the value of a guest that succeeded. The guest can write anything there, which is its own failure.

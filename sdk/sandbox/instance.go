@@ -179,7 +179,7 @@ func (in *instance) exec(ctx context.Context, req *sdk.Request, callable bool, t
 	if err := ctx.Err(); err != nil {
 		return sdk.Result{}, err
 	}
-	result, err := in.remote.around(ctx, req, func() (sdk.Result, error) { return in.client.exec(ctx, req, callable, token) })
+	result, err := in.remote.around(ctx, req, func() (ending, error) { return in.client.exec(ctx, req, callable, token) })
 	if errors.Is(err, mux.ErrBroken) && in.sandbox.OutOfMemory != nil && in.sandbox.OutOfMemory() {
 		fmt.Fprintln(req.Stderr, "bulkhead:", in.explain(err))
 		result, err = sdk.Result{Limit: sdk.LimitMemory}, nil

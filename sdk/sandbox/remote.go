@@ -120,15 +120,16 @@ func (r *remote) tell(report mirror.Report) {
 }
 
 // around runs an exec, and fetches what it changed before it returns the result.
-func (r *remote) around(ctx context.Context, req *sdk.Request, exec func() (sdk.Result, error)) (sdk.Result, error) {
+func (r *remote) around(ctx context.Context, req *sdk.Request, exec func() (ending, error)) (sdk.Result, error) {
 	if r == nil {
-		return exec()
+		ended, err := exec()
+		return ended.Result, err
 	}
 	t := r.enter(req.Limits.Disk)
-	result, err := exec()
-	var own mirror.Report
+	ended, err := exec()
+	result, own := ended.Result, mirror.Report{}
 	if err == nil {
-		own, err = r.fetch(ctx, t)
+		own, err = r.fetch(ctx, t, ended.filesQuiet)
 	}
 	if err != nil {
 		err = r.fail(err)
@@ -180,13 +181,16 @@ func (r *remote) passEditsOn() {
 	}
 }
 
-func (r *remote) fetch(ctx context.Context, t *tenant) (mirror.Report, error) {
+func (r *remote) fetch(ctx context.Context, t *tenant, quiet bool) (mirror.Report, error) {
+	// Even if it is quiet, the changes may have gone with another exec's, whose report is still to be told.
+	r.fetching.Lock()
+	defer r.fetching.Unlock()
+	if quiet {
+		return mirror.Report{}, nil
+	}
 	patience, giveUp := context.WithCancel(context.Background())
 	defer giveUp()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(fetchGrace, giveUp) })()
-
-	r.fetching.Lock()
-	defer r.fetching.Unlock()
 	report, err := r.side.Pull(patience, r.session, r.budget())
 	if err != nil {
 		return report, fmt.Errorf("fetch the sandbox's files: %w", err)

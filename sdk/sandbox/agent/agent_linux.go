@@ -139,6 +139,7 @@ func (s *server) welcome(c *mux.Channel, hello wire.Hello) error {
 	r := &runner{
 		family: s.family,
 		ports:  newPorts(c.Session(), findPassage(s.options)),
+		files:  s.files,
 		oom:    openOOMCounter(s.options),
 		env:    overlay(os.Environ(), append(hello.Env, "PATH="+strings.Join(folders, ":"))),
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/bulkhead-run/bulkhead/internal/proc"
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/mirror"
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/mux"
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/wire"
 )
@@ -28,6 +29,7 @@ type runner struct {
 	places  places
 	ports   *ports
 	trust   trust
+	files   *mirror.Side
 	disks   disks
 	oom     *oomCounter
 	program string
@@ -50,6 +52,7 @@ func (r *runner) run(c *mux.Channel, records *wire.Reader, request wire.Exec) er
 		return err
 	}
 	streams.drain()
+	result.FilesQuiet = r.files.Quiet()
 	_, err = c.Write(wire.Encode(wire.KindResult, result))
 	return err
 }

@@ -131,7 +131,7 @@ func TestScrambledStreamsStayInsideTheWritePaths(t *testing.T) {
 			stream[random.IntN(len(stream))] = []byte{0, 1, 2, 3, 4, 5, 6, 7, '.', '/', 0xff}[random.IntN(11)]
 		}
 		// Each starts afresh, as it would in a new sandbox.
-		p.side.base, p.side.due = merge(nil, &node{children: []*node{{name: "tmp"}, {name: "workspace"}}}), allRoots
+		p.side.base, p.side.news.whole = merge(nil, &node{children: []*node{{name: "tmp"}, {name: "workspace"}}}), allRoots
 		changes, _, err := p.side.changes(&Report{})
 		must(t, err)
 		p.side.base = merge(p.side.base, changes)

@@ -18,6 +18,8 @@ import (
 
 // steps build on each other.
 var steps = []string{
+	`mkdir -p p/q r; echo 1 >p/q/f; echo 1 >r/g`, `echo 22 >p/q/f`, `rm r/g`, `mv p/q r/q`, `echo 3 >r/q/f`, `mv r/q/f p/f`,
+	`ln p/f r/l; echo 4 >>r/l; rm r/l`, `ln p/f r/l; echo 5 >>r/l`, `echo 6 >>r/l`, `rm -r p r`,
 	`echo 1 >f; : >empty; mkdir void; head -c 700000 /dev/urandom >big; seq 99999 >text`,
 	`mkdir -p a/b/c; echo 1 >a/b/c/f; chmod 700 a; mv a z`,
 	`mkdir -p node_modules/p node_modules/.bin; echo 5 >node_modules/p/i.mjs; ln -s ../p/i.mjs node_modules/.bin/p`,
@@ -85,7 +87,7 @@ func TestWriteThroughANameOutsideTheMountsIsSeen(t *testing.T) {
 func TestChangesAreFoundWithoutAWatcher(t *testing.T) {
 	p := newPair(t, ``).open()
 	p.side.watcher.close()
-	for _, step := range steps[:8] {
+	for _, step := range steps[:12] {
 		p.sh(p.host, step)
 		p.push()
 		p.settled(step)

@@ -82,10 +82,8 @@ func (r *receiver) finish() error {
 	} else if err := r.commit(); err != nil {
 		return err
 	}
-	for i, root := range r.base.children {
-		if r.changes.child(root.name) != nil {
-			r.due |= rootBit(i)
-		}
+	if len(r.report.Lines()) > 0 { // What was declined differs from the base, with no event to say so.
+		r.news.whole = allRoots
 	}
 	r.base = merge(r.base, r.changes)
 	return nil

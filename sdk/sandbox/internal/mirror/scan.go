@@ -22,24 +22,38 @@ type scan struct {
 	began  time.Time
 	// unwatched is set if a change here might raise no event.
 	unwatched bool
+	// throughout is unset if only the folders in the news are read.
+	throughout, foundLinks bool
+}
+
+func (s *scan) run(was *node) (*node, error) {
+	info, err := s.files.Lstat("/" + was.name)
+	if err != nil {
+		return nil, err
+	}
+	change, err := s.entry("/"+was.name, was, info)
+	if s.foundLinks {
+		if s.linked |= s.root; !s.throughout {
+			s.throughout = true
+			return s.run(was)
+		}
+	}
+	return change, err
 }
 
 // changes returns what differs from the base, and the roots that must be scanned again even once it has been sent. It
 // reads only the files whose stamp has changed while their size has not.
 func (s *Side) changes(report *Report) (changes *node, unwatched rootSet, err error) {
-	s.due |= s.watcher.take()
+	s.watcher.take(&s.news)
 	s.hashes = nil
 	changes = &node{op: opDir, mode: fs.ModeDir}
 	for i, was := range s.base.children {
 		sc := scan{Side: s, root: rootBit(i), report: report, began: time.Now()}
-		if s.due&sc.root == 0 {
+		sc.throughout = s.news.throughout(s.linked)&sc.root != 0
+		if !sc.throughout && !s.news.folders["/"+was.name] {
 			continue
 		}
-		info, err := s.files.Lstat("/" + was.name)
-		if err != nil {
-			return nil, 0, err
-		}
-		change, err := sc.entry("/"+was.name, was, info)
+		change, err := sc.run(was)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -102,6 +116,9 @@ func (s *Side) shownMode(name string, info *confined.Info) fs.FileMode {
 }
 
 func (s *scan) dir(name string, was *node, info *confined.Info, mode fs.FileMode) (*node, error) {
+	if !s.throughout && !s.news.folders[name] && was != nil && was.mode == mode {
+		return nil, nil
+	}
 	var entries []*confined.Info
 	if s.blanks[name] == nil {
 		s.watch(name, info) // Before the listing, so that no change falls between the two.
@@ -141,7 +158,7 @@ func (s *scan) dir(name string, was *node, info *confined.Info, mode fs.FileMode
 
 func (s *scan) watch(name string, info *confined.Info) {
 	mount, rest := s.mountOf(name)
-	if !s.watcher.add(mount.Source+rest, info, s.root) {
+	if !s.watcher.add(name, mount.Source+rest, info, s.root, s.began) {
 		s.unwatched = true
 	}
 }
@@ -169,6 +186,7 @@ func (s *Side) list(dir string) ([]*confined.Info, error) {
 }
 
 func (s *scan) file(name string, was *node, info *confined.Info, mode fs.FileMode) (*node, error) {
+	s.foundLinks = s.foundLinks || info.Links > 1
 	if s.truth {
 		// A write through a name outside the mounts raises no event in them.
 		s.unwatched = s.unwatched || info.Links > 1

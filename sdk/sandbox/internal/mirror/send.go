@@ -29,7 +29,7 @@ type namedNode struct {
 // send writes the changes, and remembers them once the receiver has confirmed.
 func (s *Side) send(c *mux.Channel, changes *node, unwatched rootSet, plain bool, report *Report) error {
 	if len(changes.children) == 0 {
-		s.due = unwatched
+		s.news.sent(unwatched)
 		_, err := (&blockWriter{to: c}).Write([]byte{byte(opEnd)})
 		return err
 	}
@@ -48,7 +48,8 @@ func (s *Side) send(c *mux.Channel, changes *node, unwatched rootSet, plain bool
 	if err := awaitReceipt(c, report); err != nil {
 		return err
 	}
-	s.base, s.due = merge(s.base, changes), unwatched
+	s.base = merge(s.base, changes)
+	s.news.sent(unwatched)
 	return nil
 }
 

@@ -37,8 +37,9 @@ type Side struct {
 	// base has a child for each root, named by its whole path.
 	base    *node
 	watcher *watcher
-	// due holds the roots to scan, whatever the watcher says.
-	due rootSet
+	news    news
+	// linked holds the roots in which a file has been seen to have several names.
+	linked rootSet
 
 	seed maphash.Seed
 	// hashes saves reading a file once for each of its names. It lasts for one transfer.
@@ -110,7 +111,7 @@ func (s *Side) open(mounts []confined.Mount) (err error) {
 	for _, root := range Roots(mounts) {
 		s.base.children = append(s.base.children, &node{name: root[1:], mode: fs.ModeDir})
 	}
-	s.watcher, s.due, s.seed, s.buf = newWatcher(), allRoots, maphash.MakeSeed(), make([]byte, chunkSize)
+	s.watcher, s.news.whole, s.seed, s.buf = newWatcher(), allRoots, maphash.MakeSeed(), make([]byte, chunkSize)
 	return nil
 }
 
@@ -138,6 +139,19 @@ func (s *Side) mountOf(name string) (*confined.Mount, string) {
 	return nil, ""
 }
 
+// Quiet reports whether it is certain, without a scan, that there is nothing to send.
+func (s *Side) Quiet() bool {
+	if !s.mu.TryLock() {
+		return false
+	}
+	defer s.mu.Unlock()
+	if s.files == nil {
+		return false
+	}
+	s.watcher.take(&s.news)
+	return s.news.empty()
+}
+
 // Close waits for the transfer under way, and makes later ones fail.
 func (s *Side) Close() {
 	s.mu.Lock()
@@ -145,6 +159,6 @@ func (s *Side) Close() {
 	if s.files != nil {
 		s.files.Close()
 		s.watcher.close()
-		s.due = allRoots
+		s.news.whole = allRoots
 	}
 }

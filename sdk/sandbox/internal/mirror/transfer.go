@@ -48,7 +48,7 @@ func (s *Side) Push(session *mux.Session) (report Report, err error) {
 			return err
 		}
 		if len(changes.children) == 0 {
-			s.due = unwatched
+			s.news.sent(unwatched)
 			return nil
 		}
 		c, err := session.Open(wire.Encode(wire.KindFiles, Request{Roots: Roots(s.mounts), Plain: plain}))

@@ -1,21 +1,31 @@
 package mirror
 
 import (
+	"bytes"
 	"encoding/binary"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
 )
 
-// watcher knows which roots have not changed at all, and so need no scan. The kernel queues an event before the call
+// watcher knows which folders have not changed, and so need no scan. The kernel queues an event before the call
 // that caused it returns, so one that is asked never misses a change that is over.
 type watcher struct {
-	fd    int // Negative if the user has no inotify instance to spare.
-	roots map[int32]rootSet
+	fd      int // Negative if the user has no inotify instance to spare.
+	watches map[int32]watch
 	// local says, for each device, whether every change to it goes through this kernel.
 	local map[uint64]bool
 	buf   []byte
+}
+
+type watch struct {
+	roots rootSet
+	// folder is the guest path. It is empty for a file, and for a folder that has several.
+	folder string
+	// scan is when the one that added it began.
+	scan time.Time
 }
 
 func newWatcher() *watcher {
@@ -23,11 +33,11 @@ func newWatcher() *watcher {
 	if err != nil {
 		fd = -1
 	}
-	return &watcher{fd: fd, roots: map[int32]rootSet{}, local: map[uint64]bool{}, buf: make([]byte, 16<<10)}
+	return &watcher{fd: fd, watches: map[int32]watch{}, local: map[uint64]bool{}, buf: make([]byte, 16<<10)}
 }
 
 // add reports whether changes to a file, or to the entries of a folder, will be noticed.
-func (w *watcher) add(hostPath string, info *confined.Info, root rootSet) bool {
+func (w *watcher) add(name, hostPath string, info *confined.Info, root rootSet, scan time.Time) bool {
 	local, known := w.local[info.Device]
 	if !known {
 		local = isLocal(hostPath)
@@ -39,11 +49,16 @@ func (w *watcher) add(hostPath string, info *confined.Info, root rootSet) bool {
 	// Writes through a memory mapping show only when the file is closed.
 	const events = unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE |
 		unix.IN_DELETE_SELF | unix.IN_MOVE_SELF
-	watch, err := unix.InotifyAddWatch(w.fd, hostPath, events)
-	if err == nil {
-		w.roots[int32(watch)] |= root
+	id, err := unix.InotifyAddWatch(w.fd, hostPath, events)
+	if err != nil {
+		return false
 	}
-	return err == nil
+	old, known := w.watches[int32(id)]
+	if !info.IsDir() || known && (old.folder == "" || old.roots != root || old.scan.Equal(scan) && old.folder != name) {
+		name = ""
+	}
+	w.watches[int32(id)] = watch{old.roots | root, name, scan}
+	return true
 }
 
 func isLocal(hostPath string) bool {
@@ -60,30 +75,48 @@ func isLocal(hostPath string) bool {
 	}
 }
 
-// take returns the roots in which anything has happened since the last call.
-func (w *watcher) take() (changed rootSet) {
+// take adds what has happened since the last call.
+func (w *watcher) take(into *news) {
 	// A guest that never stops writing must not keep this going.
 	const mostReads = 256
 	for range mostReads {
 		n, err := unix.Read(w.fd, w.buf)
 		if err == unix.EAGAIN {
-			return changed
+			return
 		}
 		if err != nil {
 			break
 		}
 		for events := w.buf[:n]; len(events) > 0; {
-			watch, mask := int32(binary.NativeEndian.Uint32(events)), binary.NativeEndian.Uint32(events[4:])
-			events = events[unix.SizeofInotifyEvent+binary.NativeEndian.Uint32(events[12:]):]
-			if changed |= w.roots[watch]; mask&unix.IN_Q_OVERFLOW != 0 {
-				changed = allRoots
-			}
-			if mask&unix.IN_IGNORED != 0 {
-				delete(w.roots, watch)
-			}
+			size := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(events[12:])
+			w.sort(into, int32(binary.NativeEndian.Uint32(events)), binary.NativeEndian.Uint32(events[4:]), events[unix.SizeofInotifyEvent:size])
+			events = events[size:]
 		}
 	}
-	return allRoots
+	into.whole = allRoots
+}
+
+func (w *watcher) sort(into *news, id int32, mask uint32, entry []byte) {
+	switch watch := w.watches[id]; {
+	case mask&unix.IN_Q_OVERFLOW != 0:
+		into.whole = allRoots
+	case mask&unix.IN_IGNORED != 0:
+		into.whole |= watch.roots
+		delete(w.watches, id)
+	case watch.folder != "" && mask&(unix.IN_CREATE|unix.IN_DELETE) != 0 && bytes.HasPrefix(entry, []byte(stagePrefix)):
+		into.addFolder(watch.folder)
+	case watch.folder == "" || mask&(unix.IN_ISDIR|unix.IN_DELETE_SELF|unix.IN_MOVE_SELF) != 0:
+		into.whole |= watch.roots // Folders may have moved, or come and gone with no watch on them.
+	default:
+		if into.addFolder(watch.folder); mask&(unix.IN_DELETE|unix.IN_MOVE) != 0 {
+			into.unlinked |= watch.roots
+		} else {
+			into.written |= watch.roots
+		}
+		if mask&unix.IN_CREATE != 0 {
+			into.created |= watch.roots
+		}
+	}
 }
 
 func (w *watcher) close() {

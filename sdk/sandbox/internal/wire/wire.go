@@ -127,6 +127,8 @@ type Result struct {
 	Leftovers  []string
 	// Teardown says what could not be ended.
 	Teardown string
+	// FilesQuiet says that the sandbox's copy of the files has no change to fetch.
+	FilesQuiet bool
 }
 
 // Dial connects to a port on the sandbox's loopback.
