@@ -24,7 +24,7 @@ func startPostgres(t *testing.T) func(role string) string {
 	if len(programs) == 0 {
 		programs = []string{testenv.NeedProgram(t, "initdb")}
 	}
-	dir, err := os.MkdirTemp("", "pg") // A socket's path must be short.
+	dir, err := os.MkdirTemp("", "pg") //nolint:usetesting // A socket's path must be short, and another user must reach it.
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -58,7 +58,7 @@ func startPostgres(t *testing.T) func(role string) string {
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(20 * time.Millisecond) {
 		conn, err := pgx.Connect(t.Context(), address("admin"))
 		if err == nil {
-			defer conn.Close(t.Context())
+			defer func() { _ = conn.Close(t.Context()) }()
 			_, err = conn.Exec(t.Context(), `CREATE ROLE agent LOGIN; CREATE SEQUENCE tally; CREATE TABLE orders (id int, item text);
 				INSERT INTO orders SELECT n, 'bolt' FROM generate_series(1, 10) n; GRANT ALL ON orders, tally TO agent`)
 		}

@@ -42,8 +42,6 @@ type parkedCall struct {
 	answer  chan bool
 }
 
-func (q *questions) init() { q.asked = make(chan question) }
-
 func canBeAsked(req *mcp.CallToolRequest) bool {
 	capabilities := req.ClientCapabilities()
 	return capabilities != nil && capabilities.Elicitation != nil &&

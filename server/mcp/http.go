@@ -51,7 +51,7 @@ type visitor struct {
 
 type serverKey struct{}
 
-// NewHandler's caller must check Host and Origin.
+// NewHandler returns one whose caller must check Host and Origin.
 func NewHandler(version string) *Handler {
 	find := func(r *http.Request) *mcp.Server { return r.Context().Value(serverKey{}).(*mcp.Server) }
 	options := mcp.StreamableHTTPOptions{DisableLocalhostProtection: true, MaxRequestBodyBytes: maxMessage, PropagateRequestCancellation: true}

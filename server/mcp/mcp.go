@@ -48,13 +48,12 @@ type client struct {
 }
 
 func newClient(ctx context.Context, h host.API, options toolset.Options, version string) (_ *client, err error) {
-	c := &client{}
+	c := &client{questions: questions{asked: make(chan question)}}
 	options.Approve = c.approve
 	if c.tools, err = toolset.New(ctx, h, options); err != nil {
 		return nil, err
 	}
 	c.life, c.end = context.WithCancel(context.Background())
-	c.questions.init()
 	c.server = mcp.NewServer(&mcp.Implementation{Name: "bulkhead", Title: "Bulkhead", Version: version}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 		GetSessionID: func() string { return c.sessionID },

@@ -164,7 +164,7 @@ func TestBlocksInAPluginsConfigBecomeJSON(t *testing.T) {
 
 func TestASecretFileIsReadAsAnEditorSavedIt(t *testing.T) {
 	dir := t.TempDir()
-	for _, saved := range []string{"abcd", "abcd\n", "\ufeffabcd\r\n"} {
+	for _, saved := range []string{"abcd", "abcd\n", "abcd \n\n", "\ufeffabcd\r\n"} {
 		if err := os.WriteFile(filepath.Join(dir, "token"), []byte(saved), 0o600); err != nil {
 			t.Fatal(err)
 		}

@@ -67,7 +67,7 @@ func (r *reader) readSecretFile(name string) (string, error) {
 	if err == nil {
 		r.config.SecretFiles = append(r.config.SecretFiles, path)
 	}
-	return strings.TrimSuffix(text, "\n"), err
+	return strings.TrimRight(text, " \t\r\n"), err
 }
 
 func (r *reader) readHostFile(name string) (path, text string, err error) {

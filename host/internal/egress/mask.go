@@ -145,7 +145,7 @@ func (r *maskedReader) fill() {
 	// No secret spans a line's end, so an event stream is not held up. How much is held never depends on what the
 	// secret is, or a guest could guess it byte by byte.
 	keep := len(data)
-	if r.err = err; err != io.EOF { //nolint:errorlint // Only the bare io.EOF is a whole stream's end.
+	if r.err = err; err != io.EOF {
 		keep = max(len(data)-r.mask.longest+1, 0)
 		keep += bytes.LastIndexByte(data[keep:], '\n') + 1
 	}

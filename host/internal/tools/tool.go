@@ -74,7 +74,7 @@ func (t *Tool) Check(arguments json.RawMessage) error {
 	}
 	schema, _ := t.schema()
 	if err := schema.Validate(value); err != nil {
-		return fmt.Errorf("invalid arguments: %.1000s", err)
+		return fmt.Errorf("invalid arguments: %.1000s", err.Error())
 	}
 	return nil
 }
