@@ -13,9 +13,13 @@ import (
 	"github.com/hashicorp/go-plugin"
 	"github.com/hashicorp/go-plugin/runner"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
 
 	"github.com/bulkhead-run/bulkhead/sdk/protocol"
 )
+
+// noDeadline replaces the libraries' own. The context of a launch has the real one.
+const noDeadline = 24 * time.Hour
 
 // launch starts the process and completes go-plugin's handshake.
 func (w *Worker) launch(ctx context.Context, spec Spec, socketRoot string) error {
@@ -27,7 +31,7 @@ func (w *Worker) launch(ctx context.Context, spec Spec, socketRoot string) error
 		Plugins:          protocol.Plugins(nil),
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
 		SkipHostEnv:      true,
-		StartTimeout:     24 * time.Hour, // ctx is the deadline.
+		StartTimeout:     noDeadline,
 		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: socketRoot},
 		Logger:           libraryLog{log},
 		Stderr:           &p.words,
@@ -57,6 +61,7 @@ func dialOptions() []grpc.DialOption {
 	return []grpc.DialOption{
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(protocol.MaxMessage)),
 		grpc.WithStaticStreamWindowSize(protocol.Window), grpc.WithStaticConnWindowSize(4 * protocol.Window),
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.DefaultConfig, MinConnectTimeout: noDeadline}),
 		// The socket is gone once connected, and a call that may have arrived must never be sent again.
 		grpc.WithIdleTimeout(0), grpc.WithDisableRetry(), grpc.WithDisableServiceConfig(),
 	}
