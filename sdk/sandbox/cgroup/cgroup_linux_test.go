@@ -89,4 +89,10 @@ func TestVersion2IsUsedOnlyWhereItIsDelegated(t *testing.T) {
 	if got := group.Counters(); !attr.UseCgroupFD || got != (Counters{2500 * time.Microsecond, 1, 3}) {
 		t.Errorf("got %+v, %+v", got, attr)
 	}
+
+	fake(t, own, map[string]string{"box/1/memory.current": "600000\n"})
+	must(t, group.Limit(600_000, 8))
+	if group.Limit(500_000, 8) == nil {
+		t.Error("the group took a limit below what it holds")
+	}
 }

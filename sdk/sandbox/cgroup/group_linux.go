@@ -97,7 +97,8 @@ func (g *Group) Adopt(attr *syscall.SysProcAttr) error {
 	return nil
 }
 
-// Limit sets the bytes of memory and the number of processes and threads. Zero means no limit.
+// Limit sets the bytes of memory and the number of processes and threads. Zero means no limit. It fails if the group
+// holds more memory than that, and the kernel can't take it back.
 func (g *Group) Limit(bytes, processes int64) error {
 	if bytes != g.memory {
 		err := g.write(memory, g.choose("memory.limit_in_bytes", "memory.max"), limit(bytes, g.choose("-1", "max")))
@@ -105,6 +106,10 @@ func (g *Group) Limit(bytes, processes int64) error {
 			return err
 		}
 		g.memory = bytes
+		// Version 1 refuses such a limit. Version 2 takes it, and would kill the next guest for it.
+		if g.v2 && bytes > 0 && g.held() > bytes {
+			return fmt.Errorf("limit memory to %d bytes: %w", bytes, unix.EBUSY)
+		}
 	}
 	if processes > 0 && !g.v2 {
 		processes++ // The adopted thread.
@@ -119,6 +124,16 @@ func (g *Group) Limit(bytes, processes int64) error {
 	return nil
 }
 
+// held is the memory that a version 2 group is charged for.
+func (g *Group) held() int64 {
+	fd, err := unix.Openat(g.dirs[memory], "memory.current", unix.O_CLOEXEC, 0)
+	if err != nil {
+		return 0
+	}
+	defer func() { _ = unix.Close(fd) }()
+	return count(fd, "")
+}
+
 func limit(n int64, none string) string {
 	if n == 0 {
 		return none
@@ -128,22 +143,22 @@ func limit(n int64, none string) string {
 
 // Counters reads what has happened in the group since it was made.
 func (g *Group) Counters() Counters {
-	c := Counters{OutOfMemory: g.count(memory, "\noom_kill "), Refused: g.count(pids, "max ")}
+	c := Counters{OutOfMemory: count(g.counters[memory], "\noom_kill "), Refused: count(g.counters[pids], "max ")}
 	if g.v2 {
-		c.CPU = time.Duration(g.count(cpu, "usage_usec ")) * time.Microsecond
+		c.CPU = time.Duration(count(g.counters[cpu], "usage_usec ")) * time.Microsecond
 	} else {
-		c.CPU = time.Duration(g.count(cpu, ""))
+		c.CPU = time.Duration(count(g.counters[cpu], ""))
 	}
 	return c
 }
 
-func (g *Group) count(controller int, label string) int64 {
+func count(fd int, label string) int64 {
 	var buf [512]byte
-	n, _ := unix.Pread(g.counters[controller], buf[:], 0)
+	n, _ := unix.Pread(fd, buf[:], 0)
 	_, rest, _ := bytes.Cut(buf[:max(n, 0)], []byte(label))
 	line, _, _ := bytes.Cut(rest, []byte("\n"))
-	count, _ := strconv.ParseInt(string(line), 10, 64)
-	return count
+	value, _ := strconv.ParseInt(string(line), 10, 64)
+	return value
 }
 
 // Close releases the group's files. Its folders go with the tree.
