@@ -14,8 +14,11 @@ import (
 
 // What the test bed has.
 const (
-	// Busybox holds only that. Hollow has this machine's programs when it runs under the runtime class HostUsr.
-	Busybox, Hollow, HostUsr = "testbed.invalid/busybox:1", "testbed.invalid/hollow:1", "host-usr"
+	// Busybox is an image that holds only that.
+	Busybox = "testbed.invalid/busybox:1"
+	// Hollow is an image that has this machine's programs when it runs under the runtime class HostUsr.
+	Hollow  = "testbed.invalid/hollow:1"
+	HostUsr = "host-usr"
 	// NodeAddress is where pods reach the tests' own listeners.
 	NodeAddress = "192.0.2.1"
 )

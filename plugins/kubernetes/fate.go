@@ -22,7 +22,8 @@ type fate struct {
 // fate returns nothing for a pod that nobody has ended.
 func (s sighting) fate() fate {
 	because := func(what, reason, message string) fate {
-		return fate{reason: strings.TrimSuffix(fmt.Sprintf("the pod %s %s (%s): %.600s", s.Name, what, reason, strings.TrimSpace(message)), ": ")}
+		text := fmt.Sprintf("the pod %s %s (%s): %.600s", s.Name, what, reason, strings.TrimSpace(message))
+		return fate{reason: strings.TrimSuffix(text, ": ")}
 	}
 	if disruption := s.condition(corev1.DisruptionTarget); disruption.Status == corev1.ConditionTrue {
 		return because("was evicted", disruption.Reason, disruption.Message)

@@ -159,9 +159,12 @@ func (c *Config) sandbox(s shape) corev1.Container {
 		args = append(args, "loopback-only")
 	}
 	container := c.container(sandboxContainer, args...)
-	container.VolumeMounts = []corev1.VolumeMount{{Name: "kit", MountPath: kitDir, ReadOnly: true}, {Name: "shm", MountPath: "/dev/shm"}}
+	container.VolumeMounts = []corev1.VolumeMount{
+		{Name: "kit", MountPath: kitDir, ReadOnly: true}, {Name: "shm", MountPath: "/dev/shm"},
+	}
 	for i, root := range s.roots {
-		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: "files", SubPath: strconv.Itoa(i), MountPath: root})
+		container.VolumeMounts = append(container.VolumeMounts,
+			corev1.VolumeMount{Name: "files", SubPath: strconv.Itoa(i), MountPath: root})
 	}
 	container.Resources = c.Resources.withDefaults(s.memory)
 	return container
@@ -174,7 +177,8 @@ func (r Resources) withDefaults(memory int64) corev1.ResourceRequirements {
 		delete(requests, name) // Kubernetes then requests the limit.
 	}
 	maps.Copy(requests, r.Requests)
-	limits := corev1.ResourceList{corev1.ResourceMemory: *resource.NewQuantity(max(memory, requests.Memory().Value()), resource.BinarySI)}
+	memory = max(memory, requests.Memory().Value())
+	limits := corev1.ResourceList{corev1.ResourceMemory: *resource.NewQuantity(memory, resource.BinarySI)}
 	maps.Copy(limits, r.Limits)
 	return corev1.ResourceRequirements{Requests: requests, Limits: limits}
 }

@@ -74,7 +74,7 @@ func (d *driver) launch(ctx context.Context, s shape, progress func(string)) (*p
 		return nil, refusal(err)
 	}
 	p := follow(c, created)
-	if added := len(created.Spec.Containers) + len(created.Spec.InitContainers) - len(wanted.Spec.Containers); added > 0 && *d.config.NetworkFilter {
+	if *d.config.NetworkFilter && len(created.Spec.Containers)+len(created.Spec.InitContainers) > len(wanted.Spec.Containers) {
 		return p, fmt.Errorf("the cluster added a container to the pod, which guests could reach on the loopback: "+
 			"turn sidecar injection off in the namespace %s", c.namespace)
 	}

@@ -30,8 +30,9 @@ type stream struct {
 
 func (c *cluster) exec(pod string, command ...string) (*stream, error) {
 	options := &corev1.PodExecOptions{Container: relayContainer, Command: command, Stdin: true, Stdout: true, Stderr: true}
+	url := c.request("POST", "pods", options).Name(pod).SubResource("exec").URL()
 	// The API server passes SPDY on untouched, and asks only for the verb "create". WebSockets it has to translate.
-	executor, err := remotecommand.NewSPDYExecutor(c.rest, "POST", c.request("POST", "pods", options).Name(pod).SubResource("exec").URL())
+	executor, err := remotecommand.NewSPDYExecutor(c.rest, "POST", url)
 	if err != nil {
 		return nil, err
 	}

@@ -59,7 +59,8 @@ func foreseeFailure(connect *seccomp.Call) error {
 	defer closeAll(memory)
 	var address [8]byte // The family, the port and the IP address.
 	n, _ := unix.Pread(memory, address[:], int64(connect.Args[1]))
-	if ip := [4]byte(address[4:]); n == len(address) && binary.NativeEndian.Uint16(address[:]) == unix.AF_INET && ip[0] != 127 && ip != [4]byte{} {
+	family, ip := binary.NativeEndian.Uint16(address[:]), [4]byte(address[4:])
+	if n == len(address) && family == unix.AF_INET && ip[0] != 127 && ip != [4]byte{} {
 		return unix.ENETUNREACH
 	}
 	return nil

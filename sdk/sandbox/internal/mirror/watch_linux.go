@@ -89,7 +89,8 @@ func (w *watcher) take(into *news) {
 		}
 		for events := w.buf[:n]; len(events) > 0; {
 			size := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(events[12:])
-			w.sort(into, int32(binary.NativeEndian.Uint32(events)), binary.NativeEndian.Uint32(events[4:]), events[unix.SizeofInotifyEvent:size])
+			id, mask := binary.NativeEndian.Uint32(events), binary.NativeEndian.Uint32(events[4:])
+			w.sort(into, int32(id), mask, events[unix.SizeofInotifyEvent:size])
 			events = events[size:]
 		}
 	}
