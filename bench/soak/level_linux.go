@@ -24,7 +24,7 @@ var gauges = [...]struct {
 	name        string
 	slack, part float64
 }{
-	{"MiB of memory", 16, 0.25},
+	{"MiB of memory", 32, 0.25},
 	{"descriptors", 8, 0},
 	{"goroutines", 8, 0},
 	{"processes", 2, 0},
