@@ -70,7 +70,7 @@ func TestEveryWayOfSavingAConfigMeansTheSame(t *testing.T) {
 		"config": {"list": [1, "x"], "inner": {"on": true}}}}}`
 	for name, text := range map[string]string{
 		"CRLF": crlf, "a byte-order mark": "\ufeff" + crlf, "UTF-16": utf16, "no last newline": strings.TrimSpace(sample),
-		"JSON": asJSON, "JSON with a byte-order mark": "\ufeff\r\n" + asJSON,
+		"CR": strings.ReplaceAll(sample, "\n", "\r"), "JSON": asJSON, "JSON with a byte-order mark": "\ufeff\r\n" + asJSON,
 	} {
 		if got := settings(t, text); !reflect.DeepEqual(got, want) {
 			t.Errorf("with %s the config is %+v, want %+v", name, got, want)

@@ -24,8 +24,8 @@ import (
 
 const (
 	maxFileSize = 4 * units.MiB
-	// maxNesting keeps HCL's recursive parsers off the end of the stack.
-	maxNesting = 200
+	// maxNesting and maxMarks keep HCL's recursive parsers off the end of the stack.
+	maxNesting, maxMarks = 200, 50_000
 )
 
 // Source is the text of a config.
@@ -92,8 +92,9 @@ func Parse(source Source, builtins []*Plugin) (*Config, Diagnostics) {
 
 func (r *reader) parse(saved []byte) hcl.Body {
 	text, err := plainText(saved)
-	if err == nil && nesting(text) > maxNesting {
-		err = fmt.Errorf("it nests more than %d deep", maxNesting)
+	text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n")) // HCL would take a whole file for its first comment.
+	if err == nil {
+		err = checkNesting(text)
 	}
 	if err != nil {
 		r.report(hcl.Range{Filename: r.name}, nil, "Can't read the config", sentence(err))
@@ -112,18 +113,27 @@ func (r *reader) parse(saved []byte) hcl.Body {
 	return file.Body
 }
 
-func nesting(text []byte) (deepest int) {
-	depth := 0
+// checkNesting goes by bytes, which serves both syntaxes. Operators nest too, and a bracket in a string can hide the depth
+// of the real ones, so it also counts all that could add a level.
+func checkNesting(text []byte) error {
+	depth, marks := 0, bytes.Count(text, []byte("=="))
 	for _, c := range text {
 		switch c {
 		case '(', '[', '{':
-			depth++
-			deepest = max(deepest, depth)
+			depth, marks = depth+1, marks+1
 		case ')', ']', '}':
 			depth = max(0, depth-1)
+		case '!', '?', '-', '+', '*', '/', '%', '&', '|', '<', '>':
+			marks++
+		}
+		if depth > maxNesting {
+			return fmt.Errorf("it nests more than %d deep", maxNesting)
 		}
 	}
-	return deepest
+	if marks > maxMarks {
+		return fmt.Errorf("it has more than %d brackets and operator signs; read long texts with file()", maxMarks)
+	}
+	return nil
 }
 
 func (r *reader) readRoot(body hcl.Body, builtins []*Plugin) {
