@@ -42,13 +42,16 @@ func canonicalHost(host string) (string, error) {
 	if address, err := netip.ParseAddr(host); err == nil && address.Zone() == "" {
 		return address.Unmap().String(), nil
 	}
+	notAName := errors.New("it is not a host's name")
+	if len(host) > 4*maxHostLength {
+		return "", notAName
+	}
 	// Names with underscores exist, so the characters are checked here.
-	name, err := idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false), idna.BidiRule()).
-		ToASCII(host[:min(len(host), 4*maxHostLength)])
+	name, err := idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false), idna.BidiRule()).ToASCII(host)
 	name = strings.TrimSuffix(name, ".")
 	if err != nil || len(name) > maxHostLength || strings.Contains("."+name+".", "..") ||
 		strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") != "" {
-		return "", errors.New("it is not a host's name")
+		return "", notAName
 	}
 	return name, nil
 }
@@ -99,6 +102,9 @@ func (p Pattern) String() string {
 	}
 	if p.Port != 0 {
 		return net.JoinHostPort(text, strconv.Itoa(p.Port))
+	}
+	if strings.Contains(text, ":") {
+		return "[" + text + "]"
 	}
 	return text
 }
