@@ -82,7 +82,7 @@ func (s Source) Contained() Source {
 // staysInside allows ".." only at the start, where it climbs real folders. After a name, which may be a link, it could
 // end up anywhere.
 func staysInside(target string, depth int) bool {
-	if target == "" || path.IsAbs(target) {
+	if target == "" || path.IsAbs(target) || strings.ContainsRune(target, 0) {
 		return false
 	}
 	for element := range strings.SplitSeq(target, "/") {

@@ -9,6 +9,7 @@ import (
 	"path"
 	"runtime"
 	"slices"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -73,13 +74,20 @@ func ToFolder(ctx context.Context, source Source, files *confined.FS) error {
 			err = w.makeDir(e.Name)
 			w.dirs[e.Name] = e
 			return err
+		case w.dirs[e.Name] != nil:
+			e.close()
+			return twoKinds(e.Name)
 		case e.Closer == nil:
 			return w.write(e)
 		}
 		group.Go(func() error { defer e.close(); return w.write(e) })
 		return nil
 	})
-	if err := cmp.Or(group.Wait(), err); err != nil {
+	err = cmp.Or(group.Wait(), err)
+	if tooLong, ok := errors.AsType[*fs.PathError](err); ok && errors.Is(err, syscall.ENAMETOOLONG) {
+		return sdk.Refuse(sdk.CodeInvalidRequest, "%.200q has a name or a link's target that is too long for the file system", tooLong.Path)
+	}
+	if err != nil {
 		return err
 	}
 	// Innermost first, since a folder that is shut can't be reached into.
@@ -107,16 +115,20 @@ func (w *folderWriter) makeDir(name string) error {
 	}
 	err := w.files.Mkdir(name, 0o700)
 	if errors.Is(err, fs.ErrExist) {
-		return sdk.Refuse(sdk.CodeInvalidRequest, "%q comes both as a folder and as a file or link", name)
+		return twoKinds(name)
 	}
 	w.dirs[name] = &Entry{Mode: fs.ModeDir | 0o755}
 	return err
 }
 
+func twoKinds(name string) error {
+	return sdk.Refuse(sdk.CodeInvalidRequest, "%q comes both as a folder and as a file or link", name)
+}
+
 // write lets a later entry replace an earlier one, as tar does.
 func (w *folderWriter) write(e *Entry) error {
 	err := w.create(e)
-	if errors.Is(err, fs.ErrExist) && e.Target != e.Name {
+	if errors.Is(err, fs.ErrExist) {
 		if err = w.files.Unlink(e.Name); err == nil {
 			err = w.create(e)
 		}
@@ -137,6 +149,9 @@ func (w *folderWriter) create(e *Entry) error {
 	// A second name for a symbolic link could lead somewhere else than the first.
 	if info, err := w.files.Lstat(e.Target); err != nil || !info.Mode().IsRegular() {
 		return sdk.Refuse(sdk.CodeInvalidRequest, "%q is a hard link to %q, which is not a file that came before it", e.Name, e.Target)
+	}
+	if e.Target == e.Name {
+		return nil // That is how tar writes a file that it was given twice.
 	}
 	return w.files.Link(e.Target, e.Name)
 }

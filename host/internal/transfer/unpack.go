@@ -22,6 +22,9 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
+// maxDepth bounds the work for one entry, which grows with the square of its depth.
+const maxDepth = 256
+
 // FromArchive reads a tar, tar.gz or zip, whichever its first bytes say. A zip is read from its end, so seekable is asked
 // for the same bytes as a file.
 func FromArchive(archive io.Reader, exclude tree.Exclude, seekable func(io.Reader) (*io.SectionReader, error)) Source {
@@ -65,7 +68,10 @@ func localName(name string) (string, error) {
 	if path.IsAbs(name) || strings.ContainsRune(name, 0) || slices.Contains(strings.Split(name, "/"), "..") {
 		return "", sdk.Refuse(sdk.CodeInvalidRequest, "the entry %.200q leads outside the archive, so none of it was taken", name)
 	}
-	return path.Clean(name), nil
+	if name = path.Clean(name); strings.Count(name, "/") >= maxDepth {
+		return "", sdk.Refuse(sdk.CodeInvalidRequest, "the entry %.200q is more than %d folders deep", name, maxDepth)
+	}
+	return name, nil
 }
 
 func damaged(err error) error {
