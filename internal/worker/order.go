@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/protocol"
@@ -58,7 +59,7 @@ func (o *Order) checkResult(result *protocol.Result) (fault string) {
 		return fmt.Sprintf("it named a limit %.40q that does not exist", limit)
 	case len(value) > 0 && !o.Callable:
 		return "it returned a value although it is not callable"
-	case len(value) > 0 && !json.Valid(value):
+	case len(value) > 0 && (!json.Valid(value) || !utf8.Valid(value)):
 		return "its value is not JSON"
 	}
 	return ""

@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -125,7 +126,7 @@ func (t *Tool) Call(ctx context.Context, arguments json.RawMessage) (json.RawMes
 		return json.RawMessage("null"), nil
 	case len(result) > protocol.MaxPayload:
 		return nil, fmt.Errorf("the tool's result is larger than %s; ask it for less", units.FormatSize(protocol.MaxPayload))
-	case !json.Valid(result):
+	case !json.Valid(result) || !utf8.Valid(result):
 		return nil, errors.New("the tool's result is not JSON")
 	}
 	return result, nil
