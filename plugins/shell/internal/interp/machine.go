@@ -19,8 +19,9 @@ const (
 	firstPID = 100
 	// defaultProcesses is the limit when a request sets none.
 	defaultProcesses = 256
-	// slotPatience is how long a full table of processes may go with none ending before the exec is over its limit.
-	slotPatience = 200 * time.Millisecond
+	// A full table of processes may go slotWaits times slotWait with none ending before the exec is over its limit. With
+	// one long wait, a worker that the machine had held up would take that for a table that is stuck.
+	slotWait, slotWaits = 10 * time.Millisecond, 10
 	// jobPace is the pause before each job once many processes run. Goroutines start far faster than processes do,
 	// so a loop of short jobs would otherwise fill the table before the first could start its own pipeline.
 	jobPace = 500 * time.Microsecond
@@ -96,14 +97,17 @@ func (m *machine) admit() bool {
 		return true
 	default:
 	}
-	select {
-	case m.slots <- struct{}{}:
-		return true
-	case <-m.ctx.Done():
-	case <-time.After(slotPatience):
-		m.overLimit.Store(true)
-		m.cancel()
+	for range slotWaits {
+		select {
+		case m.slots <- struct{}{}:
+			return true
+		case <-m.ctx.Done():
+			return false
+		case <-time.After(slotWait):
+		}
 	}
+	m.overLimit.Store(true)
+	m.cancel()
 	return false
 }
 
