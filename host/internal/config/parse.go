@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -107,10 +109,25 @@ func (r *reader) parse(saved []byte) hcl.Body {
 	} else {
 		file, diagnostics = hclsyntax.ParseConfig(text, r.name, hcl.InitialPos)
 	}
-	if r.adopt(diagnostics, nil) {
+	if r.adopt(nameInvisible(diagnostics, text), nil) {
 		return nil
 	}
 	return file.Body
+}
+
+// nameInvisible rewords the syntax errors that are at a character which an editor does not show.
+func nameInvisible(diagnostics hcl.Diagnostics, text []byte) hcl.Diagnostics {
+	for _, d := range diagnostics {
+		if d.Subject == nil {
+			continue
+		}
+		c, size := utf8.DecodeRune(text[min(d.Subject.Start.Byte, len(text)):])
+		if size > 0 && c != '\n' && c != '\t' && !strconv.IsPrint(c) {
+			d.Summary = fmt.Sprintf("Invisible character %U", c)
+			d.Detail = "It may have come with text that was pasted. Remove it, or type a plain space in its place."
+		}
+	}
+	return slices.CompactFunc(diagnostics, func(a, b *hcl.Diagnostic) bool { return a.Error() == b.Error() })
 }
 
 // checkNesting goes by bytes, which serves both syntaxes. Operators nest too, and a bracket in a string can hide the depth
