@@ -14,7 +14,7 @@ func FuzzTarget(f *testing.F) {
 	for _, seed := range []string{
 		"a.example", "B.A.Example.:443", "a.example:0", "xa.example", "a.example@b.test", "bücher.example", "xn--bcher-kva.example",
 		"ａ。example", "192.0.2.1", "0xc0.0.513", "[2001:DB8::1]:80", "[::ffff:192.0.2.1]", "[2001:db8::1%25x]", "",
-		"[2001:db8::1]", "bb.a.example" + strings.Repeat("\u00ad", 600) + ".test",
+		"[2001:db8::1]", "0\u2135", "0\xff", "bb.a.example" + strings.Repeat("\u00ad", 600) + ".test",
 	} {
 		f.Add(seed)
 	}

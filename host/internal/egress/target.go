@@ -47,7 +47,11 @@ func canonicalHost(host string) (string, error) {
 		return "", notAName
 	}
 	// Names with underscores exist, so the characters are checked here.
-	name, err := idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false), idna.BidiRule()).ToASCII(host)
+	names := idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false), idna.BidiRule())
+	name, err := names.ToASCII(host)
+	if err == nil {
+		name, err = names.ToASCII(name) // Of bytes that are not UTF-8, the first pass makes a name that it would refuse.
+	}
 	name = strings.TrimSuffix(name, ".")
 	if err != nil || len(name) > maxHostLength || strings.Contains("."+name+".", "..") ||
 		strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-_.") != "" {
