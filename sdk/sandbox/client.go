@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/protocol"
@@ -180,6 +182,10 @@ func decodeResult(payload []byte) (ending, error) {
 	if err := json.Unmarshal(payload, &ended); err != nil {
 		return ending{}, fmt.Errorf("read the agent's result: %w", err)
 	}
+	known := ended.Limit == "" || slices.Contains(sdk.AllLimits(), sdk.Limit(ended.Limit))
+	if !known || ended.ExitCode != int(int32(ended.ExitCode)) || ended.CPU < 0 || ended.PeakMemory < 0 {
+		return ending{}, errors.New("the agent's result makes no sense")
+	}
 	result := sdk.Result{
 		ExitCode: ended.ExitCode, Limit: sdk.Limit(ended.Limit), CPU: ended.CPU, PeakMemory: ended.PeakMemory,
 		Leftovers: ended.Leftovers,
@@ -194,7 +200,7 @@ func decodeResult(payload []byte) (ending, error) {
 func withValue(result sdk.Result, value []byte, stderr io.Writer) sdk.Result {
 	switch {
 	case len(value) == 0 || result.ExitCode != 0 || result.Limit != "":
-	case json.Valid(value):
+	case json.Valid(value) && utf8.Valid(value):
 		result.Value = value
 	default:
 		fmt.Fprintln(stderr, "the guest's value is not valid JSON")
