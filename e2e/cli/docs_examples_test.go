@@ -43,6 +43,8 @@ var examples = []example{
 	// What is not run.
 	{page: "README.md", has: "go install ./cmd/...", notRun: "it runs these tests; e2e/install builds and installs from a clone"},
 	{page: "CONTRIBUTING.md", has: "go test ./...", notRun: "it runs these tests"},
+	{page: "CONTRIBUTING.md", has: "./bench/soak", notRun: "the full run takes minutes; .ci/run makes the short one"},
+	{page: "CONTRIBUTING.md", has: "-fuzztime", notRun: "it searches for a minute; its seeds run with these tests"},
 	{page: "docs/install.md", has: "goreleaser release", notRun: "it compiles for five targets; e2e/install does so for this one"},
 	{page: "docs/container.md", has: "testbed/with-docker", notRun: "it runs tests, as .ci/run does"},
 	{page: "docs/kubernetes.md", has: "testbed/with-kubernetes", notRun: "it runs tests, as .ci/run does"},
