@@ -50,7 +50,6 @@ func (s *server) levelAtRest(ctx context.Context) (level, error) {
 	}
 	time.Sleep(500 * time.Millisecond) // For the host to let go of the last.
 	goroutines, err := s.metric(ctx, "bulkhead_goroutines")
-	descriptors, listErr := os.ReadDir(fmt.Sprintf("/proc/%d/fd", s.pid()))
 	for _, pid := range children(os.Getpid()) {
 		if pid != s.pid() { // What a killed worker had below it comes here, as it would to init.
 			_, _ = unix.Wait4(pid, nil, unix.WNOHANG, nil) // One that still runs is counted.
@@ -73,8 +72,20 @@ func (s *server) levelAtRest(ctx context.Context) (level, error) {
 	})
 	const mib = 1 << 20
 	return level{
-		float64(proc.Measure(all).Memory) / mib, float64(len(descriptors)), goroutines, float64(len(all)), size / mib, names,
-	}, errors.Join(err, listErr, walkErr)
+		float64(proc.Measure(all).Memory) / mib, s.descriptors(), goroutines, float64(len(all)), size / mib, names,
+	}, errors.Join(err, walkErr)
+}
+
+// descriptors leaves out the workspaces' locks that the host keeps for the next exec. Their number goes round from none to a cap.
+func (s *server) descriptors() float64 {
+	const keptLocks = 64
+	paths, locks := openPaths(s.pid()), 0
+	for _, path := range paths {
+		if strings.Contains(path, "/workspaces/") && filepath.Base(path) == "lock" {
+			locks++
+		}
+	}
+	return float64(len(paths) - min(locks, keptLocks))
 }
 
 func (s *server) metric(ctx context.Context, name string) (float64, error) {

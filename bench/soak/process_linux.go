@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,6 +28,16 @@ func isChild(parent, pid int) bool {
 func procFile(pid int, name string) string {
 	content, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name))
 	return string(content)
+}
+
+// openPaths returns what each of a process's descriptors leads to.
+func openPaths(pid int) (paths []string) {
+	descriptors, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid)) // The pattern is sound.
+	for _, descriptor := range descriptors {
+		target, _ := os.Readlink(descriptor) // It may have been closed since.
+		paths = append(paths, target)
+	}
+	return paths
 }
 
 // openChild returns nil unless pid is parent's child. The parent must be this process, or a child that it has not waited for.

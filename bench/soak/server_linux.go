@@ -161,12 +161,7 @@ func (s *server) close() {
 // identify returns a worker's backend and, if it has one open or mounted below it, its workspace.
 func (s *server) identify(pid int) (backend, workspace string) {
 	title, _, _ := strings.Cut(procFile(pid, "cmdline"), "\x00")
-	var paths []string
-	descriptors, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
-	for _, descriptor := range descriptors {
-		target, _ := os.Readlink(descriptor)
-		paths = append(paths, target)
-	}
+	paths := openPaths(pid)
 	for _, child := range children(pid) {
 		paths = append(paths, strings.Fields(procFile(child, "mountinfo"))...)
 	}
