@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime/debug"
+	"runtime"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
@@ -61,10 +61,10 @@ func (a *app) withOwnHost(ctx context.Context, do func(*host.Host, hclog.Logger)
 		return err
 	}
 	if a.lasting {
-		// The heap of a host is small, and one that serves many calls would otherwise collect every few dozen.
-		if os.Getenv("GOGC") == "" {
-			debug.SetGCPercent(400)
-		}
+		// A host's heap is so small that it would be collected every few dozen calls. This is never touched, so it takes no
+		// memory itself, and unlike a higher GOGC it does not multiply a heap that is large.
+		ballast := make([]byte, 16<<20)
+		defer runtime.KeepAlive(ballast)
 		flushSpans, err := exportSpans(ctx, cmp.Or(options.Logger, hclog.NewNullLogger()))
 		if err != nil {
 			return err
