@@ -3,6 +3,7 @@ package egress
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/binary"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -18,7 +19,20 @@ const ShortestSecret = 4
 type mask struct {
 	forms   [][]byte
 	longest int
+	// Wherever a form stands in a text, one of its first stride runs of four bytes starts at a multiple of stride. So a
+	// search looks at just those places, for all forms at once. maybe passes over most of them quicker than runs could.
+	stride int
+	runs   map[uint32][]run
+	maybe  [1 << 16]bool
 }
+
+// run is where in a form four bytes stand.
+type run struct {
+	form   []byte
+	offset int
+}
+
+func slot(four uint32) uint16 { return uint16(four * 2654435761 >> 16) }
 
 func newMask(headers []Header) *mask {
 	var forms []string
@@ -30,9 +44,16 @@ func newMask(headers []Header) *mask {
 		}
 	}
 	slices.Sort(forms)
-	m := &mask{}
+	m := &mask{stride: bufferSize, runs: map[uint32][]run{}}
 	for _, form := range slices.Compact(forms) {
 		m.forms, m.longest = append(m.forms, []byte(form)), max(m.longest, len(form))
+		m.stride = min(m.stride, len(form)-ShortestSecret+1)
+	}
+	for _, form := range m.forms {
+		for offset := range m.stride {
+			four := binary.LittleEndian.Uint32(form[offset:])
+			m.runs[four], m.maybe[slot(four)] = append(m.runs[four], run{form, offset}), true
+		}
 	}
 	return m
 }
@@ -69,13 +90,15 @@ func spellings(secret string) []string {
 
 // find returns the places of the secrets in data, which may overlap.
 func (m *mask) find(data []byte) (places [][2]int) {
-	for _, form := range m.forms {
-		for from := 0; ; {
-			at := bytes.Index(data[from:], form)
-			if at < 0 {
-				break
+	for at := 0; at+ShortestSecret <= len(data); at += m.stride {
+		four := binary.LittleEndian.Uint32(data[at:])
+		if !m.maybe[slot(four)] {
+			continue
+		}
+		for _, r := range m.runs[four] {
+			if start := at - r.offset; start >= 0 && bytes.HasPrefix(data[start:], r.form) {
+				places = append(places, [2]int{start, start + len(r.form)})
 			}
-			places, from = append(places, [2]int{from + at, from + at + len(form)}), from+at+1
 		}
 	}
 	return places

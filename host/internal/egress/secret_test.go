@@ -189,17 +189,31 @@ func (r *choppedReader) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func TestAStreamIsMaskedAsItsWholeWouldBe(t *testing.T) {
+func TestEverySecretInAStreamIsMaskedAndNothingElse(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	m := newMask([]Header{{Value: "abab"}, {Value: "babbaab"}, {Value: "aaaa"}})
-	for range 3000 {
-		text := make([]byte, random.IntN(60))
-		for i := range text {
-			text[i] = "aaaabbbb\n"[random.IntN(9)]
+	for _, secrets := range [][]string{{"abab", "babbaab", "aaaa"}, {"ababab", "babbaab"}, {"aabbaab"}} {
+		var headers []Header
+		for _, secret := range secrets {
+			headers = append(headers, Header{Value: secret})
 		}
-		got, err := io.ReadAll(&maskedReader{source: &choppedReader{bytes.Clone(text), random}, mask: m})
-		if whole := m.text(string(text)); string(got) != whole || err != nil {
-			t.Fatalf("%q became %q (%v), want %q", text, got, err, whole)
+		m := newMask(headers)
+		for range 3000 {
+			text := make([]byte, random.IntN(90))
+			for i := range text {
+				text[i] = "aaaaaaabbbbbbb\n"[random.IntN(15)]
+			}
+			masked := bytes.Clone(text)
+			for i := range text {
+				for _, secret := range secrets {
+					if bytes.HasPrefix(text[i:], []byte(secret)) {
+						copy(masked[i:], stars[:len(secret)])
+					}
+				}
+			}
+			got, err := io.ReadAll(&maskedReader{source: &choppedReader{bytes.Clone(text), random}, mask: m})
+			if !bytes.Equal(got, masked) || m.text(string(text)) != string(masked) || err != nil {
+				t.Fatalf("%q became %q (%v), want %q", text, got, err, masked)
+			}
 		}
 	}
 }
