@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/bulkhead-run/bulkhead"
 	"github.com/bulkhead-run/bulkhead/bench/internal/peers"
@@ -39,19 +38,11 @@ func startMCPClient(route mcpRoute) (*peers.Resident, error) {
 		}
 	}
 	encoded, _ := json.Marshal(route)
-	return peers.StartResident(peers.Command(dir, "node", "client.mjs", string(encoded)))
+	return peers.StartResident(peers.Command(dir, "node", "--no-warnings", "client.mjs", string(encoded)))
 }
 
-// each is a contender's Run for one that does its work so many times.
-func each(times int, run func() (string, time.Duration, error)) func() (string, time.Duration, error) {
-	return func() (string, time.Duration, error) {
-		output, took, err := run()
-		return output, took / time.Duration(times), err
-	}
-}
-
-func callingTool(client *peers.Resident, times int, name string, arguments map[string]string) func() (string, time.Duration, error) {
-	return each(times, client.Asking(map[string]any{"times": times, "name": name, "arguments": arguments}))
+func callingTool(name string, client *peers.Resident, times int, tool string, arguments map[string]string) race.Contender {
+	return race.Contender{Name: name, Times: times, Run: client.Asking(map[string]any{"times": times, "name": tool, "arguments": arguments})}
 }
 
 // benchMCP has the same client call Bulkhead, and a minimal Node server that wraps just-bash.
@@ -103,10 +94,9 @@ func raceMCP(transport string, echoTarget float64, ourRoute, theirRoute mcpRoute
 		target float64
 	}{{"echo hi", 20, echoTarget}, {"grep -rn 'context.Context' src | wc -l", 1, 10}} {
 		arguments := map[string]string{"source": c.source}
-		_, err := race.Run("`"+c.source+"` over "+transport,
-			race.Contender{Name: "Bulkhead", Run: callingTool(us, c.times, "exec", arguments)},
-			race.Contender{Name: "a Node server with just-bash", Run: callingTool(them, c.times, "exec", arguments), Target: c.target})
-		if err != nil {
+		peer := callingTool("a Node server with just-bash", them, c.times, "exec", arguments)
+		peer.Target = c.target
+		if _, err := race.Run("`"+c.source+"` over "+transport, callingTool("Bulkhead", us, c.times, "exec", arguments), peer); err != nil {
 			return err
 		}
 	}

@@ -108,8 +108,8 @@ func benchToolCall(h *host.Host, scratch string) error {
 	us := ours(h, host.Request{
 		Backend: "module", Source: fmt.Sprintf(`import { nothing } from "tools:bench"; for (let i = 0; i < %d; i++) await nothing({})`, times),
 	})
-	us.Run = each(times, us.Run)
-	_, err = race.Run("One of 500 calls of a Go tool from a module", us,
-		race.Contender{Name: "an empty call from Node to a Node MCP server", Run: callingTool(node, times, "nothing", map[string]string{}), Target: 0.5})
+	peer := callingTool("an empty call from Node to a Node MCP server", node, times, "nothing", map[string]string{})
+	us.Times, peer.Target = times, 0.5
+	_, err = race.Run("One of 500 calls of a Go tool from a module", us, peer)
 	return err
 }

@@ -52,8 +52,7 @@ var examples = []example{
 	{page: "docs/kubernetes.md", has: "npm install", notRun: "it needs a cluster that can pull from Docker Hub"},
 	{page: "docs/module.md", has: "npm run lint", notRun: "it runs linters and tests, as .ci/run does, and a benchmark"},
 	{page: "docs/operations.md", has: "useradd", notRun: "it changes the machine, and needs systemd"},
-	{page: "docs/performance.md", has: "# every suite", notRun: "benchmarks download their peers, and take minutes"},
-	{page: "docs/performance.md", has: "unshare", notRun: "it is a benchmark"},
+	{page: "docs/performance.md", has: "bench/run", notRun: "benchmarks download their peers, and take minutes"},
 	{page: "docs/protocol.md", has: "1|1|unix|", notRun: "it is the line that a plugin prints"},
 	{page: "docs/shell.md", has: "git clone --depth 1", notRun: "it calls GitHub; e2e/shell runs curl and git against servers of its own"},
 

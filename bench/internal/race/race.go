@@ -24,6 +24,8 @@ type Contender struct {
 	Run func() (output string, took time.Duration, err error)
 	// Target is how many times faster than this peer we mean to be: 0.5 allows us twice its time. Zero is no target.
 	Target float64
+	// Times is how often one run repeats work that is too quick to time alone. Zero is once.
+	Times int
 }
 
 // Timed runs do under this process's clock.
@@ -104,7 +106,7 @@ func record(title string, contenders []Contender, samples [][]time.Duration, gav
 			row.GaveUp = strings.Join(strings.Fields(gaveUp[i].Error()), " ")
 		} else {
 			slices.Sort(samples[i])
-			row.Theirs = samples[i][len(samples[i])/2]
+			row.Theirs = samples[i][len(samples[i])/2] / time.Duration(max(c.Times, 1))
 			medians[c.Name] = row.Theirs
 		}
 		if i > 0 {
