@@ -17,6 +17,9 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
+// ApproveExec is the entry of a backend's Approve that asks before every exec.
+const ApproveExec = config.ApproveExec
+
 // Approver answers for what a backend's approve setting matches. Its context ends at the deadline, or with the exec.
 // Anything but true, in time and with no error, means no. One exec asks one question at a time.
 type Approver func(ctx context.Context, approval Approval) (bool, error)

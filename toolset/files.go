@@ -34,7 +34,7 @@ func (s *Set) filesOf(access ...sdk.Access) (ids []string) {
 	for _, b := range s.backends {
 		security := b.Capabilities.Security
 		if b.Problem == nil && security.Filesystem != nil && *security.Filesystem && slices.Contains(access, security.Access) &&
-			!slices.Contains(b.Approve, "exec") {
+			!slices.Contains(b.Approve, host.ApproveExec) {
 			ids = append(ids, b.ID)
 		}
 	}
