@@ -42,7 +42,7 @@ func (s *service) ReadOutput(ctx context.Context, m *api.ReadOutputRequest) (*ap
 	}
 	for {
 		p := &page{from: m.Offset, next: m.Offset}
-		err := readJournal(ctx, &api.AttachRequest{Id: m.Id, NoFollow: true}, m.Offset, p.add)
+		err := readJournal(ctx, scopeOf(ctx), &api.AttachRequest{Id: m.Id, NoFollow: true}, m.Offset, p.add)
 		if err != nil && p.next == p.from {
 			return nil, err
 		}

@@ -197,7 +197,7 @@ func (s *service) Stream(ctx context.Context, m *api.ExecRequest, stream *connec
 	if repeated {
 		a.job, a.seen = s.jobs.find(ctx, j.execution.ID()), 0
 	}
-	return a.replay(ctx, &api.AttachRequest{Id: j.execution.ID(), SkipPruned: repeated})
+	return a.replay(ctx, s.host, &api.AttachRequest{Id: j.execution.ID(), SkipPruned: repeated})
 }
 
 func (s *service) Attach(ctx context.Context, m *api.AttachRequest, stream *connect.ServerStream[api.Event]) error {
@@ -219,12 +219,14 @@ func (s *service) Attach(ctx context.Context, m *api.AttachRequest, stream *conn
 			return err
 		}
 	}
-	return a.replay(ctx, m)
+	return a.replay(ctx, s.host, m)
 }
 
 // replay sends the rest from the journal.
-func (a *attachment) replay(ctx context.Context, m *api.AttachRequest) (err error) {
+func (a *attachment) replay(ctx context.Context, h *host.Host, m *api.AttachRequest) (err error) {
+	var journal host.API = scopeOf(ctx)
 	if j := a.job; j != nil {
+		journal = h // The job shows whose exec it is, and a token that is removed now should still hear how that ended.
 		j.hold()
 		defer j.release()
 		j.leaveDirect() // That stream may have dropped unnoticed, and be holding the guest up.
@@ -236,7 +238,7 @@ func (a *attachment) replay(ctx context.Context, m *api.AttachRequest) (err erro
 	var readErr error
 	go func() {
 		defer close(events)
-		readErr = readJournal(ctx, m, offset, func(event *api.Event) error {
+		readErr = readJournal(ctx, journal, m, offset, func(event *api.Event) error {
 			select {
 			case events <- event:
 				return nil
@@ -252,8 +254,8 @@ func (a *attachment) replay(ctx context.Context, m *api.AttachRequest) (err erro
 }
 
 // readJournal gives the output from an offset and then, if the exec has ended, its result.
-func readJournal(ctx context.Context, m *api.AttachRequest, offset int64, give func(*api.Event) error) error {
-	scope, truncated := scopeOf(ctx), false
+func readJournal(ctx context.Context, journal host.API, m *api.AttachRequest, offset int64, give func(*api.Event) error) error {
+	owner, truncated := scopeOf(ctx).Name(), false
 	options := host.OutputOptions{Follow: !m.NoFollow}
 	options.Stdout, options.Stderr = writers(func(stderr bool, data []byte) error {
 		offset += int64(len(data))
@@ -261,7 +263,7 @@ func readJournal(ctx context.Context, m *api.AttachRequest, offset int64, give f
 	})
 	for {
 		options.Offset = offset
-		_, err := scope.ReadOutput(ctx, "", m.Id, options)
+		_, err := journal.ReadOutput(ctx, owner, m.Id, options)
 		if pruned, ok := errors.AsType[*host.PrunedError](err); ok && m.SkipPruned {
 			offset, truncated = pruned.Oldest, true
 			continue
@@ -269,7 +271,7 @@ func readJournal(ctx context.Context, m *api.AttachRequest, offset int64, give f
 		if err != nil {
 			return err
 		}
-		record, err := scope.Record(ctx, "", m.Id)
+		record, err := journal.Record(ctx, owner, m.Id)
 		if err != nil || record.Result == nil {
 			return err
 		}

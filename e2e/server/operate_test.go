@@ -122,6 +122,21 @@ func TestARemovedTokensExecsAreCancelledAndARotatedOnesAreNot(t *testing.T) {
 	refused(t, second(s.client("rotated").Exec(t.Context(), in("w", "true"))), sdk.CodeForbidden)
 }
 
+func TestARemovedTokensStreamTellsOfTheEndFromTheJournalToo(t *testing.T) {
+	t.Parallel()
+	s := serve(t, shell+token("removed")+token("kept"))
+	s.call("removed", "Start", `{"workspace": "w", "id": "x", "source": "echo begun; sleep 600", "background": true}`)
+	attached := make(chan struct{})
+	followed, err := s.client("removed").Start(t.Context(), host.Request{
+		Workspace: "w", ID: "x", Source: "echo begun; sleep 600", Background: true,
+		Stdout: writer(func([]byte) { close(attached) }),
+	})
+	must(t, err)
+	<-attached
+	must(t, s.reload(shell+token("kept")))
+	equal(t, followed.Wait().Message, "cancelled: its token was removed from the config")
+}
+
 func TestAnEmbedderReloadsFromGoValues(t *testing.T) {
 	t.Parallel()
 	h := hosttest.Open(t, shell)
