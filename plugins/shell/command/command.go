@@ -90,10 +90,15 @@ func (c *Command) Invoke(ctx context.Context, system System, args []string, stre
 	return call.status
 }
 
-// Warnf writes "name: message" to standard error.
-func (c *Call) Warnf(format string, args ...any) {
+// Tellf writes to standard error, after all that has been written to Stdout.
+func (c *Call) Tellf(format string, args ...any) {
 	_ = c.Stdout.Flush() // The error is sticky, and Invoke reports it.
-	_, _ = fmt.Fprintf(c.Stderr, "%s: %s\n", c.Name, fmt.Sprintf(format, args...))
+	fmt.Fprintf(c.Stderr, format, args...)
+}
+
+// Warnf writes the line "name: message" to standard error.
+func (c *Call) Warnf(format string, args ...any) {
+	c.Tellf("%s: %s\n", c.Name, fmt.Sprintf(format, args...))
 }
 
 // Failf is Warnf, and also makes the command fail when it has done the rest of its work.

@@ -53,6 +53,15 @@ func (f *Flags) Strings(p *[]string, spec, help string) { f.declare(spec, help, 
 // Int declares a flag whose value is a whole number, not below zero.
 func (f *Flags) Int(p *int, spec, help string) { f.declare(spec, help, p) }
 
+// Choice declares a flag whose value spells or abbreviates one of choices, which is kept.
+func (f *Flags) Choice(p *string, spec, help string, choices ...string) {
+	f.Func(spec, help, func(value string) (err error) {
+		names, _, _ := strings.Cut(spec, "=")
+		*p, err = f.call.Choose(names[strings.LastIndexByte(names, ' ')+1:], value, choices...)
+		return err
+	})
+}
+
 // On declares a flag that calls do.
 func (f *Flags) On(spec, help string, do func()) { f.declare(spec, help, do) }
 
@@ -85,6 +94,24 @@ func (f *Flags) ParseArgs(args []string) (operands []string, err error) {
 		}
 	}
 	return operands, err
+}
+
+// ParseInOrder is ParseArgs for a command whose flags affect the operands after them. It passes each operand to use as
+// it is reached.
+func (f *Flags) ParseInOrder(args []string, use func(operand string)) error {
+	f.StopAtOperand = true
+	for literal := false; len(args) > 0; args = args[1:] {
+		if !literal {
+			rest, err := f.ParseArgs(args)
+			if err != nil || len(rest) == 0 {
+				return err
+			}
+			literal = len(rest) < len(args) && args[len(args)-len(rest)-1] == "--"
+			args = rest
+		}
+		use(args[0])
+	}
+	return nil
 }
 
 func (f *Flags) parseLong(word string, rest []string) ([]string, error) {

@@ -172,10 +172,16 @@ func (c *Call) Stopped(ctx context.Context) error {
 	return c.OutputErr()
 }
 
+// Getenv returns an exported variable, or "" if there is none.
+func (c *Call) Getenv(name string) string {
+	value, _ := c.LookupEnv(name)
+	return value
+}
+
 // UTF8 reports whether a character may be several bytes. It may unless the locale is set to C or POSIX.
 func (c *Call) UTF8() bool {
 	for _, name := range [...]string{"LC_ALL", "LC_CTYPE", "LANG"} {
-		if locale, _ := c.LookupEnv(name); locale != "" {
+		if locale := c.Getenv(name); locale != "" {
 			return locale != "C" && locale != "POSIX"
 		}
 	}

@@ -54,6 +54,16 @@ func IsLetter(c byte) bool { return c|0x20-'a' < 26 }
 // IsWord reports whether c is an ASCII letter, a digit or an underscore.
 func IsWord(c byte) bool { return IsLetter(c) || IsDigit(c) || c == '_' }
 
+// Span returns how many bytes at the start of text are in a class.
+func Span(text string, in func(byte) bool) int {
+	for i := range len(text) {
+		if !in(text[i]) {
+			return i
+		}
+	}
+	return len(text)
+}
+
 // IsASCII reports whether every byte of text is ASCII.
 func IsASCII(text string) bool {
 	var all uint64

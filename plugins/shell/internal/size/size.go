@@ -65,3 +65,16 @@ func Human(n, base int64) string {
 	}
 	return strconv.FormatInt(Units(n, unit), 10) + prefix
 }
+
+// Nearest writes n in powers of base, from the first on, rounded to the nearest two or three figures. The prefix is a
+// capital.
+func Nearest(n, base float64) (figures, prefix string) {
+	power, places := 0, 0
+	for n /= base; n >= base && power < len(prefixes)-1; n /= base {
+		power++
+	}
+	if n < 10 {
+		places = 1
+	}
+	return strconv.FormatFloat(n, 'f', places, 64), prefixes[power : power+1]
+}
