@@ -126,7 +126,7 @@ func (e *Execution) ask(ctx context.Context, approval Approval, patience time.Du
 }
 
 func (e *Execution) logPanic(err error) {
-	if panicked := new(tools.PanicError); errors.As(err, &panicked) {
+	if panicked, ok := errors.AsType[*tools.PanicError](err); ok {
 		e.backend.log.Error("a tool or an approver panicked", "exec", e.entry.Key,
 			"value", e.backend.mask(fmt.Sprint(panicked.Value)), "stack", string(panicked.Stack))
 	}

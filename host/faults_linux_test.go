@@ -261,7 +261,7 @@ func TestAFullDisk(t *testing.T) {
 		must(t, os.WriteFile(filler, make([]byte, max(0, int64(free.Bavail)*free.Bsize-room)), 0o600))
 		id, err := operate(t.Context(), s.h.Host, operation, arg, round)
 		must(t, os.Remove(filler))
-		if refusal := new(host.Refusal); errors.As(err, &refusal) && refusal.Code != sdk.CodeDiskFull {
+		if refusal, ok := errors.AsType[*host.Refusal](err); ok && refusal.Code != sdk.CodeDiskFull {
 			t.Errorf("round %d, %s: the refusal is %+v", round, operation, refusal)
 		}
 		if err != nil {

@@ -3,7 +3,6 @@ package host
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -75,8 +74,8 @@ func (h *Host) Ready(ctx context.Context) error {
 		}
 		floor := g.config.Storage.MinFree
 		if free, err := proc.FreeSpace(h.data.Path); err != nil || free <= floor {
-			return &Refusal{Code: sdk.CodeDiskFull, Retryable: true, Message: fmt.Sprintf(
-				"the data directory has gone, or its disk has no more than %s free", units.FormatSize(floor))}
+			return sdk.RefuseForNow(sdk.CodeDiskFull,
+				"the data directory has gone, or its disk has no more than %s free", units.FormatSize(floor))
 		}
 		return g.backends[0].usable(ctx)
 	})

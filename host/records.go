@@ -10,6 +10,7 @@ import (
 
 	"github.com/bulkhead-run/bulkhead/host/internal/journal"
 	"github.com/bulkhead-run/bulkhead/host/internal/storage"
+	"github.com/bulkhead-run/bulkhead/internal/pause"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
@@ -108,7 +109,7 @@ func (h *Host) ReadOutput(ctx context.Context, owner, id string, options OutputO
 			return sdk.Refuse(sdk.CodeInvalidRequest, "the output has no offset %d", options.Offset)
 		}
 		next, err = readOutput(ctx, s.Journal, record, options)
-		if pruned := new(PrunedError); errors.As(err, &pruned) {
+		if pruned, ok := errors.AsType[*PrunedError](err); ok {
 			return sdk.RefusalFor(&Refusal{Code: sdk.CodeOutputPruned, Message: pruned.Error()}, pruned)
 		}
 		return err
@@ -140,7 +141,7 @@ func readOutput(ctx context.Context, j *journal.Journal, record *journal.Record,
 }
 
 func refresh(ctx context.Context, j *journal.Journal, record *journal.Record) error {
-	if err := pause(ctx); err != nil {
+	if err := pause.For(ctx, followInterval); err != nil {
 		return err
 	}
 	found, err := j.Refresh(record)
@@ -169,35 +170,4 @@ func (h *Host) requestCancel(s *storage.Storage, entry *journal.Exec) error {
 		return nil
 	}
 	return storage.Explain(s.Journal.RequestCancel(entry))
-}
-
-var errExecOver = errors.New("the exec has ended")
-
-// Input returns the standard input of a background exec that this host is running. A write waits until the guest has
-// asked for it, and Close is the end of the input.
-func (h *Host) Input(owner, id string) (io.WriteCloser, error) {
-	e := h.findLive(owner, id)
-	if e == nil || e.input == nil {
-		return nil, sdk.Refuse(sdk.CodeNotFound, "this host is running no background exec %.80q whose input is open", id)
-	}
-	return e.input, nil
-}
-
-// execName is what a caller knows an exec by.
-type execName struct{ owner, id string }
-
-func (h *Host) findLive(owner, id string) *Execution {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.live[execName{owner, id}]
-}
-
-func (h *Host) setLive(e *Execution, live bool) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if name := (execName{e.entry.Owner, e.entry.ID}); live {
-		h.live[name] = e
-	} else if h.live[name] == e {
-		delete(h.live, name)
-	}
 }

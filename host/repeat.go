@@ -2,7 +2,6 @@ package host
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/bulkhead-run/bulkhead/host/internal/datadir"
 	"github.com/bulkhead-run/bulkhead/host/internal/journal"
+	"github.com/bulkhead-run/bulkhead/internal/pause"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
@@ -45,18 +45,9 @@ func (e *Execution) claim() (err error) {
 			return nil
 		}
 		// The first is still waiting to begin, and may yet be refused.
-		if err := pause(e.ctx); err != nil {
+		if err := pause.For(e.ctx, followInterval); err != nil {
 			return err
 		}
-	}
-}
-
-func pause(ctx context.Context) error {
-	select {
-	case <-time.After(followInterval):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/host/internal/budget"
 	"github.com/bulkhead-run/bulkhead/host/internal/catalog"
 	"github.com/bulkhead-run/bulkhead/host/internal/config"
+	"github.com/bulkhead-run/bulkhead/host/internal/jsonscan"
 	"github.com/bulkhead-run/bulkhead/host/internal/tree"
 	"github.com/bulkhead-run/bulkhead/host/internal/units"
 	"github.com/bulkhead-run/bulkhead/internal/naming"
@@ -168,19 +169,19 @@ func (r *Request) validateInput() error {
 }
 
 func nestsDeeper(text []byte, most int) bool {
-	depth, inString := 0, false
-	for i := 0; i < len(text) && depth <= most; i++ {
-		switch c := text[i]; {
-		case c == '"':
-			inString = !inString
-		case inString && c == '\\':
-			i++
-		case inString:
-		case c == '[' || c == '{':
-			depth++
-		case c == ']' || c == '}':
-			depth--
+	depth := 0
+	for structure := range jsonscan.Parts(text) {
+		for _, c := range structure {
+			switch c {
+			case '[', '{':
+				depth++
+			case ']', '}':
+				depth--
+			}
+			if depth > most {
+				return true
+			}
 		}
 	}
-	return depth > most
+	return false
 }

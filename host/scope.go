@@ -187,14 +187,14 @@ func (s *Scope) Workspaces(ctx context.Context) ([]workspace.Info, error) {
 }
 
 // gate is the host's gate, for what the token may do with a workspace.
-func (s *Scope) gate(ctx context.Context, use workspace.Use, do func(context.Context, workspace.Inside) error) error {
+func (s *Scope) gate(ctx context.Context, use storage.Use, do func(context.Context, storage.Inside) error) error {
 	if err := s.CheckWorkspace(use.Name); err != nil {
 		return err
 	}
 	if access := s.token.Load().Files; use.Backend == "" && (access == sdk.AccessNone || access == sdk.AccessRead && use.Writes) {
 		return sdk.Refuse(sdk.CodeForbidden, "the token %q has files = %q, so it can do this only through a backend", s.name, access)
 	}
-	return s.host.gateFor(ctx, s, use, func(ctx context.Context, in workspace.Inside) error {
+	return s.host.gateFor(ctx, s, use, func(ctx context.Context, in storage.Inside) error {
 		if most := in.QuotaOf(0); use.Quota > most {
 			return sdk.Refuse(sdk.CodeForbidden, "a token can't give a workspace more than the config's quota of %s", units.FormatSize(most))
 		}

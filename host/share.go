@@ -2,7 +2,6 @@ package host
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/bulkhead-run/bulkhead/host/internal/budget"
 	"github.com/bulkhead-run/bulkhead/host/internal/config"
@@ -48,8 +47,8 @@ func (e *Execution) pass(gate *fair.Gate, amount int64, what string) error {
 	claim := fair.Claim{Owner: e.scope.name, Key: e.request.Workspace, Amount: amount}
 	err := gate.Take(e.ctx, claim, func() { e.progress("waiting for " + what) })
 	if errors.Is(err, fair.ErrFull) {
-		return &Refusal{Code: sdk.CodeQueueFull, Retryable: true, Message: fmt.Sprintf(
-			"the token %q has %d execs waiting for %s; try again later", e.scope.name, fair.MaxWaiting, what)}
+		return sdk.RefuseForNow(sdk.CodeQueueFull,
+			"the token %q has %d execs waiting for %s; try again later", e.scope.name, fair.MaxWaiting, what)
 	}
 	if err == nil {
 		e.releases = append(e.releases, func() { gate.Give(amount) })

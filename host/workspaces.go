@@ -7,6 +7,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/host/internal/catalog"
 	"github.com/bulkhead-run/bulkhead/host/internal/config"
 	"github.com/bulkhead-run/bulkhead/host/internal/route"
+	"github.com/bulkhead-run/bulkhead/host/internal/storage"
 	"github.com/bulkhead-run/bulkhead/host/workspace"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
@@ -27,13 +28,13 @@ func (h *Host) Workspaces(ctx context.Context) ([]workspace.Info, error) {
 }
 
 // gate runs a workspace's call.
-func (h *Host) gate(ctx context.Context, use workspace.Use, do func(context.Context, workspace.Inside) error) error {
+func (h *Host) gate(ctx context.Context, use storage.Use, do func(context.Context, storage.Inside) error) error {
 	return h.gateFor(ctx, nil, use, do)
 }
 
-func (h *Host) gateFor(ctx context.Context, scope *Scope, use workspace.Use, do func(context.Context, workspace.Inside) error) error {
+func (h *Host) gateFor(ctx context.Context, scope *Scope, use storage.Use, do func(context.Context, storage.Inside) error) error {
 	return h.call(ctx, scope, func(ctx context.Context, g *generation) (err error) {
-		var in workspace.Inside
+		var in storage.Inside
 		if in.Storage, err = h.storage(); err != nil {
 			return err
 		}

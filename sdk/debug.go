@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/bulkhead-run/bulkhead/internal/oneconn"
 	"github.com/bulkhead-run/bulkhead/sdk/protocol"
 )
 
@@ -57,30 +58,14 @@ func listenPrivately(socket string) (net.Listener, error) {
 }
 
 func serveVisitor(conn net.Conn, s *server) {
-	only := &oneConn{conn: make(chan net.Conn, 1), addr: conn.LocalAddr()}
-	only.conn <- conn
-	grpcServer := newGRPCServer(func() { close(only.conn) })
+	hostGone := make(chan struct{})
+	grpcServer := newGRPCServer(func() { close(hostGone) })
 	protocol.RegisterBackendServer(grpcServer, s)
-	_ = grpcServer.Serve(only) // It ends with the connection.
+	_ = grpcServer.Serve(oneconn.Listener(conn)) // Its error is that there is no second connection.
+	<-hostGone
 	grpcServer.Stop()
 	s.closeBackend()
 	if files := s.files.Load(); files != nil {
 		files.Close()
 	}
 }
-
-// oneConn is a listener that gives what its channel holds.
-type oneConn struct {
-	conn chan net.Conn
-	addr net.Addr
-}
-
-func (l *oneConn) Accept() (net.Conn, error) {
-	if conn, ok := <-l.conn; ok {
-		return conn, nil
-	}
-	return nil, net.ErrClosed
-}
-
-func (l *oneConn) Addr() net.Addr { return l.addr }
-func (*oneConn) Close() error     { return nil }

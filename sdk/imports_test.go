@@ -25,7 +25,7 @@ func dependencies(t *testing.T, template, pattern string) []string {
 func TestImportingTheSDKCompilesNoHostEngineOrDriver(t *testing.T) {
 	sdk := []string{
 		module + "/sdk/confined", module + "/sdk/internal", module + "/sdk/protocol", module + "/sdk/suggest",
-		module + "/internal/lifeline",
+		module + "/internal/lifeline", module + "/internal/oneconn",
 		// gRPC, go-plugin and theirs.
 		"google.golang.org", "golang.org/x", "github.com/golang/protobuf", "github.com/hashicorp/go-plugin",
 		"github.com/hashicorp/go-hclog", "github.com/hashicorp/yamux", "github.com/oklog/run", "github.com/fatih/color",

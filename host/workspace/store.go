@@ -6,7 +6,6 @@ import (
 	"io/fs"
 
 	"github.com/bulkhead-run/bulkhead/host/internal/catalog"
-	"github.com/bulkhead-run/bulkhead/host/internal/config"
 	"github.com/bulkhead-run/bulkhead/host/internal/storage"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
@@ -77,29 +76,8 @@ type Store interface {
 	Diff(ctx context.Context, id string, to io.Writer, exclude ...string) error
 }
 
-// Use is what a call is about to do with a workspace. It is for package host, which may refuse it.
-type Use struct {
-	Name string
-	// Backend is the one through whose mounts it goes, if any.
-	Backend string
-	// Makes says that the call makes the workspace if there is none, and Outside that it may write outside the data directory.
-	Writes, Makes, Outside bool
-	// Quota is the one that it asks for.
-	Quota int64
-}
-
-// Inside is what a call that a host has let in gets. It is for package host.
-type Inside struct {
-	*storage.Storage
-	// Backend is the block of Use.Backend.
-	Backend *config.Backend
-}
-
-// gate runs a call inside a host.
-type gate = func(ctx context.Context, use Use, do func(context.Context, Inside) error) error
-
 // New is for package host. Token names who asks, if that is not the host's own program.
-func New(gate gate, ref catalog.Ref, token string) *Workspace {
+func New(gate storage.Gate, ref catalog.Ref, token string) *Workspace {
 	return &Workspace{&local{gate: gate, ref: ref, token: token}}
 }
 
@@ -117,5 +95,5 @@ func ErrNotSeenBy(backend string) error {
 func NoDirectory() *Workspace { return refused(ErrNoDirectory()) }
 
 func refused(err error) *Workspace {
-	return New(func(context.Context, Use, func(context.Context, Inside) error) error { return err }, catalog.Ref{}, "")
+	return New(func(context.Context, storage.Use, func(context.Context, storage.Inside) error) error { return err }, catalog.Ref{}, "")
 }

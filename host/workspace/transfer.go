@@ -161,7 +161,7 @@ func (w *Workspace) Export(ctx context.Context, path string, options ExportOptio
 			return errors.Join(transfer.ToArchive(ctx, source, format, archive), archive.Close())
 		})
 	})
-	if refusal := new(sdk.Refusal); errors.As(err, &refusal) && refusal.Code == sdk.CodeExists && !options.Overwrite {
+	if refusal, ok := errors.AsType[*sdk.Refusal](err); ok && refusal.Code == sdk.CodeExists && !options.Overwrite {
 		refusal.Message += "; export elsewhere, or with --overwrite"
 	}
 	return err
@@ -170,7 +170,7 @@ func (w *Workspace) Export(ctx context.Context, path string, options ExportOptio
 // entries hands use the workspace's entries, and the storage that guards this machine's files.
 func (w *Workspace) entries(ctx context.Context, exclude []string, use func(context.Context, *storage.Storage, transfer.Source) error) error {
 	if here, ok := w.Store.(*local); ok {
-		return here.gate(ctx, Use{Name: here.ref.Name, Outside: true}, func(ctx context.Context, in Inside) error {
+		return here.gate(ctx, storage.Use{Name: here.ref.Name, Outside: true}, func(ctx context.Context, in storage.Inside) error {
 			return here.send(ctx, exclude, func(ctx context.Context, source transfer.Source) error { return use(ctx, in.Storage, source) })
 		})
 	}

@@ -23,7 +23,7 @@ import (
 
 // local is the store of this process's own host.
 type local struct {
-	gate     gate
+	gate     storage.Gate
 	ref      catalog.Ref
 	token    string
 	backend  string
@@ -65,14 +65,14 @@ func (w *local) hold(ctx context.Context, how storage.How, do func(context.Conte
 	if w.backend != "" {
 		return ErrNotSeenBy(w.backend)
 	}
-	use := Use{Writes: how.Create || how.Alone || how.Writes}
-	return w.lock(ctx, use, how, func(ctx context.Context, _ Inside, held *storage.Held) error { return do(ctx, held) })
+	use := storage.Use{Writes: how.Create || how.Alone || how.Writes}
+	return w.lock(ctx, use, how, func(ctx context.Context, _ storage.Inside, held *storage.Held) error { return do(ctx, held) })
 }
 
 // holdFiles is hold for a call on single paths. It leaves the files for do to close.
 func (w *local) holdFiles(ctx context.Context, writes bool, do func(context.Context, *storage.Held, *confined.FS) error) error {
 	how := storage.How{Create: writes || w.backend != ""}
-	return w.lock(ctx, Use{Writes: writes}, how, func(ctx context.Context, in Inside, held *storage.Held) error {
+	return w.lock(ctx, storage.Use{Writes: writes}, how, func(ctx context.Context, in storage.Inside, held *storage.Held) error {
 		files, err := held.SeenBy(in.Backend)
 		if err != nil {
 			return err
@@ -81,9 +81,9 @@ func (w *local) holdFiles(ctx context.Context, writes bool, do func(context.Cont
 	})
 }
 
-func (w *local) lock(ctx context.Context, use Use, how storage.How, do func(context.Context, Inside, *storage.Held) error) error {
+func (w *local) lock(ctx context.Context, use storage.Use, how storage.How, do func(context.Context, storage.Inside, *storage.Held) error) error {
 	use.Name, use.Backend, use.Makes, use.Outside, how.Token = w.ref.Name, w.backend, how.Create, w.ref.Dir != "", w.token
-	return w.gate(ctx, use, func(ctx context.Context, in Inside) error {
+	return w.gate(ctx, use, func(ctx context.Context, in storage.Inside) error {
 		held, err := in.Hold(ctx, w.ref, how)
 		if err != nil {
 			return storage.Explain(err)
@@ -94,7 +94,7 @@ func (w *local) lock(ctx context.Context, use Use, how storage.How, do func(cont
 }
 
 func explain(err error) error {
-	if pathErr := new(fs.PathError); errors.As(err, &pathErr) && !storage.IsFull(err) {
+	if _, ok := errors.AsType[*fs.PathError](err); ok && !storage.IsFull(err) {
 		return err
 	}
 	return storage.Explain(err)
@@ -126,7 +126,7 @@ func (w *local) create(ctx context.Context, name string, o Options, fill func(*s
 	if o.TTL < 0 || o.Quota < 0 {
 		return sdk.Refuse(sdk.CodeInvalidRequest, "a ttl or a quota can't be negative")
 	}
-	return w.gate(ctx, Use{Name: name, Writes: true, Makes: true, Quota: o.Quota}, func(ctx context.Context, s Inside) error {
+	return w.gate(ctx, storage.Use{Name: name, Writes: true, Makes: true, Quota: o.Quota}, func(ctx context.Context, s storage.Inside) error {
 		return s.Create(ctx, name, catalog.Options{TTL: o.TTL, Quota: o.Quota, Capacity: o.Capacity}, o.Wait, fill)
 	})
 }
@@ -162,9 +162,9 @@ func (i Info) MarshalJSON() ([]byte, error) {
 }
 
 // List is for package host.
-func List(ctx context.Context, gate gate) ([]Info, error) {
+func List(ctx context.Context, gate storage.Gate) ([]Info, error) {
 	infos := []Info{}
-	err := gate(ctx, Use{}, func(_ context.Context, s Inside) error {
+	err := gate(ctx, storage.Use{}, func(_ context.Context, s storage.Inside) error {
 		workspaces, err := s.List()
 		for _, w := range workspaces {
 			info := Info{Name: w.Name, Created: w.Created, TTL: w.TTL, Expires: w.Expires(), Quota: s.QuotaOf(w.Quota), Capacity: w.Capacity}

@@ -83,7 +83,7 @@ func (w *local) WriteFile(ctx context.Context, name string, content io.Reader, p
 		if w.backend != "" && (errors.Is(err, syscall.EXDEV) || errors.Is(err, syscall.EBUSY)) {
 			err = copyOver(files, target, perm, scratch.Files) // It is on another disk, or is itself a mount.
 		}
-		if pathErr := new(fs.PathError); errors.As(err, &pathErr) {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			return &fs.PathError{Op: "write", Path: name, Err: pathErr.Err}
 		}
 		return err

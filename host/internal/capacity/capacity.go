@@ -18,6 +18,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/bulkhead-run/bulkhead/host/internal/datadir"
+	"github.com/bulkhead-run/bulkhead/internal/pause"
 )
 
 const (
@@ -78,10 +79,8 @@ func (p *Pool) Take(ctx context.Context, waiting func() error) (*Slot, error) {
 				return slot, err
 			}
 		}
-		select {
-		case <-time.After(pollInterval):
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := pause.For(ctx, pollInterval); err != nil {
+			return nil, err
 		}
 		if p.isFull() {
 			if err := waiting(); err != nil {

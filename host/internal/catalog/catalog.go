@@ -149,7 +149,7 @@ func (c *Catalog) nameOf(ref Ref) (string, error) {
 		}
 		return resolved, err
 	}
-	if pathErr := new(fs.PathError); errors.As(err, &pathErr) {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
 	if err != nil {

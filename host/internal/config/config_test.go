@@ -142,6 +142,9 @@ func TestMistakes(t *testing.T) {
 		"{\"backend\": {\"a\": {\"plugin\": \"shell\",\n\"limit\": {}}}}":                    `c.hcl:2:1: Unknown setting "limit". Did you mean "limits"?`,
 		"":                                `No backend is enabled`,
 		"x = " + strings.Repeat("[", 1e6): `nests more than 200 deep`,
+		`backend "a" { description = "${1e99999999}x" }`:   `The number on line 1 has an exponent`,
+		`{"backend": {"a": {"description": 1E-99999999}}}`: `The number on line 1 has an exponent`,
+		`backend "a" { description = "9e123456" }`:         `Missing plugin`,
 	} {
 		if _, mistakes := parse(text); len(mistakes) != 1 || !strings.Contains(mistakes.Error(), want) {
 			t.Errorf("%.200s\ngave: %v\nwant one mistake: %s", text, mistakes, want)

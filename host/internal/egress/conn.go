@@ -77,24 +77,6 @@ func (c *resumedConn) Read(p []byte) (int, error) { return c.reader.Read(p) }
 
 func (c *resumedConn) CloseWrite() error { return closeWrite(c.Conn) }
 
-// oneConn is a listener that has only the one.
-type oneConn struct {
-	conn  net.Conn
-	taken bool
-}
-
-func (l *oneConn) Accept() (net.Conn, error) {
-	if l.taken {
-		return nil, net.ErrClosed
-	}
-	l.taken = true
-	return l.conn, nil
-}
-
-func (l *oneConn) Addr() net.Addr { return l.conn.LocalAddr() }
-
-func (*oneConn) Close() error { return nil }
-
 // buffers is an httputil.BufferPool.
 type buffers struct{}
 

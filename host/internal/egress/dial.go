@@ -182,7 +182,7 @@ func bareCause(err error) string {
 	for inner := err; inner != nil; inner = errors.Unwrap(err) {
 		err = inner
 	}
-	if lookup := new(net.DNSError); errors.As(err, &lookup) {
+	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		return "the name could not be resolved"
 	}
 	return err.Error()

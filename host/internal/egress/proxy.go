@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bulkhead-run/bulkhead/internal/oneconn"
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/protocol"
 )
@@ -32,7 +33,7 @@ func (p proxy) serve(conn net.Conn) {
 		BaseContext: func(net.Listener) context.Context { return p.ctx },
 		ErrorLog:    log.New(io.Discard, "", 0),
 	}
-	_ = server.Serve(&oneConn{conn: conn}) // It leaves the connection to a goroutine, and fails to accept another.
+	_ = server.Serve(oneconn.Listener(conn)) // Its error is that there is no second connection.
 }
 
 func (p proxy) ServeHTTP(w http.ResponseWriter, req *http.Request) {

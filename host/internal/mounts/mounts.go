@@ -162,12 +162,12 @@ func (p *Plan) CheckCwd(cwd string) (string, error) {
 		return cwd, nil
 	}
 	resolved, err := p.resolveDir(cwd)
-	if pathErr := new(fs.PathError); errors.As(err, &pathErr) {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
 	if err != nil {
-		return "", &sdk.Refusal{Code: sdk.CodeInvalidCwd, Message: fmt.Sprintf(
-			"can't start in %.200q: %s; make the directory first, or name one below %s", cwd, err, sdk.WorkspaceDir)}
+		return "", sdk.Refuse(sdk.CodeInvalidCwd,
+			"can't start in %.200q: %s; make the directory first, or name one below %s", cwd, err, sdk.WorkspaceDir)
 	}
 	return resolved, nil
 }

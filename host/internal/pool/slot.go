@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bulkhead-run/bulkhead/internal/pause"
 	"github.com/bulkhead-run/bulkhead/internal/worker"
 )
 
@@ -47,12 +48,8 @@ func (p *Pool) add(after <-chan struct{}) *slot {
 		if after != nil {
 			<-after
 		}
-		if wait := time.Until(notBefore); wait > 0 {
-			select {
-			case <-time.After(wait):
-			case <-p.ctx.Done():
-				return ErrClosed
-			}
+		if wait := time.Until(notBefore); wait > 0 && pause.For(p.ctx, wait) != nil {
+			return ErrClosed
 		}
 		w, err := p.launch(p.ctx)
 		p.mu.Lock()

@@ -30,7 +30,7 @@ type Query struct {
 func Choose(candidates []Candidate, query Query) (int, error) {
 	needs, err := parseRequirements(query.Require)
 	if err != nil {
-		return 0, &sdk.Refusal{Code: sdk.CodeInvalidRequest, Message: err.Error()}
+		return 0, sdk.Refuse(sdk.CodeInvalidRequest, "%s", err)
 	}
 	if query.Backend != "" {
 		return named(candidates, query, needs)
@@ -44,8 +44,8 @@ func Choose(candidates []Candidate, query Query) (int, error) {
 		kind = kindOf(d)
 	}
 	if kind == sdk.KindUnknown {
-		return 0, &sdk.Refusal{Code: sdk.CodeNoBackend, Message: "a backend whose source kind is unknown is never chosen " +
-			"for you; name the backend, ask for a kind, or set source_kind in its block"}
+		return 0, sdk.Refuse(sdk.CodeNoBackend, "a backend whose source kind is unknown is never chosen "+
+			"for you; name the backend, ask for a kind, or set source_kind in its block")
 	}
 
 	var reasons []string
@@ -57,9 +57,9 @@ func Choose(candidates []Candidate, query Query) (int, error) {
 		}
 		reasons = append(reasons, c.ID+" "+reason)
 	}
-	return 0, &sdk.Refusal{Code: sdk.CodeNoBackend, Message: fmt.Sprintf(
+	return 0, sdk.Refuse(sdk.CodeNoBackend,
 		"no backend takes this %s source (%s); change the request or add a backend to the config",
-		kind, strings.Join(reasons, "; "))}
+		kind, strings.Join(reasons, "; "))
 }
 
 func named(candidates []Candidate, query Query, needs []requirement) (int, error) {
@@ -75,7 +75,7 @@ func named(candidates []Candidate, query Query, needs []requirement) (int, error
 	if code == sdk.CodeUnavailable {
 		remedy = "enable it in the config or name another"
 	}
-	return 0, &sdk.Refusal{Code: code, Message: fmt.Sprintf("backend %q %s; %s", query.Backend, reason, remedy)}
+	return 0, sdk.Refuse(code, "backend %q %s; %s", query.Backend, reason, remedy)
 }
 
 // Find returns the index of the backend with the id.
@@ -87,9 +87,7 @@ func Find(candidates []Candidate, id string) (int, error) {
 		}
 		ids = append(ids, c.ID)
 	}
-	return 0, &sdk.Refusal{
-		Code: sdk.CodeUnknownBackend, Message: fmt.Sprintf("there is no backend %q. %s", id, suggest.Hint(id, ids)),
-	}
+	return 0, sdk.Refuse(sdk.CodeUnknownBackend, "there is no backend %q. %s", id, suggest.Hint(id, ids))
 }
 
 // whyNot gives no reason if the candidate will do. An empty kind is any.

@@ -115,8 +115,9 @@ func (h *Held) allowance() (allowance, error) {
 	a := allowance{room, sdk.Refuse(sdk.CodeQuotaExceeded, "%s", h.QuotaMessage())}
 	floor := h.storage.config().Storage.MinFree
 	if free, err := proc.FreeSpace(h.storage.data.Path); err == nil && free-floor < room {
-		a = allowance{free - floor, &sdk.Refusal{Code: sdk.CodeDiskFull, Retryable: true, Message: "the data directory's disk is down to the " +
-			units.FormatSize(floor) + " that must stay free; free some space, or lower storage.min_free"}}
+		a = allowance{free - floor, sdk.RefuseForNow(sdk.CodeDiskFull,
+			"the data directory's disk is down to the %s that must stay free; free some space, or lower storage.min_free",
+			units.FormatSize(floor))}
 	}
 	return a, err
 }

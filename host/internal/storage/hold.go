@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/bulkhead-run/bulkhead/host/internal/capacity"
 	"github.com/bulkhead-run/bulkhead/host/internal/catalog"
+	"github.com/bulkhead-run/bulkhead/internal/pause"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
@@ -101,24 +101,16 @@ func (s *Storage) waitForLock(ctx context.Context, w *catalog.Workspace, how How
 		}
 	}
 	// The jitter parts two that each stepped back for the other.
-	return sleep(ctx, lockPoll+rand.N(lockPoll))
+	return pause.For(ctx, lockPoll+rand.N(lockPoll))
 }
 
 func busy(w *catalog.Workspace, execs []string) error {
-	message := fmt.Sprintf("the workspace %q is busy with a transfer, or an exec that is waiting or is not yours; try again when that ends", w.Name)
-	if len(execs) > 0 {
-		message = fmt.Sprintf("the workspace %q is busy with the execs %s; wait for them or cancel them", w.Name, strings.Join(execs, ", "))
+	if len(execs) == 0 {
+		return sdk.RefuseForNow(sdk.CodeBusy,
+			"the workspace %q is busy with a transfer, or an exec that is waiting or is not yours; try again when that ends", w.Name)
 	}
-	return &sdk.Refusal{Code: sdk.CodeBusy, Retryable: true, Message: message}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return sdk.RefuseForNow(sdk.CodeBusy,
+		"the workspace %q is busy with the execs %s; wait for them or cancel them", w.Name, strings.Join(execs, ", "))
 }
 
 func (h *Held) takeCare(ctx context.Context) error {
@@ -159,8 +151,8 @@ func (s *Storage) Create(ctx context.Context, name string, options catalog.Optio
 			if wait {
 				return nil
 			}
-			return &sdk.Refusal{Code: sdk.CodeBusy, Retryable: true, Message: fmt.Sprintf(
-				"every slot of the capacity %q is taken; delete a workspace that holds one, or wait", options.Capacity)}
+			return sdk.RefuseForNow(sdk.CodeBusy,
+				"every slot of the capacity %q is taken; delete a workspace that holds one, or wait", options.Capacity)
 		})
 		if err != nil {
 			return err

@@ -13,6 +13,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/host/internal/datadir"
 	"github.com/bulkhead-run/bulkhead/host/internal/snapshot"
 	"github.com/bulkhead-run/bulkhead/host/internal/tree"
+	"github.com/bulkhead-run/bulkhead/internal/pause"
 	"github.com/bulkhead-run/bulkhead/internal/proc"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
@@ -193,7 +194,7 @@ func (h *Held) resume(ctx context.Context) error {
 		case completed:
 			return h.Commit()
 		}
-		if err := sleep(ctx, DyingTime); err != nil {
+		if err := pause.For(ctx, DyingTime); err != nil {
 			return err
 		}
 	}

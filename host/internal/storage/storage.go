@@ -6,7 +6,6 @@ package storage
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"syscall"
@@ -137,9 +136,9 @@ func Explain(err error) error {
 	case err == nil || errors.As(err, &refusal) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded):
 		return err
 	case IsFull(err):
-		return &sdk.Refusal{Code: sdk.CodeDiskFull, Retryable: true, Message: "the disk is full; free some space and try again"}
+		return sdk.RefuseForNow(sdk.CodeDiskFull, "the disk is full; free some space and try again")
 	default:
-		return &sdk.Refusal{Code: sdk.CodeStorage, Message: fmt.Sprintf("the data directory can't be used: %s", err)}
+		return sdk.Refuse(sdk.CodeStorage, "the data directory can't be used: %s", err)
 	}
 }
 

@@ -227,7 +227,7 @@ func (c *connection) dropIfFrozen() {
 }
 
 func (c *connection) explain(err error) string {
-	if failed := new(url.Error); errors.As(err, &failed) {
+	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return failed.Err.Error() // The URL may hold a key.
 	}
 	if c.program != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/bulkhead-run/bulkhead/host/internal/jsonscan"
 	"github.com/bulkhead-run/bulkhead/host/internal/units"
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/protocol"
@@ -96,15 +97,8 @@ func members(value any) (count int) {
 
 // membersWritten counts the colons of valid JSON that are outside its strings.
 func membersWritten(text []byte) (count int) {
-	for i, inString := 0, false; i < len(text); i++ {
-		switch c := text[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			inString = !inString
-		case c == ':' && !inString:
-			count++
-		}
+	for structure := range jsonscan.Parts(text) {
+		count += bytes.Count(structure, []byte(":"))
 	}
 	return count
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/bulkhead-run/bulkhead/host/internal/jsonscan"
 )
 
 // value turns an MCP result into what a guest would want to compute with: its structured content, or else its text, as
@@ -46,21 +48,12 @@ func (s *Server) maskedJSON(value any) json.RawMessage {
 		return encoded
 	}
 	var masked []byte
-	for i := 0; i < len(encoded); i++ {
-		if encoded[i] != '"' {
-			masked = append(masked, encoded[i])
-			continue
-		}
-		start := i
-		for i++; encoded[i] != '"'; i++ {
-			if encoded[i] == '\\' {
-				i++
-			}
-		}
+	for structure, literal := range jsonscan.Parts(encoded) {
 		var text string
-		_ = json.Unmarshal(encoded[start:i+1], &text)
-		literal, _ := json.Marshal(s.spec.Secrets.Mask(text))
-		masked = append(masked, literal...)
+		if json.Unmarshal(literal, &text) == nil {
+			literal, _ = json.Marshal(s.spec.Secrets.Mask(text))
+		}
+		masked = append(append(masked, structure...), literal...)
 	}
 	return masked
 }
