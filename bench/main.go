@@ -31,7 +31,7 @@ var suites = []suite{
 	{"container", benchContainer},
 	{"network", benchNetwork},
 	{"mcp", benchMCP},
-	{"serve", benchServe},
+	{"interfaces", benchInterfaces},
 	{"kubernetes", benchKubernetes},
 	{"plugin", benchPlugin},
 	{"growth", benchGrowth},

@@ -51,6 +51,15 @@ type Medians map[string]time.Duration
 // Run warms each contender up, times them in turns, and records the medians. The first contender is ours. It
 // fails if any output differs from ours.
 func Run(title string, contenders ...Contender) (Medians, error) {
+	return run(rounds, turn, title, contenders)
+}
+
+// Sprint is Run in a quarter of the time, for a suite of many races.
+func Sprint(title string, contenders ...Contender) (Medians, error) {
+	return run(rounds/2, turn/2, title, contenders)
+}
+
+func run(rounds int, turn time.Duration, title string, contenders []Contender) (Medians, error) {
 	fmt.Fprintln(os.Stderr, "timing:", title)
 	var want string
 	samples := make([][]time.Duration, len(contenders))
