@@ -67,7 +67,8 @@ func TestAWorkspaceLapsesUnlessItIsUsed(t *testing.T) {
 	needLinux(t)
 	t.Parallel()
 	h, ctx := plain(t, ""), t.Context()
-	must(t, h.Workspace("test").Create(ctx, workspace.Options{TTL: time.Second}), h.Workspace("lasting").Create(ctx, workspace.Options{}))
+	h.Output(host.Request{Source: "print", Workspace: "lasting"}) // Or a slow launch could outlast the ttl.
+	must(t, h.Workspace("test").Create(ctx, workspace.Options{TTL: time.Second}))
 	wantRefusal(t, h.Workspace("test").Create(ctx, workspace.Options{}), sdk.CodeExists)
 	worker := pids(t, h.Output(source("pid ; write f kept ; sleep 1500")))
 	wantEqual(t, "the file after a long exec", h.Output(source("read f")), "kept")

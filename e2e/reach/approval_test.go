@@ -3,6 +3,7 @@ package reach_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -10,22 +11,31 @@ import (
 	"time"
 
 	"github.com/bulkhead-run/bulkhead/host"
+	"github.com/bulkhead-run/bulkhead/internal/hosttest"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
 func TestOnlyAYesInTimeApproves(t *testing.T) {
 	var wiped atomic.Int32
 	tools := []host.Tool{plainTool("admin.wipe", func(context.Context) (int32, error) { return wiped.Add(1), nil })}
-	forTool := openOn(t, "shell", "tools = [\"admin.*\"]\napprove = [\"admin.w*\"]\napproval_timeout = \"200ms\"", "", host.Options{Tools: tools})
-	forExec := openOn(t, "shell", "approve = [\"exec\"]\napproval_timeout = \"200ms\"", "", host.Options{})
+	open := func(timeout string) (forTool, forExec *hosttest.Host) {
+		setting := fmt.Sprintf("\napproval_timeout = %q", timeout)
+		return openOn(t, "shell", "tools = [\"admin.*\"]\napprove = [\"admin.w*\"]"+setting, "", host.Options{Tools: tools}),
+			openOn(t, "shell", `approve = ["exec"]`+setting, "", host.Options{})
+	}
+	forTool, forExec := open("1m")
 	for reason, approver := range map[string]host.Approver{
 		"nobody here to approve":   nil,
 		"it was declined":          func(context.Context, host.Approval) (bool, error) { return false, nil },
 		"failed: the pager is off": func(context.Context, host.Approval) (bool, error) { return true, errors.New("the pager is off") },
 		"it panicked":              func(context.Context, host.Approval) (bool, error) { panic("oh") },
-		"within 200ms":             func(ctx context.Context, _ host.Approval) (bool, error) { <-ctx.Done(); return true, nil },
+		"approved it within 200ms": func(ctx context.Context, _ host.Approval) (bool, error) { <-ctx.Done(); return true, nil },
 		"nobody approved it":       func(context.Context, host.Approval) (bool, error) { select {} },
 	} {
+		forTool, forExec := forTool, forExec
+		if strings.Contains(reason, "approved it") {
+			forTool, forExec = open("200ms")
+		}
 		want(t, forTool.Run(host.Request{Source: "tool admin.wipe", Approve: approver}).Stderr, "needs approval", reason)
 		want(t, forExec.Refused(host.Request{Source: "touch ran", Approve: approver}, sdk.CodeNotApproved).Message, reason)
 	}
