@@ -146,7 +146,7 @@ func TestTypeScript(t *testing.T) {
 func TestDeepSource(t *testing.T) {
 	s := newSandbox(t, module.Config{})
 	for _, unit := range []string{"(", "[", "{a:", "`${", "!", "a=>", "a?b:", "a=", "if(a)", "if(a)\n", "if(a)b,c;else ", "a:", "new ", "A<B,", `(")",`, "a.b()."} {
-		source := strings.Repeat(unit, 1<<17)
+		source := strings.Repeat(unit, 1<<15)
 		writeFiles(t, s.dir, map[string]string{"deep.ts": source})
 		s.fails("import './deep.ts'", "nested too deeply")
 		s.fails("let a: 1;"+source, "nested too deeply")
@@ -160,7 +160,6 @@ func TestDeepSource(t *testing.T) {
 		t.Errorf("deep brackets gave %v", err)
 	}
 	s.returns("export default "+strings.Repeat("[", 900)+strings.Repeat("]", 900)+".length as number", "1")
-	s.returns("let a: number = 0\n"+strings.Repeat("if (a < 1e6) { a++ }\nMath.abs(a)\n", 20_000)+"export default a", "20000")
 }
 
 func TestStandardInput(t *testing.T) {

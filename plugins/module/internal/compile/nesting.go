@@ -1,12 +1,18 @@
 package compile
 
-import "bytes"
+import (
+	"bytes"
+	"unicode"
+	"unicode/utf8"
+)
 
 const (
 	// MaxNesting is how deeply brackets may nest in a request's source.
 	MaxNesting = 1000
 	// maxConstructs bounds esbuild's recursion, which has no limit of its own and would overflow Go's stack.
 	maxConstructs = 10_000
+	// bytesPerConstruct is how a regular expression is counted, since it may really be a division and more code.
+	bytesPerConstruct = 4
 )
 
 // Nesting returns how deeply a source's brackets nest.
@@ -24,8 +30,8 @@ type depth struct {
 type level struct {
 	template bool
 	head     bool // It follows if, for, while or with, so a statement comes after it.
-	// operators lasts until a comma, and statements until the statement ends.
-	operators, statements int
+	// operators lasts until a comma, angles until the statement seems to end, and statements until a new one has surely begun.
+	operators, angles, statements int
 }
 
 // gauge measures source with as little lexing as it takes to skip strings and comments.
@@ -37,6 +43,7 @@ type gauge struct {
 	operand bool // The last token may end an expression.
 	ended   bool // The statement has ended, unless the next token carries it on.
 	head    bool // The last token opened an if or a loop.
+	member  bool // The last token was a dot, so a word is no keyword.
 	deepest depth
 }
 
@@ -68,14 +75,13 @@ func (g *gauge) forget(counter *int) {
 func (g *gauge) token() {
 	c := g.text[g.at]
 	switch rest := g.text[g.at:]; {
-	case c <= ' ':
-		g.at++
+	case spaceLength(rest) > 0:
+		g.at += spaceLength(rest)
 		g.ended = g.ended || c == '\n' && g.operand
 	case bytes.HasPrefix(rest, []byte("//")):
-		g.skipTo("\n", 0)
+		g.skipTo(bytes.IndexFunc(rest, isLineEnd), 0)
 	case bytes.HasPrefix(rest, []byte("/*")):
-		g.at += 2
-		g.skipTo("*/", 2)
+		g.skipTo(bytes.Index(rest[2:], []byte("*/")), len("/**/"))
 	case isWordByte(c):
 		g.word()
 	default:
@@ -84,38 +90,56 @@ func (g *gauge) token() {
 	}
 }
 
-func (g *gauge) skipTo(end string, past int) {
-	if i := bytes.Index(g.text[g.at:], []byte(end)); i >= 0 {
-		g.at += i + past
-	} else {
+func isLineEnd(r rune) bool { return r == '\n' || r == '\r' || r == '\u2028' || r == '\u2029' }
+
+// spaceLength returns the length of the white space character that text starts with, or zero.
+func spaceLength(text []byte) int {
+	if r, size := utf8.DecodeRune(text); r <= ' ' || r == '\ufeff' || r >= utf8.RuneSelf && unicode.IsSpace(r) {
+		return size
+	}
+	return 0
+}
+
+// skipTo goes to what a search found and some way past it, or to the end if it found nothing.
+func (g *gauge) skipTo(found, past int) {
+	if g.at += found + past; found < 0 {
 		g.at = len(g.text)
 	}
 }
 
 func (g *gauge) word() {
 	start := g.at
-	for g.at < len(g.text) && isWordByte(g.text[g.at]) {
+	for g.at < len(g.text) && isWordByte(g.text[g.at]) && spaceLength(g.text[g.at:]) == 0 {
 		g.at++
 	}
 	word, top, ended := g.text[start:g.at], g.top(), g.ended
-	g.ended, g.operand = false, false
+	if g.member {
+		word = nil
+	}
+	g.ended, g.operand, g.member = false, false, false
 	switch string(word) {
 	case "else":
 		g.count(&top.statements)
 		return
-	case "in", "instanceof", "as", "satisfies", "extends":
+	case "in", "instanceof", "as", "satisfies", "extends", "implements":
 		g.count(&top.operators)
 		return
 	}
 	if ended {
 		g.forget(&top.operators)
-		g.forget(&top.statements)
+		g.forget(&top.angles)
 	}
 	switch string(word) {
-	case "if", "for", "while", "do", "with":
+	case "if", "for", "do", "with", "case":
+		if ended {
+			g.forget(&top.statements)
+		}
+		fallthrough
+	case "while": // It may be the end of a do.
 		g.count(&top.statements)
-		g.head = true
-	case "return", "typeof", "void", "delete", "new", "await", "yield", "case", "throw", "of", "keyof", "readonly":
+		g.head = string(word) != "case"
+	case "return", "typeof", "void", "delete", "new", "await", "yield", "throw", "of", "keyof", "readonly",
+		"function", "class":
 		g.count(&top.operators)
 	default:
 		g.operand = true
@@ -123,8 +147,9 @@ func (g *gauge) word() {
 }
 
 func (g *gauge) punctuator(c byte) {
-	top, afterOperand, head := g.top(), g.operand, g.head
+	top, afterOperand, head, ended := g.top(), g.operand, g.head, g.ended
 	g.ended, g.operand, g.head = false, false, false
+	g.member = c == '#' || c == '.' && afterOperand
 	switch c {
 	case '(', '[', '{':
 		g.count(&top.operators)
@@ -137,7 +162,7 @@ func (g *gauge) punctuator(c byte) {
 		g.forget(&top.operators)
 		g.ended = true
 	case '<':
-		g.count(&top.statements) // Type arguments nest across commas.
+		g.count(&top.angles) // Type arguments nest across commas.
 	case '"', '\'':
 		g.skipQuoted(c)
 	case '`':
@@ -145,7 +170,18 @@ func (g *gauge) punctuator(c byte) {
 		g.templateText()
 	case '/':
 		if g.count(&top.operators); !afterOperand {
+			start := g.at
 			g.skipQuoted(c)
+			hidden := (g.at - start) / bytesPerConstruct
+			top.operators, g.open = top.operators+hidden, g.open+hidden
+		}
+	case '!': // After an operand it is TypeScript's assertion.
+		g.count(&top.operators)
+		g.operand = afterOperand && !ended
+	case '+', '-':
+		if g.count(&top.operators); g.at < len(g.text) && g.text[g.at] == c {
+			g.at++
+			g.operand = afterOperand && !ended
 		}
 	default:
 		g.count(&top.operators)
@@ -164,7 +200,7 @@ func (g *gauge) close(bracket byte) {
 	}
 	closed := *g.top()
 	g.levels = g.levels[:len(g.levels)-1]
-	g.open -= 1 + closed.operators + closed.statements
+	g.open -= 1 + closed.operators + closed.angles + closed.statements
 	switch {
 	case closed.template:
 		g.templateText()
