@@ -73,7 +73,10 @@ func (b *backend) Describe() sdk.Descriptor {
 
 func (b *backend) Health(context.Context) *sdk.Problem {
 	if !confined.Supported {
-		return &sdk.Problem{Cause: "this system has no confined file system", Remedy: "Run Bulkhead on Linux or macOS."}
+		return &sdk.Problem{
+			Cause:  "modules need a confined file system, which " + runtime.GOOS + " lacks",
+			Remedy: "run Bulkhead on Linux or macOS",
+		}
 	}
 	return nil
 }

@@ -137,8 +137,8 @@ func (vm *VM) ParseJSON(text []byte, name string) (Value, error) {
 	return vm.check(result)
 }
 
-// Object is what [VM.From] turns into a plain object.
-type Object map[string]any
+// NewObject returns an empty plain object.
+func (vm *VM) NewObject() Value { return Value{lib.XJS_NewObject(vm.tls, vm.ctx)} }
 
 // From converts a Go value. It consumes a Value, copies a []byte into an ArrayBuffer, and makes an Error of an error.
 func (vm *VM) From(value any) Value {
@@ -168,12 +168,6 @@ func (vm *VM) From(value any) Value {
 		return newArray(vm, v)
 	case []any:
 		return newArray(vm, v)
-	case Object:
-		object := Value{lib.XJS_NewObject(vm.tls, vm.ctx)}
-		for name, member := range v {
-			vm.Define(object, name, member)
-		}
-		return object
 	case error:
 		return vm.newError(v)
 	default:

@@ -26,13 +26,9 @@ type descriptor struct {
 func (h *Host) descriptorFunctions() map[string]engine.Func {
 	return map[string]engine.Func{
 		"open": h.open, "close": h.close, "read": h.read, "write": h.write, "readAll": h.readAll,
-		"fstat": h.fstat, "copyData": h.copyData,
+		"fstat": h.fstat, "copyData": h.copyData, "pathOf": h.pathOf,
 		"ftruncate": h.onFile("ftruncate", func(d descriptor, a engine.Args) error { return d.file.Truncate(a.Int(1)) }),
 		"fsync":     h.onFile("fsync", func(d descriptor, _ engine.Args) error { return d.file.Sync() }),
-		"pathOf": func(a engine.Args) (any, error) {
-			d, err := h.descriptor(a.Int(0), a.String(1))
-			return d.path, err
-		},
 	}
 }
 
@@ -233,6 +229,20 @@ func (h *Host) fstat(a engine.Args) (any, error) {
 		}
 	}
 	return statFields(info), nil
+}
+
+// pathOf serves the calls that can be made only by name. It fails once that name is no longer the file's.
+func (h *Host) pathOf(a engine.Args) (any, error) {
+	call := a.String(1)
+	d, err := h.descriptor(a.Int(0), call)
+	if err != nil || d.file == nil {
+		return "", err
+	}
+	opened, err := d.file.Stat()
+	if named, gone := h.files.Stat(d.path); err == nil && (gone != nil || !named.SameFile(opened)) {
+		err = syscall.ENOENT
+	}
+	return d.path, h.systemError(err, call)
 }
 
 // readInput starts a task that gives the next piece of standard input, which is empty at its end.

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/bulkhead-run/bulkhead/plugins/module/internal/engine"
-
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 

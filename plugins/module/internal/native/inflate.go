@@ -42,12 +42,12 @@ func (d *decompressor) run(format string) error {
 		return err
 	}
 	piece := make([]byte, 64<<10)
-	for started := false; ; started = true {
+	for {
 		n, err := reader.Read(piece)
 		switch {
 		case n > 0 && !d.yield(piece[:n]):
 			return nil
-		case errors.Is(err, io.EOF), errors.Is(err, gzip.ErrHeader) && (started || n > 0): // Node ignores a trailer.
+		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return err
@@ -57,14 +57,12 @@ func (d *decompressor) run(format string) error {
 
 func openDecompressor(format string, input *bufio.Reader) (io.Reader, error) {
 	start, err := input.Peek(2)
-	isGzip := len(start) == 2 && start[0] == 0x1f && start[1] == 0x8b
 	switch {
 	case len(start) == 0:
 		return nil, err
-	case format == "gzip" && len(start) == 2 && !isGzip:
-		return nil, gzip.ErrHeader
-	case format == "gzip", format == "either" && isGzip:
-		return gzip.NewReader(input)
+	case format == "gzip", format == "either" && string(start) == gzipMagic:
+		m := &members{input: input}
+		return m, m.begin()
 	case format == "zlib", format == "either":
 		return zlib.NewReader(input)
 	case format == "brotli":
@@ -72,6 +70,40 @@ func openDecompressor(format string, input *bufio.Reader) (io.Reader, error) {
 	default:
 		return flate.NewReader(input), nil
 	}
+}
+
+const gzipMagic = "\x1f\x8b"
+
+// members reads one gzip member after another. As in Node, a zero after one starts padding, which is ignored.
+type members struct {
+	input  *bufio.Reader
+	member gzip.Reader
+}
+
+func (m *members) begin() error {
+	if start, _ := m.input.Peek(2); len(start) == 2 && string(start) != gzipMagic {
+		return gzip.ErrHeader
+	}
+	err := m.member.Reset(m.input)
+	m.member.Multistream(false)
+	if err == io.EOF {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+func (m *members) Read(p []byte) (int, error) {
+	n, err := m.member.Read(p)
+	switch {
+	case err != io.EOF:
+		return n, err
+	case n > 0: // Looking further may have to wait.
+		return n, nil
+	}
+	if next, _ := m.input.Peek(1); len(next) == 0 || next[0] == 0 {
+		return 0, io.EOF
+	}
+	return 0, m.begin()
 }
 
 func (h *Host) newDecompressor(a engine.Args) (any, error) {

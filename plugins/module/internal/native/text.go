@@ -7,9 +7,7 @@ import (
 	"unicode"
 
 	"golang.org/x/net/idna"
-	"golang.org/x/text/collate"
 	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/language"
 	"golang.org/x/text/width"
 
 	"github.com/bulkhead-run/bulkhead/plugins/module/internal/engine"
@@ -54,29 +52,6 @@ func displayWidth(text string) (columns int) {
 	return columns
 }
 
-// newCollator takes a locale, whether digits sort as numbers, and Intl.Collator's sensitivity.
-func (h *Host) newCollator(a engine.Args) (any, error) {
-	var options []collate.Option
-	if a.Bool(1) {
-		options = append(options, collate.Numeric)
-	}
-	switch a.String(2) {
-	case "base":
-		options = append(options, collate.Loose)
-	case "accent":
-		options = append(options, collate.IgnoreCase)
-	}
-	return h.keep(collate.New(language.Make(a.String(0)), options...)), nil
-}
-
-func (h *Host) collate(a engine.Args) (any, error) {
-	collator, ok := h.handles[a.Int(0)].(*collate.Collator)
-	if !ok {
-		return nil, errStaleHandle
-	}
-	return collator.Compare(a.Bytes(1), a.Bytes(2)), nil
-}
-
 // findZone gives undefined for a name that is not a time zone's.
 func (h *Host) findZone(a engine.Args) (any, error) {
 	name := a.String(0)
@@ -111,7 +86,9 @@ func (h *Host) decodeLegacy(a engine.Args) (any, error) {
 			data := a.Bytes(0)
 			text, units := h.vm.NewWide(len(data))
 			for i, c := range data {
-				units[i] = uint16(table.DecodeByte(c))
+				if units[i] = uint16(table.DecodeByte(c)); units[i] == unicode.ReplacementChar && c < 0xa0 {
+					units[i] = uint16(c) // The standard fills these gaps with control characters.
+				}
 			}
 			return text, nil
 		}

@@ -49,7 +49,7 @@ func New(catalog *resolve.Catalog, cacheDir string) (*Runtime, error) {
 }
 
 func (r *Runtime) boot() error {
-	host := r.vm.From(engine.Object{})
+	host := r.vm.NewObject()
 	for _, functions := range []map[string]engine.Func{
 		r.loaderFunctions(), r.engineFunctions(), r.execFunctions(), r.native.Functions(),
 	} {
@@ -61,7 +61,7 @@ func (r *Runtime) boot() error {
 	if err != nil {
 		return err
 	}
-	exports := r.vm.From(engine.Object{})
+	exports := r.vm.NewObject()
 	if _, err := r.vm.Call(wrapper, r.vm.Dup(exports), nil, nil, host); err != nil {
 		return err
 	}

@@ -55,13 +55,6 @@ func NewCatalog(builtins []string, modules map[string]string, allow []string) (*
 	return c, err
 }
 
-// Close releases the operator's folders.
-func (c *Catalog) Close() {
-	if c.folders != nil {
-		c.folders.Close()
-	}
-}
-
 // Names lists what may be imported by name: built-in modules, the operator's, and the packages that are allowed.
 func (c *Catalog) Names() []string {
 	names := slices.Collect(maps.Keys(c.modules))

@@ -38,3 +38,13 @@ await attempt(() => zlib.gunzipSync("not gzip"));
 await attempt(() => zlib.gunzipSync(packed.subarray(0, 30)));
 await attempt(() => zlib.gunzipSync(packed, { maxOutputLength: 10 }));
 await attempt(() => text(zlib.createInflate().end("not zlib")));
+const small = zlib.gzipSync("whole");
+for (const after of ["\0", "\0\0\0 padding and more", "\n", "junk", "\x1f\x8b\b"]) await attempt(() => `${zlib.gunzipSync(Buffer.concat([small, Buffer.from(after, "latin1")]))}`);
+await attempt(() => zlib.gunzipSync(small.subarray(0, -3)));
+await attempt(() => zlib.brotliDecompressSync(zlib.brotliCompressSync(data).subarray(0, -2)));
+const password = await crypto.subtle.importKey("raw", Buffer.from("p"), "PBKDF2", false, ["deriveBits"]);
+const derive = (given, bits = 8) => crypto.subtle.deriveBits({ name: "PBKDF2", hash: "SHA-1", salt: small, iterations: 1, ...given }, password, bits);
+for (const mistake of [
+  () => crypto.timingSafeEqual("a", "b"), () => crypto.randomFillSync([0]), () => derive({ iterations: 0 }), () => derive({ salt: [1] }), () => derive({}, 7),
+  async () => (await import("node:buffer")).isUtf8({}),
+]) try { log(await mistake()); } catch (error) { log(error.name); }

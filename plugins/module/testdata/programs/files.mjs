@@ -57,3 +57,10 @@ await writeFile("many.txt", ["a", "b"]);
 for await (const line of (await open("many.txt")).readLines()) log(line);
 fs.rmSync("a", { recursive: true });
 log(fs.existsSync("a"), fs.existsSync("link"), fs.readdirSync(".").filter((name) => !name.startsWith("t-")));
+fs.writeFileSync("program", "", { mode: 0o755 });
+fs.copyFileSync("program", "many.txt");
+const moved = fs.openSync("program");
+fs.renameSync("program", "elsewhere");
+fs.writeFileSync("program", "");
+try { fs.fchmodSync(moved, 0o600); } catch {}
+log(fs.statSync("many.txt").mode.toString(8), fs.statSync("program").mode.toString(8));

@@ -39,3 +39,6 @@ process.env.TZ = "America/New_York";
 const local = new Date(2024, 2, 10, 1, 30);
 log(local.toISOString(), local, local.getHours(), local.getTimezoneOffset(), local.setHours(2), local.toLocaleString(), local instanceof Date);
 log(["2024-07-01", "2024-07-01T00:00", "July 1, 2024 12:00", "2024-07-01T00:00+02:00"].map((text) => new Date(text).toISOString()));
+const versions = ["1.10.0", "1.1.0", "1.0.5", "1.0.10", "0a", "1", "v007", "v10", "v0", "1".repeat(12), "9".repeat(9), "_", "a"];
+log(...versions.toSorted(new Intl.Collator("en", { numeric: true }).compare));
+log(...versions.toSorted(new Intl.Collator("en-u-kn").compare));

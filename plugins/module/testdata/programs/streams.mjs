@@ -53,3 +53,8 @@ log(blob.size, blob.type, await blob.slice(-2).text(), await text(Readable.fromW
 await attempt(() => new ReadableStream({ pull() { throw new Error("in pull"); } }).pipeTo(new WritableStream({ abort: (reason) => log("abort", reason.message) })));
 await attempt(() => new ReadableStream({ pull: (c) => c.enqueue(1), cancel: (reason) => log("cancel", reason.message) }).pipeTo(new WritableStream({ write() { throw new Error("in write"); } })));
 await Readable.toWeb(Readable.from(["x"])).pipeTo(Writable.toWeb(new Writable({ write: (chunk, _, done) => done(log(`${chunk}`)) })));
+const backlog = new Readable({ objectMode: true, read() {} });
+for (let i = 0; i < 1000; i++) backlog.push(i);
+backlog.unshift(backlog.read());
+backlog.push(null);
+log((await backlog.toArray()).every((item, i) => item === i));

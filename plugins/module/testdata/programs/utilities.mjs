@@ -48,3 +48,5 @@ log(await util.promisify((a, done) => done(null, a + 1))(1), util.types.isPromis
 util.callbackify(async () => "called back")(log);
 performance.mark("a", { startTime: 1 });
 log(performance.measure("m", { start: "a", end: 3 }).duration);
+const counted = new EventEmitter().on("a", log).on("a", log).on("b", log).off("b", log).off("c", log);
+log(counted._eventsCount, structuredClone(Object.assign(new Error(), { name: "constructor" })).name, new TextDecoder("windows-1250").decode(Uint8Array.of(0x81)).charCodeAt(0));

@@ -50,6 +50,16 @@ function bytesOf(source) {
 
 const isBinary = (value) => ArrayBuffer.isView(value) || host.classOf(value).endsWith("ArrayBuffer");
 
+/** The host reads anything else as no bytes at all, which would pass for a right answer. */
+function checkBinary(name, value) {
+  if (isBinary(value)) return value;
+  throw require("../core/errors.js").wrongType(
+    name,
+    "an instance of ArrayBuffer, Buffer, TypedArray, or DataView",
+    value,
+  );
+}
+
 /** @param {Uint8Array[]} pieces */
 function joinBytes(pieces) {
   const all = new Uint8Array(pieces.reduce((sum, piece) => sum + piece.length, 0));
@@ -57,4 +67,13 @@ function joinBytes(pieces) {
   return all;
 }
 
-module.exports = { findEncoding, encodingNamed, unfinishedUtf8, unfinishedUtf16, bytesOf, isBinary, joinBytes };
+module.exports = {
+  findEncoding,
+  encodingNamed,
+  unfinishedUtf8,
+  unfinishedUtf16,
+  bytesOf,
+  isBinary,
+  checkBinary,
+  joinBytes,
+};

@@ -1,5 +1,6 @@
 // Events as a promise, and as an asynchronous iterator.
 
+const Deque = require("./deque.js");
 const { onAbort } = require("./errors.js");
 
 /** Listens to an emitter or an EventTarget, and returns a function that stops. */
@@ -25,8 +26,7 @@ function once(source, type, options) {
 /** @param {{signal?: any, close?: string[], highWaterMark?: number}} [options] */
 function on(source, type, options, pick = (args) => args) {
   const { signal, close = [], highWaterMark = Infinity } = options ?? {};
-  let events = [];
-  let taken = 0;
+  const events = new Deque();
   const waiting = [];
   const stops = [];
   let ended = false;
@@ -46,7 +46,8 @@ function on(source, type, options, pick = (args) => args) {
     listen(source, type, (...args) => {
       const value = pick(args);
       if (waiting.length > 0) waiting.shift().resolve({ value, done: false });
-      else if (events.push(value) - taken > highWaterMark && !paused) paused = Boolean(source.pause());
+      else events.push(value);
+      if (events.length > highWaterMark && !paused) paused = Boolean(source.pause());
     }),
     ...close.map((name) => listen(source, name, () => end())),
   );
@@ -55,10 +56,9 @@ function on(source, type, options, pick = (args) => args) {
 
   return {
     next() {
-      if (taken < events.length) {
-        const value = events[taken++];
-        if (taken === events.length) [events, taken] = [[], 0];
-        if (paused && taken === 0 && !ended) paused = !source.resume();
+      if (events.length > 0) {
+        const value = events.shift();
+        if (paused && events.length === 0 && !ended) paused = !source.resume();
         return Promise.resolve({ value, done: false });
       }
       const error = failure;

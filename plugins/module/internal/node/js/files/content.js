@@ -73,6 +73,7 @@ function copyFile(source, target, mode = 0) {
       if (!(mode & 1) && existing?.[0] === device && existing[3] === inode) return;
       host.read(input, new Uint8Array(1), 0); // A directory fails here, before the target is touched.
       usingFile(to, mode & 1 ? "wx" : "w", permissions & 0o777, (output) => host.copyData(input, output));
+      if (existing) host.chmod(to, permissions & 0o777);
     });
   } catch (error) {
     const message = `${error.message.split(",")[0]}, copyfile '${from}' -> '${to}'`;

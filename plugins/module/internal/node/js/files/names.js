@@ -18,8 +18,8 @@ function readdir(path, options) {
   const { withFileTypes, recursive, encoding } = optionsOf(options);
   const root = pathOf(path);
   const found = [];
-  for (const folders = [""]; folders.length > 0;) {
-    const below = folders.shift();
+  const folders = [""];
+  for (const below of folders) {
     const folder = below ? paths().join(root, below) : root;
     const [names, types] = host.readdir(folder);
     names.forEach((name, i) => {

@@ -40,9 +40,7 @@ const localSymbols = {
 };
 
 function currencyNamed(code, locale) {
-  const [symbol, narrowSymbol, one, several = `${one}s`] = (currencies[code] ?? Array(4).fill(code).join("|")).split(
-    "|",
-  );
+  const [symbol, narrowSymbol, one, several = `${one}s`] = currencies[code]?.split("|") ?? Array(4).fill(code);
   return { code, symbol: localSymbols[`${locale} ${code}`] ?? symbol, narrowSymbol, one, several };
 }
 

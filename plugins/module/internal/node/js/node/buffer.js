@@ -1,4 +1,11 @@
-const { encodingNamed, findEncoding, unfinishedUtf8, bytesOf, isBinary } = require("../buffer/encodings.js");
+const {
+  encodingNamed,
+  findEncoding,
+  unfinishedUtf8,
+  bytesOf,
+  isBinary,
+  checkBinary,
+} = require("../buffer/encodings.js");
 const { customInspect, hide, lazily } = require("../core/define.js");
 const { checkInteger, coded, wrongType, wrongValue } = require("../core/errors.js");
 
@@ -207,7 +214,8 @@ Object.assign(exports, {
   SlowBuffer: Buffer.allocUnsafe,
   kStringMaxLength: maxStringLength,
   constants: { MAX_LENGTH: maxLength, MAX_STRING_LENGTH: maxStringLength },
-  isUtf8: (bytes) => host.isUtf8(bytes),
-  isAscii: (bytes) => host.isUtf8(bytes) && host.decode(bytes, "utf8").length === bytes.byteLength,
+  isUtf8: (bytes) => host.isUtf8(checkBinary("input", bytes)),
+  isAscii: (bytes) =>
+    host.isUtf8(checkBinary("input", bytes)) && host.decode(bytes, "utf8").length === bytes.byteLength,
 });
 lazily(exports, { Blob: () => require("../web/blob.js").Blob, File: () => require("../web/blob.js").File });

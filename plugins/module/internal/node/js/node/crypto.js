@@ -1,4 +1,4 @@
-const { bytesOf, findEncoding } = require("../buffer/encodings.js");
+const { bytesOf, checkBinary, findEncoding } = require("../buffer/encodings.js");
 const { lazily } = require("../core/define.js");
 const { checkFunction, checkInteger, checkString, coded, outOfRange } = require("../core/errors.js");
 const { dataOf } = require("../files/arguments.js");
@@ -8,9 +8,8 @@ const toBuffer = (bytes) => require("./buffer.js").Buffer.from(bytes);
 const web = () => require("../web/crypto.js");
 const bytesFrom = (value, name) => (value instanceof ArrayBuffer ? value : dataOf(value, undefined, name));
 
-const hashes = "md5 sha1 sha224 sha256 sha384 sha512 sha512-224 sha512-256 sha3-224 sha3-256 sha3-384 sha3-512".split(
-  " ",
-);
+const hashNames = "md5 sha1 sha224 sha256 sha384 sha512 sha512-224 sha512-256 sha3-224 sha3-256 sha3-384 sha3-512";
+const hashes = hashNames.split(" ");
 
 function hashNamed(algorithm) {
   checkString("algorithm", algorithm);
@@ -87,7 +86,7 @@ function pbkdf2Sync(password, salt, iterations, length, digest) {
 }
 
 function randomFillSync(buffer, offset = 0, size = Infinity) {
-  const width = buffer.BYTES_PER_ELEMENT ?? 1;
+  const width = checkBinary("buf", buffer).BYTES_PER_ELEMENT ?? 1;
   host.fillRandom(bytesOf(buffer).subarray(offset * width, (offset + size) * width));
   return buffer;
 }
@@ -108,10 +107,10 @@ function randomInt(least, limit) {
 }
 
 function timingSafeEqual(a, b) {
-  if (a.byteLength !== b.byteLength) {
+  if (checkBinary("buf1", a).byteLength !== checkBinary("buf2", b).byteLength) {
     throw coded(RangeError, "ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH", "Input buffers must have the same byte length");
   }
-  return host.equalInConstantTime(bytesOf(a), bytesOf(b));
+  return host.equalInConstantTime(a, b);
 }
 
 const withOptionalCallback =

@@ -20,9 +20,9 @@ function EventEmitter(options) {
 /** Lists are replaced rather than changed, so that an emit under way is not disturbed. */
 function setListeners(emitter, type, list) {
   emitter._events ??= Object.create(null);
+  emitter._eventsCount = (emitter._eventsCount ?? 0) + +(list.length > 0) - +(type in emitter._events);
   if (list.length === 0) delete emitter._events[type];
   else emitter._events[type] = list.length === 1 ? list[0] : list;
-  emitter._eventsCount = Reflect.ownKeys(emitter._events).length;
 }
 
 function listenersOf(emitter, type) {

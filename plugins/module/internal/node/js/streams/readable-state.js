@@ -1,11 +1,12 @@
 // A readable stream's buffer, and the rules for when it is filled, announced and ended.
 
+const Deque = require("../core/deque.js");
 const { coded } = require("../core/errors.js");
 const { nextTick } = require("../core/loop.js");
 const base = require("./base.js");
 
 module.exports = class ReadableState extends base.Side {
-  buffer = [];
+  buffer = new Deque();
   /** The writable streams that this one is piped to, each with a function that undoes that. */
   pipes = new Map();
   /** Those of them that are full. */
@@ -116,7 +117,7 @@ module.exports = class ReadableState extends base.Side {
   available(size) {
     if (size <= 0 || this.length === 0) return 0;
     if (this.objectMode) return 1;
-    if (size === undefined) return this.flowing ? this.buffer[0].length : this.length;
+    if (size === undefined) return this.flowing ? this.buffer.peek().length : this.length;
     if (size <= this.length) return size;
     return this.ended ? this.length : 0;
   }
@@ -147,12 +148,12 @@ module.exports = class ReadableState extends base.Side {
 
   take(amount) {
     this.length -= amount;
-    if (this.objectMode || this.buffer[0].length === amount) return this.buffer.shift();
+    if (this.objectMode || this.buffer.peek().length === amount) return this.buffer.shift();
     const pieces = [];
     for (let missing = amount; missing > 0; missing -= pieces.at(-1).length) {
-      const first = this.buffer[0];
-      pieces.push(first.length <= missing ? this.buffer.shift() : first.slice(0, missing));
-      if (first.length > missing) this.buffer[0] = first.slice(missing);
+      const first = this.buffer.shift();
+      pieces.push(first.length <= missing ? first : first.slice(0, missing));
+      if (first.length > missing) this.buffer.unshift(first.slice(missing));
     }
     return this.decoder ? pieces.join("") : require("../node/buffer.js").Buffer.concat(pieces);
   }

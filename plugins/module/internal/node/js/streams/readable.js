@@ -88,8 +88,9 @@ mixIn(Readable.prototype, {
     state.decoder = new (require("../node/string_decoder.js").StringDecoder)(encoding);
     state.encoding = state.decoder.encoding;
     if (state.objectMode) return this;
-    const text = state.buffer.map((chunk) => state.decoder.write(chunk)).join("");
-    Object.assign(state, { buffer: text ? [text] : [], length: text.length });
+    const text = state.buffer.clear().reduce((all, chunk) => all + state.decoder.write(chunk), "");
+    if (text) state.buffer.push(text);
+    state.length = text.length;
     return this;
   },
 

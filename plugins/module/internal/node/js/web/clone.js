@@ -2,7 +2,7 @@
 
 const { plain, hide } = require("../core/define.js");
 
-const errorTypes = { EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError };
+const errorTypes = { __proto__: null, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError };
 
 function refuse(value) {
   const shown = typeof value === "object" ? `#<${value.constructor?.name ?? "Object"}>` : String(value);

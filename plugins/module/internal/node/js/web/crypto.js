@@ -1,8 +1,7 @@
 // The global crypto: random values, digests and HMAC.
 
-const { bytesOf, isBinary } = require("../buffer/encodings.js");
+const { bytesOf, checkBinary } = require("../buffer/encodings.js");
 const { tag } = require("../core/define.js");
-const { wrongType } = require("../core/errors.js");
 const { withPromise } = require("../files/later.js");
 
 const failure = (message, name) => new (require("./exception.js"))(message, name);
@@ -14,14 +13,9 @@ function hashNamed(algorithm) {
   return nameOf(algorithm).replace("SHA-", "sha");
 }
 
-function checkData(data) {
-  if (!isBinary(data)) throw wrongType("data", "an instance of ArrayBuffer, Buffer, TypedArray, or DataView", data);
-  return data;
-}
-
 function digest(algorithm, data, key) {
   const hash = host.newHash(hashNamed(algorithm), key);
-  host.updateHash(hash, checkData(data));
+  host.updateHash(hash, checkBinary("data", data));
   return host.finishHash(hash);
 }
 
@@ -56,10 +50,10 @@ class SubtleCrypto {
     }
     const details = name === "HMAC" && {
       hash: { name: nameOf(algorithm.hash) },
-      length: 8 * checkData(data).byteLength,
+      length: 8 * checkBinary("data", data).byteLength,
     };
     const key = new CryptoKey({ name, ...details }, extractable, [...usages]);
-    secrets.set(key, bytesOf(checkData(data)).slice());
+    secrets.set(key, bytesOf(checkBinary("data", data)).slice());
     return key;
   }
 
@@ -74,15 +68,21 @@ class SubtleCrypto {
 
   verify(algorithm, key, signature, data) {
     return withPromise(() =>
-      host.equalInConstantTime(signature, digest(key.algorithm.hash, data, secretOf(key, algorithm, "verify"))),
+      host.equalInConstantTime(
+        checkBinary("signature", signature),
+        digest(key.algorithm.hash, data, secretOf(key, algorithm, "verify")),
+      ),
     );
   }
 
   deriveBits(algorithm, key, bits) {
     const { salt, iterations, hash } = algorithm;
-    return withPromise(() =>
-      host.pbkdf2(secretOf(key, algorithm, "deriveBits"), salt, iterations, bits / 8, hashNamed(hash)),
-    );
+    return withPromise(() => {
+      const secret = secretOf(key, algorithm, "deriveBits");
+      if (!(iterations >= 1)) throw failure("iterations cannot be zero", "OperationError");
+      if (bits % 8 !== 0) throw failure("length must be a multiple of 8", "OperationError");
+      return host.pbkdf2(secret, checkBinary("salt", salt), iterations, bits / 8, hashNamed(hash));
+    });
   }
 }
 

@@ -1,11 +1,11 @@
 // What readable and writable web streams share.
 
+const Deque = require("../core/deque.js");
 const { coded } = require("../core/errors.js");
 
 /** Chunks, each with the size that a strategy gives it. */
 class Queue {
-  #entries = [];
-  #first = 0;
+  #entries = new Deque();
   #total = 0;
 
   constructor(strategy, defaultMark) {
@@ -14,7 +14,7 @@ class Queue {
   }
 
   get length() {
-    return this.#entries.length - this.#first;
+    return this.#entries.length;
   }
 
   get room() {
@@ -28,16 +28,12 @@ class Queue {
   }
 
   peek() {
-    return this.#entries[this.#first].item;
+    return this.#entries.peek().item;
   }
 
   shift() {
-    const { item, size } = this.#entries[this.#first++];
+    const { item, size } = this.#entries.shift();
     this.#total -= size;
-    if (this.#first * 2 >= this.#entries.length) {
-      this.#entries = this.#entries.slice(this.#first);
-      this.#first = 0;
-    }
     return item;
   }
 

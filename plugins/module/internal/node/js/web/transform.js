@@ -1,5 +1,6 @@
 // TransformStream, and the streams that are built on it.
 
+const { checkBinary } = require("../buffer/encodings.js");
 const { tag } = require("../core/define.js");
 const { wrongValue } = require("../core/errors.js");
 const { deferred, attempt } = require("./queue.js");
@@ -125,12 +126,14 @@ function formatNamed(name) {
   return format;
 }
 
+const dataOf = (chunk) => (typeof chunk === "string" ? chunk : checkBinary("chunk", chunk));
+
 class CompressionStream extends TransformStream {
   constructor(format) {
     const id = host.newCompressor(formatNamed(format), 6);
     super(
       converting(
-        (chunk) => new Uint8Array(host.compress(id, chunk, "")),
+        (chunk) => new Uint8Array(host.compress(id, dataOf(chunk), "")),
         () => new Uint8Array(host.compress(id, "", "end")),
       ),
     );
@@ -143,7 +146,7 @@ class DecompressionStream extends TransformStream {
     const feed = (chunk, last) => new Uint8Array(host.decompress(id, chunk, last, Infinity)[0]);
     super(
       converting(
-        (chunk) => feed(chunk, false),
+        (chunk) => feed(dataOf(chunk), false),
         () => feed("", true),
       ),
     );

@@ -180,12 +180,10 @@ class URL {
   }
 
   [customInspect](depth, options, inspect) {
-    const names = "href origin protocol username password host hostname port pathname search searchParams hash".split(
-      " ",
-    );
+    const names = "href origin protocol username password host hostname port pathname search searchParams hash";
     return depth < 0
       ? this.href
-      : `URL ${inspect(Object.fromEntries(names.map((name) => [name, this[name]])), options)}`;
+      : `URL ${inspect(Object.fromEntries(names.split(" ").map((name) => [name, this[name]])), options)}`;
   }
 }
 tag(URL);

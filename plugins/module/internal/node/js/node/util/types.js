@@ -9,9 +9,8 @@ for (const name of [...plain.split(" "), "MapIterator", "SetIterator"]) exports[
 const boxes = ["Number", "String", "Boolean", "Symbol", "BigInt"];
 for (const name of boxes) exports[`is${name}Object`] = oneOf(name);
 
-for (const element of "Int8 Uint8 Uint8Clamped Int16 Uint16 Int32 Uint32 Float32 Float64 BigInt64 BigUint64".split(
-  " ",
-)) {
+const elements = "Int8 Uint8 Uint8Clamped Int16 Uint16 Int32 Uint32 Float32 Float64 BigInt64 BigUint64";
+for (const element of elements.split(" ")) {
   exports[`is${element}Array`] = (value) =>
     host.classOf(value) === "TypedArray" && value[Symbol.toStringTag] === `${element}Array`;
 }
