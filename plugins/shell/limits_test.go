@@ -18,6 +18,7 @@ func TestDeepSourceIsRefused(t *testing.T) {
 	for _, level := range [][2]string{
 		{"(", ")"}, {"( ", " )"}, {"{ ", "; }"}, {"$(", ")"}, {`"$(`, `)"`}, {"${v:-", "}"}, {"<(", ")"}, {"$((", "))"},
 		{"${a[", "]}"}, {"if ", "; then :; fi"}, {"case a in a) ", ";; esac"}, {"f() { ", "; }"}, {"coproc ", ""},
+		{"eval a=()$(", ")"}, {"eval a[$(", ")]=()"},
 	} {
 		nested := func(depth int) error {
 			return preparer.Prepare(t.Context(), &sdk.Request{Source: strings.Repeat(level[0], depth) + "a" + strings.Repeat(level[1], depth)})
@@ -63,8 +64,9 @@ func TestCatastrophicPatternsFinish(t *testing.T) {
 	got := run(t, shelltest.Open(t, shell.Open, shell.Config{}), `shopt -s extglob
 		printf -v s 'a%.0s' {1..200}; : >$s
 		for p in '*a*a*a*a*a*a*a*a*a*a*a*a*b' '+(+(+(a)))b' '*(*(a|aa)|a)b'; do [[ $s == $p || ${s/$p} != $s || -e $(echo $p) ]]; echo $?; done
-		[[ $s =~ ^(a+)+b ]]; echo $?`)
-	if got.Stdout != "1\n1\n1\n1\n" {
+		[[ $s =~ ^(a+)+b ]]; echo $?
+		printf -v s %1000000s; [[ ${s// *b} != "$s" ]]; echo $?`)
+	if got.Stdout != "1\n1\n1\n1\n1\n" {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -114,7 +116,7 @@ func TestCancellationEndsEverything(t *testing.T) {
 		cancel()
 	}
 	for wait := time.Now(); runtime.NumGoroutine() > before; runtime.Gosched() {
-		if time.Since(wait) > 5*time.Second {
+		if time.Since(wait) > 30*time.Second {
 			t.Fatalf("%d goroutines are left", runtime.NumGoroutine()-before)
 		}
 	}

@@ -242,9 +242,9 @@ while :; do sleep 0.01; done; } & until [ -e ready ]; do :; done; kill $!; wait 
 		},
 		{
 			Name: "a trapped signal interrupts wait",
-			Script: `trap 'echo got' USR1; sleep 5 & long=$!; (sleep 0.05; kill -USR1 $$) & wait $long; echo $?
-kill $long`,
-			Stdout: "got\n138\n",
+			Script: `trap 'v=got' USR1; sleep 60 & long=$!; while kill -USR1 $$; do sleep 0.01; done 2>&- &
+wait $long; echo $? $v; kill $long $!`,
+			Stdout: "138 got\n",
 		},
 		{
 			Name:   "names of signals",
@@ -284,7 +284,7 @@ wait %5; echo $?`,
 		},
 		{
 			Name: "wait -n",
-			Script: `sleep 5 & slow=$!; (sleep 0.02; exit 2) & wait -n -p who; echo $? $((who == $!)); kill $slow
+			Script: `sleep 50 & slow=$!; (sleep 0.02; exit 2) & wait -n -p who; echo $? $((who == $!)); kill $slow
 wait $slow; echo $?; wait -n; echo $?`,
 			Stdout: "2 1\n143\n127\n",
 		},
@@ -295,8 +295,8 @@ wait $slow; echo $?; wait -n; echo $?`,
 		},
 		{
 			Name:   "listing jobs",
-			Script: `sleep 5 & sleep 5 | sleep 6 & jobs; jobs -p | wc -l; kill %1 %+; wait`,
-			Stdout: "[1]-  Running                 sleep 5 &\n[2]+  Running                 sleep 5 | sleep 6 &\n2\n",
+			Script: `sleep 50 & sleep 50 | sleep 60 & jobs; jobs -p | wc -l; kill %1 %+; wait`,
+			Stdout: "[1]-  Running                 sleep 50 &\n[2]+  Running                 sleep 50 | sleep 60 &\n2\n",
 		},
 		{
 			Name:   "many short jobs",

@@ -169,7 +169,6 @@ func (sh *shell) replacer(p *syntax.Parameter) func(string) string {
 	if op == "/" && p.Arg.Raw != "" && p.Arg.Raw[0] == '$' && source != "" && (source[0] == '#' || source[0] == '%') {
 		source, op = source[1:], "/"+source[:1]
 	}
-	search := sh.compile(source, sh.option(optExtglob), sh.option(optNocasematch))
 	// The match goes between the pieces.
 	pieces := []string{""}
 	if p.Arg2 != nil && sh.option(optPatsubReplacement) {
@@ -177,6 +176,8 @@ func (sh *shell) replacer(p *syntax.Parameter) func(string) string {
 	} else if p.Arg2 != nil {
 		pieces[0] = sh.expandString(p.Arg2)
 	}
+	// Only now, since a substitution in the replacement may borrow the same compiled pattern.
+	search := sh.compile(source, sh.option(optExtglob), sh.option(optNocasematch))
 	return func(text string) string {
 		switch op {
 		case "/#":

@@ -147,7 +147,7 @@ read b; echo $b; } <f`,
 		},
 		{
 			Name: "timeouts",
-			Script: `sleep 0.3 | { read -t 0.02 v; echo $?; }; read -t 0 <<<x; echo $?; read -t x; read -u 9
+			Script: `read -t 0.02 v < <(exec sleep 60); echo $?; kill $!; read -t 0 <<<x; echo $?; read -t x; read -u 9
 read 1a <<<x; read -n x; echo $?`,
 			Stdout: "142\n0\n1\n",
 			Stderr: "bash: read: x: invalid timeout specification\n" +
@@ -201,6 +201,17 @@ printf '%f\n' 1.5x; printf -v 1a x; echo $?`,
 			Script: `printf '%q ' 'a b' '' "it's" $'\n' '~a' 'a,b' é '#'; printf -v 'a[1]' %03d 7; echo ${a[1]}
 printf '%(%F %T)T|%6(%Y)T\n' 86400 0; TZ=Asia/Tokyo printf '%(%H %Z)T\n' 0`,
 			Stdout: "a\\ b '' it\\'s $'\\n' \\~a a\\,b é \\# 007\n1970-01-02 00:00:00|  1970\n09 JST\n",
+		},
+		{
+			Name: "zones that are given as rules",
+			Script: `for TZ in CET-1CEST,M3.5.0,M10.5.0/3 '<+03>-3' UTC+02:30 XST5XDT; do
+export TZ; printf '%(%H:%M %Z)T ' 1704110400 1720000000; echo; done`,
+			Stdout: "13:00 CET 11:46 CEST \n15:00 +03 12:46 +03 \n09:30 UTC 07:16 UTC \n07:00 XST 05:46 XDT \n",
+		},
+		{
+			Name:   "long spans of time",
+			Script: `date -d '1970-01-01 UTC + 1700000000 seconds' +%s; date -d '2000-01-01 UTC 9000000 hours' +%F`,
+			Stdout: "1700000000\n3026-09-19\n",
 		},
 	})
 }

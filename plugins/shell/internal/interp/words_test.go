@@ -254,6 +254,16 @@ echo $?`,
 			Script: `: a b; echo $_; f() { :; }; f c; echo $_; v=1; echo "[$_]"`,
 			Stdout: "b\nc\n[]\n",
 		},
+		{
+			Name:   "a replacement that uses its own pattern",
+			Script: `v=xab; echo ${v/a?/$(: $BASHPID; echo ${v/a?/y})}`,
+			Stdout: "xxy\n",
+		},
+		{
+			Name:   "a search for a pattern with a star inside",
+			Script: `v=xa1a2b3; echo ${v/a?*b/-} ${v/a2*3/-} ${v/a*c/-} ${v//[0-9]a*b/-}`,
+			Stdout: "x-3 xa1- xa1a2b3 xa-3\n",
+		},
 	})
 }
 
@@ -310,6 +320,11 @@ echo ${v##+(a)} ${v#+(a)} ${v%%?(a)b} ${v//@(a|b)/-} ${v//*(z)/-}`,
 			Script: `for p in '[]a]' '[!]]' '[a-]' '[[:digit:]x]' '[z-a]' '[\]]' '[[]' '[[=a=]]'; do for c in a ] - 1 [; do [[ $c == $p ]] && printf %s $c; done
 echo; done`,
 			Stdout: "a]\na-1[\na-\n1\n\n]\n[\na\n",
+		},
+		{
+			Name:   "classes beyond ASCII",
+			Script: `for c in ٣ é $'\u2003' €; do for k in alpha word blank punct nope; do [[ $c == [[:$k:]] ]]; printf $?; done; echo; done`,
+			Stdout: "00111\n00111\n11011\n11101\n",
 		},
 	})
 }

@@ -46,18 +46,42 @@ func (p *Pattern) Find(text string) (start, end int) {
 		start = strings.Index(text, p.text)
 		return start, start + len(p.text)
 	}
+	head := p.beforeStar()
 	for {
 		if length := p.Prefix(text[start:], true); length >= 0 {
 			return start, start + length
 		}
-		// What a leading * could not match from the start, it can't match from later on.
-		if start == len(text) || len(p.nodes) > 0 && p.nodes[0].kind == '*' {
+		// A * that was reached and led to no match can't lead to one from later on.
+		if start == len(text) || head >= 0 && p.startsWith(text[start:], p.nodes[:head]) {
 			return -1, -1
 		}
 		p.poll()
 		_, size := p.first(text[start:])
 		start += size
 	}
+}
+
+// beforeStar counts the nodes before the first *. It returns -1 if there is none, or a group comes first.
+func (p *Pattern) beforeStar() int {
+	i := slices.IndexFunc(p.nodes, func(n node) bool { return n.kind == '*' || n.kind == '(' })
+	if i < 0 || p.nodes[i].kind != '*' {
+		return -1
+	}
+	return i
+}
+
+// startsWith matches nodes that take one character each.
+func (p *Pattern) startsWith(text string, nodes []node) bool {
+	for i := range nodes {
+		if text == "" {
+			return false
+		}
+		c, size := p.first(text)
+		if text = text[size:]; !p.accepts(&nodes[i], c) {
+			return false
+		}
+	}
+	return true
 }
 
 func (p *Pattern) poll() {

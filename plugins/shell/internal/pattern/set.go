@@ -3,13 +3,15 @@ package pattern
 import (
 	"strings"
 	"unicode"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/regex"
 )
 
 // set is a bracket expression.
 type set struct {
 	negated bool
 	ranges  [][2]rune
-	classes []string
+	classes []func(rune) bool
 }
 
 // setLength returns the length of the [...] that text starts with, or zero.
@@ -59,7 +61,10 @@ func (p *Pattern) parseSet(text string) *set {
 	}
 	for text != "" {
 		if n := namedLength(text); n > 0 && text[1] == ':' {
-			s.classes, text = append(s.classes, text[2:n-2]), text[n:]
+			if class := regex.PerlClass(text[2 : n-2]); class != nil {
+				s.classes = append(s.classes, class)
+			}
+			text = text[n:]
 			continue
 		}
 		low := member()
@@ -81,44 +86,9 @@ func (s *set) contains(c rune, fold bool) bool {
 		}
 	}
 	for _, class := range s.classes {
-		if c < rawByte && inClass(class, c) {
+		if c < rawByte && class(c) {
 			return !s.negated
 		}
 	}
 	return s.negated
-}
-
-func inClass(class string, c rune) bool {
-	digit := c >= '0' && c <= '9'
-	switch class {
-	case "alpha":
-		return unicode.IsLetter(c)
-	case "digit":
-		return digit
-	case "alnum":
-		return digit || unicode.IsLetter(c)
-	case "word":
-		return digit || c == '_' || unicode.IsLetter(c)
-	case "upper":
-		return unicode.IsUpper(c)
-	case "lower":
-		return unicode.IsLower(c)
-	case "space":
-		return unicode.IsSpace(c) && c != 0xa0
-	case "blank":
-		return c == ' ' || c == '\t'
-	case "punct":
-		return unicode.IsPunct(c) || unicode.IsSymbol(c)
-	case "print":
-		return unicode.IsGraphic(c)
-	case "graph":
-		return unicode.IsGraphic(c) && !unicode.IsSpace(c)
-	case "cntrl":
-		return unicode.IsControl(c)
-	case "xdigit":
-		return digit || c|0x20 >= 'a' && c|0x20 <= 'f'
-	case "ascii":
-		return c <= unicode.MaxASCII
-	}
-	return false
 }

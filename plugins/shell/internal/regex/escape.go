@@ -237,13 +237,7 @@ func (p *parser) namedClass(name string) func(rune) bool {
 		return Class(name)
 	}
 	name, negated := strings.CutPrefix(name, "^")
-	class := Class(name)
-	switch name {
-	case "word":
-		class = isWord
-	case "ascii":
-		class = func(r rune) bool { return r < utf8.RuneSelf }
-	}
+	class := PerlClass(name)
 	if negated && class != nil {
 		return not(class)
 	}

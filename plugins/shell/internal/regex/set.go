@@ -142,6 +142,17 @@ func Class(name string) func(rune) bool {
 	return nil
 }
 
+// PerlClass is Class with the two more that Perl and bash's patterns have.
+func PerlClass(name string) func(rune) bool {
+	switch name {
+	case "word":
+		return isWord
+	case "ascii":
+		return func(r rune) bool { return r < utf8.RuneSelf }
+	}
+	return Class(name)
+}
+
 func not(class func(rune) bool) func(rune) bool { return func(r rune) bool { return !class(r) } }
 
 // kind is all that an assertion needs to know of a neighbouring character.

@@ -1,6 +1,9 @@
 package syntax
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // simple reads a simple command or a name() function definition, if one starts here.
 func (p *Parser) simple(stmt *Stmt) bool {
@@ -65,10 +68,11 @@ func (p *Parser) argument(declares, takesArrays bool) *Word {
 		if end < 0 {
 			p.unclosed(")", p.currentLine())
 		}
+		// Each piece is read once, or nested ones would take exponential time.
+		elements := p.within(p.src[p.pos:p.pos+end+1], p.line).parts(inArithmetic, nil)
 		p.pos += end + 1
-		p.word()
-		raw := p.src[start:p.pos]
-		return &Word{Raw: raw, Parts: []Part{&DoubleQuoted{p.within(raw, p.line).parts(inArithmetic, nil)}}}
+		parts := slices.Concat(word.Parts, elements, p.word().Parts)
+		return &Word{Raw: p.src[start:p.pos], Parts: []Part{&DoubleQuoted{parts}}}
 	}
 	word.Array = p.array()
 	word.Raw, word.Plain = word.Raw+word.Array.String(), false

@@ -18,7 +18,7 @@ type reading struct {
 	// weekday is -1 if none is named. ordinal is 1 after "next" and -1 after "last".
 	weekday, ordinal    int
 	years, months, days int
-	later               time.Duration
+	seconds             int64
 }
 
 // item is one thing that a date may be made of.
@@ -44,7 +44,7 @@ var items = sync.OnceValue(func() []item {
 		{form(`(\d{4})-(\d\d?)-(\d\d?)(?:t|\b)`), func(r *reading, g []string) { r.setDate(g[1], g[2], g[3]) }},
 		{form(`(\d{4})/(\d\d?)/(\d\d?)\b`), func(r *reading, g []string) { r.setDate(g[1], g[2], g[3]) }},
 		{form(`(\d\d?)/(\d\d?)(?:/(\d{2,4}))?\b`), func(r *reading, g []string) { r.setDate(g[3], g[1], g[2]) }},
-		{form(`([+-]?\s*\d{1,9}|last|next|this)?\s*` + unit + `(\s+ago)?`), (*reading).shift},
+		{form(`([+-]?\s*\d{1,12}|last|next|this)?\s*` + unit + `(\s+ago)?`), (*reading).shift},
 		{form(`(\d{4})(\d\d)(\d\d)\b`), func(r *reading, g []string) { r.setDate(g[1], g[2], g[3]) }},
 		{form(`(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s*(?:([ap])m\b)?(?:([+-])(\d\d?):?(\d\d)?\b)?`), (*reading).setTime},
 		{form(`(\d\d?)()()()\s*([ap])m\b()()()`), (*reading).setTime},
@@ -105,7 +105,8 @@ func (r *reading) moment() (_ time.Time, valid bool) {
 		}
 		r.days += ahead
 	}
-	return t.AddDate(r.years, r.months, r.days).Add(r.later), valid
+	t = t.AddDate(r.years, r.months, r.days)
+	return time.Unix(t.Unix()+r.seconds, int64(t.Nanosecond())), valid // A Duration holds only three centuries.
 }
 
 func (r *reading) setDate(year, month, day string) {
@@ -157,7 +158,7 @@ func (r *reading) shift(g []string) {
 	case "fortnight", "week", "day":
 		r.days += n * map[string]int{"fortnight": 14, "week": 7, "day": 1}[g[2]]
 	default:
-		r.later += time.Duration(n) * map[byte]time.Duration{'h': time.Hour, 'm': time.Minute, 's': time.Second}[g[2][0]]
+		r.seconds += int64(n) * map[byte]int64{'h': 3600, 'm': 60, 's': 1}[g[2][0]]
 	}
 }
 
