@@ -30,7 +30,7 @@ func (a Args) String(i int) string { return a.vm.String(a.Value(i)) }
 
 // Bytes borrows the content of a buffer or view, or of a string as UTF-8.
 func (a Args) Bytes(i int) []byte {
-	if v := a.Value(i); v.IsString() {
+	if v := a.Value(i); v.isString() {
 		return a.vm.Text(v).UTF8()
 	}
 	return a.vm.Bytes(a.Value(i))

@@ -105,7 +105,7 @@ func (vm *VM) NamedKeys(array Value, hiddenToo bool) (keys []string) {
 			continue
 		}
 		key := Value{lib.XJS_AtomToValue(vm.tls, vm.ctx, property.key)}
-		if key.IsString() {
+		if key.isString() {
 			keys = append(keys, vm.String(key))
 		}
 		vm.Free(key)

@@ -47,7 +47,7 @@ func hasToJSON(object uintptr) bool {
 
 func (w *jsonWriter) value(v Value, depth int) bool {
 	switch n := v.Float(); {
-	case v.IsString():
+	case v.isString():
 		w.out = appendQuoted(w.out, w.vm.Text(v))
 	case v.raw.Ftag == lib.EJS_TAG_BOOL:
 		w.out = strconv.AppendBool(w.out, int32(v.raw.Fu.Fuint641) != 0)
@@ -142,7 +142,7 @@ func (w *jsonWriter) key(atom lib.TJSAtom) []byte {
 	if key = append(appendQuoted(nil, w.vm.Text(name)), ':'); w.indent != "" {
 		key = append(key, ' ')
 	}
-	if !name.IsString() || (key[1] >= '0' && key[1] <= '9') {
+	if !name.isString() || (key[1] >= '0' && key[1] <= '9') {
 		key = nil
 	}
 	w.vm.Free(name)

@@ -51,7 +51,7 @@ func (vm *VM) hookErrors() {
 
 func (vm *VM) isFrameList(v Value) bool {
 	text := vm.String(v)
-	return v.IsString() && (text == "" || strings.HasPrefix(text, "    at "))
+	return v.isString() && (text == "" || strings.HasPrefix(text, "    at "))
 }
 
 func (vm *VM) inErrorConstructor() bool {

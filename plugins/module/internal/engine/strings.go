@@ -27,7 +27,7 @@ type Text struct {
 
 // Text returns a string's content, valid while the value is. Anything but a string is empty.
 func (vm *VM) Text(v Value) Text {
-	if !v.IsString() {
+	if !v.isString() {
 		return Text{}
 	}
 	if v.raw.Ftag == lib.EJS_TAG_STRING_ROPE {

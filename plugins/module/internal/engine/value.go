@@ -32,8 +32,8 @@ func (v Value) IsNullish() bool {
 	return v.raw.Ftag == lib.EJS_TAG_UNDEFINED || v.raw.Ftag == lib.EJS_TAG_NULL
 }
 
-// IsString reports whether the value is a primitive string.
-func (v Value) IsString() bool {
+// isString reports whether the value is a primitive string.
+func (v Value) isString() bool {
 	return v.raw.Ftag == lib.EJS_TAG_STRING || v.raw.Ftag == lib.EJS_TAG_STRING_ROPE
 }
 

@@ -9,6 +9,9 @@ import (
 	"strings"
 )
 
+// maxPath is the length of the longest path that Linux takes.
+const maxPath = 4096
+
 func builtinCd(sh *shell, argv []string) int {
 	flags, args, ok := sh.parseFlags(argv, "LPe")
 	if !ok {
@@ -20,7 +23,10 @@ func builtinCd(sh *shell, argv []string) int {
 	var dir string
 	show := len(args) == 1 && args[0] == "-"
 	if len(args) == 0 || show {
-		name := [...]string{"OLDPWD", "HOME"}[statusOf(show)]
+		name := "HOME"
+		if show {
+			name = "OLDPWD"
+		}
 		if dir, ok = sh.get(name); !ok {
 			return sh.failf(1, "cd: %s not set", name)
 		}
@@ -75,7 +81,7 @@ func (sh *shell) logicalPath(dir string) (_ string, ok bool) {
 		logical = "/"
 	}
 	for element := range strings.SplitSeq(dir, "/") {
-		if sh.poll(); len(logical) > 4096 || element == ".." && logical != sh.dir && !sh.unaryTest("-d", logical) {
+		if sh.poll(); len(logical) > maxPath || element == ".." && logical != sh.dir && !sh.unaryTest("-d", logical) {
 			return "", false
 		}
 		logical = path.Join(logical, element)
@@ -210,7 +216,7 @@ func builtinPopd(sh *shell, argv []string) int {
 		return sh.failf(1, "popd: directory stack empty")
 	}
 	if index <= 0 {
-		index = statusOf(!stays)
+		index = oneIf(stays)
 	}
 	return sh.adoptStack("popd", slices.Delete(sh.directories(), index, index+1), index > 0)
 }

@@ -90,7 +90,7 @@ func (d *declarer) show(names []string) (status int) {
 	return status
 }
 
-// functions prints functions, or changes their attributes.
+// declareFunctions prints functions, or changes their attributes.
 func (d *declarer) declareFunctions(flags flags, names []string) (status int) {
 	all := len(names) == 0
 	if all {

@@ -1,7 +1,6 @@
 package interp
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -142,106 +141,6 @@ func builtinBuiltin(sh *shell, argv []string) int {
 	return sh.runWithin(b, args)
 }
 
-func builtinHash(sh *shell, argv []string) (status int) {
-	flags, names, ok := sh.parseFlags(argv, "dlp:rt")
-	if !ok {
-		return statusUsage
-	}
-	if flags.has('r') {
-		sh.hashed = shared[hashedPath]{}
-	} else if len(names) == 0 {
-		return sh.printHashed(flags.has('l'))
-	}
-	for _, name := range names {
-		known, found := sh.hashed.get(name)
-		_, isBuiltin := sh.builtin(name)
-		_, isFunction := sh.functions.get(name)
-		switch given, chosen := flags.value('p'); {
-		case flags.has('t') && found && len(names) > 1:
-			sh.print("hash", name+"\t"+known.path+"\n")
-		case flags.has('t') && found:
-			sh.print("hash", known.path+"\n")
-		case flags.has('t') || flags.has('d'):
-			delete(sh.hashed.edit(), name)
-		case chosen:
-			sh.hashed.edit()[name], found = hashedPath{path: given, searchPath: sh.text("PATH")}, true
-		case isBuiltin || isFunction || strings.Contains(name, "/"):
-			found = true
-		default:
-			if known.path, found = sh.system().search(name, sh.text("PATH")); found {
-				sh.hashed.edit()[name] = hashedPath{path: known.path, searchPath: sh.text("PATH")}
-			}
-		}
-		if !found {
-			status = sh.failf(1, "hash: %s: not found", name)
-		}
-	}
-	return status
-}
-
-func (sh *shell) printHashed(asCommands bool) int {
-	if len(sh.hashed.entries) == 0 {
-		return sh.print("hash", "hash: hash table empty\n")
-	}
-	var out strings.Builder
-	if !asCommands {
-		out.WriteString("hits\tcommand\n")
-	}
-	for _, name := range sh.hashed.names() {
-		if known := sh.hashed.entries[name]; asCommands {
-			fmt.Fprintf(&out, "builtin hash -p %s %s\n", known.path, name)
-		} else {
-			fmt.Fprintf(&out, "%4d\t%s\n", known.hits, known.path)
-		}
-	}
-	return sh.print("hash", out.String())
-}
-
-func builtinAlias(sh *shell, argv []string) (status int) {
-	_, args, ok := sh.parseFlags(argv, "p")
-	if !ok {
-		return statusUsage
-	}
-	if len(args) == 0 {
-		args = sh.aliases.names()
-	}
-	for _, arg := range args {
-		name, text, defines := strings.Cut(arg, "=")
-		known, exists := sh.aliases.get(arg)
-		switch {
-		case defines && (name == "" || strings.ContainsAny(name, " \t\n;&|()<>/$`'\"\\")):
-			status = sh.failf(1, "alias: `%s': invalid alias name", name)
-		case defines:
-			sh.aliases.edit()[name] = text
-		case exists:
-			status |= sh.print("alias", "alias "+name+"="+escape.Single(known)+"\n")
-		default:
-			status = sh.failf(1, "alias: %s: not found", name)
-		}
-	}
-	return status
-}
-
-func builtinUnalias(sh *shell, argv []string) (status int) {
-	flags, names, ok := sh.parseFlags(argv, "a")
-	switch {
-	case !ok:
-		return statusUsage
-	case flags.has('a'):
-		sh.aliases = shared[string]{}
-		return 0
-	case len(names) == 0:
-		return sh.usage("unalias")
-	}
-	for _, name := range names {
-		if _, ok := sh.aliases.get(name); !ok {
-			status = sh.failf(1, "unalias: %s: not found", name)
-		}
-		delete(sh.aliases.edit(), name)
-	}
-	return status
-}
-
 func builtinEnable(sh *shell, argv []string) (status int) {
 	flags, names, ok := sh.parseFlags(argv, "anp")
 	if !ok {
@@ -256,7 +155,7 @@ func builtinEnable(sh *shell, argv []string) (status int) {
 	}
 	for _, name := range sh.machine.Builtins() {
 		if off := sh.disabled.entries[name]; len(names) == 0 && (flags.has('a') || off == flags.has('n')) {
-			sh.print("enable", "enable "+strings.Repeat("-n ", statusOf(!off))+name+"\n")
+			sh.print("enable", "enable "+strings.Repeat("-n ", oneIf(off))+name+"\n")
 		}
 	}
 	return status

@@ -1,15 +1,10 @@
 package interp
 
 import (
-	"cmp"
 	"fmt"
-	"io/fs"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
 )
 
 func builtinSet(sh *shell, argv []string) int {
@@ -104,7 +99,7 @@ func (sh *shell) changeSetting(name string, ofSet, on bool) bool {
 func (sh *shell) printSettings(settings []setting, ofSet, asCommands bool) int {
 	var out strings.Builder
 	for _, s := range settings {
-		switch i := statusOf(s.on); {
+		switch i := oneIf(!s.on); {
 		case !asCommands:
 			fmt.Fprintf(&out, "%-15s\t%s\n", s.name, [...]string{"on", "off"}[i])
 		case ofSet:
@@ -144,132 +139,4 @@ func builtinShopt(sh *shell, argv []string) (status int) {
 		status |= sh.printSettings(shown, ofSet, flags.has('p'))
 	}
 	return status
-}
-
-func builtinGetopts(sh *shell, argv []string) int {
-	_, args, ok := sh.parseFlags(argv, "")
-	if !ok {
-		return statusUsage
-	}
-	if len(args) < 2 {
-		return sh.usage("getopts")
-	}
-	spec, name, words := args[0], args[1], args[2:]
-	if len(words) == 0 {
-		words = sh.params
-	}
-	index, _ := strconv.Atoi(sh.text("OPTIND"))
-	scan := optionScan{words: words, index: min(max(index, 1), len(words)+1), offset: sh.optionOffset}
-	letter, argument, more := sh.nextOption(&scan, spec)
-	sh.set("OPTIND", strconv.Itoa(scan.index))
-	if sh.optionOffset = scan.offset; argument != nil {
-		sh.set("OPTARG", *argument)
-	} else {
-		sh.succeeded("", sh.unsetVariable("OPTARG"))
-	}
-	if !syntax.IsName(name) {
-		return sh.failf(1, "getopts: `%s': not a valid identifier", name)
-	}
-	if !sh.set(name, letter) {
-		return statusUsage
-	}
-	return statusOf(more)
-}
-
-// optionScan is where getopts is: in the word numbered index from 1, after offset of its letters.
-type optionScan struct {
-	words         []string
-	index, offset int
-}
-
-func (sh *shell) nextOption(scan *optionScan, spec string) (letter string, argument *string, more bool) {
-	if scan.index > len(scan.words) {
-		scan.offset = 0
-		return "?", nil, false
-	}
-	word := scan.words[scan.index-1]
-	if len(word) < 2 || word[0] != '-' || word == "--" {
-		scan.index, scan.offset = scan.index+statusOf(word != "--"), 0
-		return "?", nil, false
-	}
-	if scan.offset++; scan.offset >= len(word) {
-		scan.offset = 1
-	}
-	letter, rest := word[scan.offset:scan.offset+1], word[scan.offset+1:]
-	spec, silent := strings.CutPrefix(spec, ":")
-	known, takesValue := letter != ":" && strings.Contains(spec, letter), letter != ":" && strings.Contains(spec, letter+":")
-	if rest == "" || takesValue {
-		scan.index, scan.offset = scan.index+1, 0
-	}
-	problem, code := "illegal option", "?"
-	switch {
-	case known && !takesValue:
-		return letter, nil, true
-	case takesValue && rest != "":
-		return letter, &rest, true
-	case takesValue && scan.index <= len(scan.words):
-		scan.index++
-		return letter, &scan.words[scan.index-2], true
-	case takesValue:
-		problem, code = "option requires an argument", ":"
-	}
-	if silent {
-		return code, new(letter), true
-	}
-	if sh.text("OPTERR") != "0" {
-		sh.printError(sh.name + ": " + problem + " -- " + letter + "\n")
-	}
-	return "?", nil, true
-}
-
-func builtinUmask(sh *shell, argv []string) int {
-	flags, args, ok := sh.parseFlags(argv, "pS")
-	if !ok {
-		return statusUsage
-	}
-	if len(args) > 0 {
-		mask, err := parseUmask(args[0], sh.umask)
-		if err != nil {
-			return sh.failf(1, "umask: %v", err)
-		}
-		if sh.umask = mask; !flags.has('S') {
-			return 0
-		}
-	}
-	text, command := fmt.Sprintf("%04o", uint32(sh.umask)), "umask "
-	if flags.has('S') {
-		allowed := (fs.ModePerm &^ sh.umask).String()
-		text, command = strings.ReplaceAll("u="+allowed[1:4]+",g="+allowed[4:7]+",o="+allowed[7:], "-", ""), "umask -S "
-	}
-	if flags.has('p') {
-		text = command + text
-	}
-	return sh.print("umask", text+"\n")
-}
-
-// parseUmask reads an octal mask, or clauses such as u=rwx,g-w. Bash allows less in them than chmod does.
-func parseUmask(text string, mask fs.FileMode) (fs.FileMode, error) {
-	if text != "" && text[0] >= '0' && text[0] <= '9' {
-		n, err := strconv.ParseUint(text, 8, 12)
-		if err != nil {
-			return 0, fmt.Errorf("%s: octal number out of range", text)
-		}
-		return fs.FileMode(n) & fs.ModePerm, nil
-	}
-	bitsOf := func(letters, known string, bits ...fs.FileMode) (all fs.FileMode) {
-		for _, letter := range letters {
-			all |= bits[strings.IndexRune(known, letter)]
-		}
-		return all
-	}
-	for clause := range strings.SplitSeq(text, ",") {
-		rest := strings.TrimLeft(clause, "ugoa")
-		if rest == "" || strings.IndexByte("+-=", rest[0]) < 0 || strings.Trim(rest[1:], "rwx") != "" {
-			return 0, fmt.Errorf("`%s': invalid symbolic mode", clause)
-		}
-		who := cmp.Or(bitsOf(clause[:len(clause)-len(rest)], "ugoa", 0o700, 0o070, 0o007, 0o777), 0o777)
-		bits := who & bitsOf(rest[1:], "rwx", 0o444, 0o222, 0o111)
-		mask = [...]fs.FileMode{mask &^ bits, mask | bits, (mask | who) &^ bits}[strings.IndexByte("+-=", rest[0])]
-	}
-	return mask, nil
 }

@@ -213,7 +213,7 @@ func (p *printer) integer(unsigned bool) int64 {
 		p.fail("%s: invalid %snumber", arg, map[int]string{8: "octal ", 16: "hex "}[base])
 	}
 	magnitude, err := strconv.ParseUint(digits[:len(digits)-len(rest)], base, 64) // Too much gives the most there is.
-	if most := math.MaxInt64 + uint64(statusOf(!negative)); !unsigned && magnitude > most {
+	if most := math.MaxInt64 + uint64(oneIf(negative)); !unsigned && magnitude > most {
 		p.errorf("printf: warning: %s: Numerical result out of range", arg)
 		magnitude = most
 	}

@@ -112,7 +112,7 @@ func (sh *shell) readLine(ctx context.Context, in input, count int, raw bool) (l
 		sh.output = chunk
 		ended := len(chunk) > 0 && int(chunk[len(chunk)-1]) == in.delimiter
 		if text == nil && !escaped && count == noLimit && (raw || bytes.IndexByte(chunk, '\\') < 0) {
-			whole := strings.ReplaceAll(string(chunk[:len(chunk)-statusOf(!ended)]), "\x00", "")
+			whole := strings.ReplaceAll(string(chunk[:len(chunk)-oneIf(ended)]), "\x00", "")
 			return line{whole, whole}, err
 		}
 		for rest := sh.characters(string(chunk)); rest.text != ""; {

@@ -1,8 +1,6 @@
 package interp
 
 import (
-	"strings"
-
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/signals"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/syntax"
 )
@@ -197,17 +195,4 @@ func (sh *shell) matchesAny(subject string, patterns []*syntax.Word) bool {
 		}
 	}
 	return false
-}
-
-// arithmeticCommand evaluates ((expression)), where a mistake is no more than a failure.
-func (sh *shell) arithmeticCommand(expression *syntax.Word) (value int64, ok bool) {
-	text := sh.expandAs(asArithmetic, expression)
-	if sh.option(optXtrace) {
-		sh.trace("(( " + strings.TrimSuffix(text, "\n") + " ))")
-	}
-	value, err := sh.arith.Eval(text)
-	if err != nil {
-		sh.reportArithmetic("((", err)
-	}
-	return value, err == nil
 }

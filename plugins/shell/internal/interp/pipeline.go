@@ -16,7 +16,7 @@ func (sh *shell) runPipeline(stmt *syntax.Stmt, c *syntax.Pipeline) {
 		defer sh.reportTime(time.Now(), c.Portable)
 	}
 	// Within a negated command, failures are ignored only if `set -e` was on when it began.
-	tested := statusOf(!c.Negated || !sh.option(optErrexit))
+	tested := oneIf(c.Negated && sh.option(optErrexit))
 	sh.tested += tested
 	switch len(c.Stages) {
 	case 0:

@@ -234,9 +234,11 @@ func (sh *shell) failf(status int, format string, args ...any) int {
 	return status
 }
 
-func statusOf(success bool) int {
-	if success {
-		return 0
+func statusOf(success bool) int { return oneIf(!success) }
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
 	}
-	return 1
+	return 0
 }

@@ -206,28 +206,3 @@ func (sh *shell) runProgram(argv []string, searchPath string) int {
 	sh.poll()
 	return status
 }
-
-// hashedPath is where a program was last found, on which PATH, and how often it has been run since.
-type hashedPath struct {
-	path, searchPath string
-	hits             int
-}
-
-// locate finds a program as bash does, which remembers where until PATH changes.
-func (sh *shell) locate(name, searchPath string) (path string, found bool) {
-	if strings.Contains(name, "/") {
-		return name, true
-	}
-	known, found := sh.hashed.get(name)
-	if !found || known.searchPath != searchPath {
-		known = hashedPath{searchPath: searchPath}
-		if known.path, found = sh.system().search(name, searchPath); !found {
-			return "", false
-		}
-	}
-	if sh.option(optHashall) {
-		known.hits++
-		sh.hashed.edit()[name] = known
-	}
-	return known.path, true
-}

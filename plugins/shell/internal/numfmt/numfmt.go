@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// MaxWidth is the largest width or precision. Callers refuse a Spec that is not [Spec.Valid].
-const MaxWidth = 1 << 28
+// maxWidth is the largest width or precision. Callers refuse a Spec that is not [Spec.Valid].
+const maxWidth = 1 << 28
 
 // Spec is one conversion.
 type Spec struct {
@@ -46,16 +46,16 @@ func Parse(format string, star func() int) (spec Spec, length int) {
 
 func count(text string, star func() int) (n int, rest string) {
 	if strings.HasPrefix(text, "*") && star != nil {
-		return min(max(star(), -MaxWidth-1), MaxWidth+1), text[1:]
+		return min(max(star(), -maxWidth-1), maxWidth+1), text[1:]
 	}
 	for ; text != "" && text[0] >= '0' && text[0] <= '9'; text = text[1:] {
-		n = min(n*10+int(text[0]-'0'), MaxWidth+1)
+		n = min(n*10+int(text[0]-'0'), maxWidth+1)
 	}
 	return n, text
 }
 
-// Valid reports whether the width and the precision are within [MaxWidth].
-func (s Spec) Valid() bool { return s.Width <= MaxWidth && s.Precision <= MaxWidth }
+// Valid reports whether the width and the precision are small enough to be written.
+func (s Spec) Valid() bool { return s.Width <= maxWidth && s.Precision <= maxWidth }
 
 // AppendString applies %s, counting bytes.
 func (s Spec) AppendString(dst []byte, text string) []byte {

@@ -4,10 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"io"
-	"io/fs"
 	"syscall"
-
-	"github.com/bulkhead-run/bulkhead/sdk/confined"
 )
 
 // generator is a character device, named as in /dev.
@@ -20,11 +17,6 @@ func Device(name string) *File {
 		return newFile(generator(name))
 	}
 	return nil
-}
-
-// DeviceInfo describes a character device.
-func DeviceInfo(name string) *confined.Info {
-	return confined.NewInfo(name, fs.ModeDevice|fs.ModeCharDevice|0o666)
 }
 
 func (g generator) Read(p []byte) (int, error) {

@@ -105,7 +105,7 @@ func (f *File) Stat() (*confined.Info, error) {
 	case *disk:
 		return d.file.Stat()
 	case generator:
-		return DeviceInfo(""), nil
+		return confined.NewInfo("", fs.ModeDevice|fs.ModeCharDevice|0o666), nil
 	}
 	return confined.NewInfo("", fs.ModeNamedPipe|0o600), nil
 }

@@ -9,11 +9,11 @@ import (
 
 // The most that one word may become by brace expansion.
 const (
-	MaxBraceWords = 1 << 24
+	maxBraceWords = 1 << 24
 	maxBraceBytes = 1 << 28
 )
 
-var errBraceSize = fmt.Errorf("brace expansion: more than %d words or %d MiB", MaxBraceWords, maxBraceBytes>>20)
+var errBraceSize = fmt.Errorf("brace expansion: more than %d words or %d MiB", maxBraceWords, maxBraceBytes>>20)
 
 // braceNode is a run of text, a choice among lists of nodes, or a sequence.
 type braceNode struct {
@@ -46,7 +46,7 @@ func (w *Word) ExpandBraces() ([]string, error) {
 		}
 	}
 	nodes := braceReader{w, closers}.nodes(0, len(w.Raw), 0, len(w.Braces))
-	if words, bytes := braceSize(nodes); words > MaxBraceWords || bytes > maxBraceBytes {
+	if words, bytes := braceSize(nodes); words > maxBraceWords || bytes > maxBraceBytes {
 		return nil, errBraceSize
 	}
 	return braceProduct(nodes), nil
@@ -114,7 +114,7 @@ func parseSequence(text string) *sequence {
 		}
 		s.letters = letter
 	}
-	s.first, s.count = ends[0], min(uint64(max(ends[0], ends[1])-min(ends[0], ends[1]))/uint64(s.step), MaxBraceWords)+1
+	s.first, s.count = ends[0], min(uint64(max(ends[0], ends[1])-min(ends[0], ends[1]))/uint64(s.step), maxBraceWords)+1
 	if ends[1] < ends[0] {
 		s.step = -s.step
 	}
@@ -155,7 +155,7 @@ func braceSize(nodes []braceNode) (words, bytes float64) {
 				count, size = count+n, size+m
 			}
 		}
-		if words, bytes = words*count, bytes*count+size*words; words > MaxBraceWords {
+		if words, bytes = words*count, bytes*count+size*words; words > maxBraceWords {
 			break
 		}
 	}

@@ -42,7 +42,9 @@ function* tokenize(args, options) {
 
 function checkOption(token, option, allowPositionals) {
   if (!option) {
-    const hint = `. To specify a positional argument starting with a '-', place it at the end of the command after '--', as in '-- "${token.rawName}"`;
+    const hint =
+      ". To specify a positional argument starting with a '-', " +
+      `place it at the end of the command after '--', as in '-- "${token.rawName}"`;
     throw mistake("UNKNOWN_OPTION", `Unknown option '${token.rawName}'${allowPositionals ? hint : ""}`);
   }
   const names = `${option.short ? `-${option.short}, ` : ""}--${token.name}`;
