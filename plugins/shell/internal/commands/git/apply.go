@@ -45,10 +45,7 @@ func (g *git) apply() {
 	flags.Bool(&a.verbose, "-v --verbose", "say what is done")
 	flags.Bool(&allowEmpty, "--allow-empty", "accept input with no patch")
 	flags.Accept("--unidiff-zero", "accept hunks with no context")
-	flags.Func("--whitespace=nowarn", "say nothing of trailing space", func(action string) error {
-		_, err := g.call.Choose("--whitespace", action, "nowarn", "warn")
-		return err
-	})
+	flags.Choice(new(string), "--whitespace=nowarn", "say nothing of trailing space", "nowarn", "warn")
 	patches := g.readPatches(g.parse(flags), reversed)
 	if len(patches) == 0 && !allowEmpty {
 		g.tell(`error: No valid patches in input (allow with "--allow-empty")`)
@@ -195,8 +192,8 @@ func (a *applier) patch(p diff.Patch, source patched) {
 		a.results[p.Names[0]] = patched{}
 	}
 	if !p.Absent[1] {
-		a.results[p.Names[1]] = patched{choose(p.Modes[1] != 0, modeOf(p.Modes[1]), cmp.Or(source.mode, store.Regular)),
-			text}
+		mode := choose(p.Modes[1] != 0, modeOf(p.Modes[1]), cmp.Or(source.mode, store.Regular))
+		a.results[p.Names[1]] = patched{mode, text}
 	}
 }
 

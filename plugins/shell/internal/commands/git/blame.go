@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,11 +31,11 @@ func (g *git) blame() {
 	flags.Bool(&emails, "-e --show-email", "show addresses rather than names")
 	flags.On("-w", "ignore changes of white space", func() { ignoring = diff.AnySpace })
 	words := g.parseCounted(flags, 1, 2)
-	name, start := g.fromTop(words[len(words)-1], g.prefix),
-		g.commit(g.resolve(choose(len(words) == 2, words[0], "HEAD"), store.CommitKind))
+	name, revision := g.fromTop(words[len(words)-1], g.prefix), choose(len(words) == 2, words[0], "HEAD")
+	start := g.commit(g.resolve(revision, store.CommitKind))
 	first := suspect{start, store.Entry{Path: name, Version: g.versionIn(start.Tree, name)}, map[int]int{}}
 	if first.file.Mode.Type() != store.Regular.Type() {
-		die("no such path '%s' in %s", name, choose(len(words) == 2, words[0], "HEAD"))
+		die("no such path '%s' in %s", name, revision)
 	}
 	if len(words) == 1 && g.top != nil {
 		nobody := store.Signature{Name: "Not Committed Yet", Email: "not.committed.yet", When: time.Now().In(g.zone())}
@@ -58,7 +59,7 @@ func (g *git) blame() {
 			g.printf("%-*s ", pathWidth, s.file.Path)
 		}
 		if !terse {
-			g.printf("(%-*s %s ", whoWidth, who(s), g.formatDate(s.commit.Author.When, choose(dates == "", "iso", dates)))
+			g.printf("(%-*s %s ", whoWidth, who(s), g.formatDate(s.commit.Author.When, cmp.Or(dates, "iso")))
 		}
 		g.printf("%*d) %s\n", len(strconv.Itoa(to)), from+i+1, strings.TrimSuffix(text[from+i], "\n"))
 	}
@@ -70,7 +71,7 @@ func lineRange(span, name string, count int) (from, to int) {
 	}
 	startText, endText, _ := strings.Cut(span, ",")
 	start, err := strconv.Atoi(startText)
-	end, endErr := strconv.Atoi(choose(endText == "", strconv.Itoa(count), endText))
+	end, endErr := strconv.Atoi(cmp.Or(endText, strconv.Itoa(count)))
 	if err != nil || endErr != nil || start < 1 || end < 1 {
 		die("-L takes START,END or START,+COUNT")
 	} else if start > count {
@@ -94,8 +95,8 @@ func (g *git) trace(first suspect, count int, ignoring diff.Spacing) []suspect {
 			if parent.file.ID == s.file.ID {
 				s.lines = nil
 			} else {
-				parent.lines = passBack(g.compareText(g.content(parent.file.Version), g.content(s.file.Version),
-					ignoring), s.lines)
+				text := g.compareText(g.content(parent.file.Version), g.content(s.file.Version), ignoring)
+				parent.lines = passBack(text, s.lines)
 			}
 			if len(parent.lines) > 0 {
 				pending = append(pending, parent)

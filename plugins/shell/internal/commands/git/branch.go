@@ -40,16 +40,16 @@ func (g *git) branch() {
 	case rename:
 		die("branch name required")
 	case unset:
-		g.removeSection("branch." + named)
+		g.unfollow(named)
 	case upstream != "":
 		g.follow(named, g.fullRef(upstream), s.quiet)
 	case len(words) == 0 || l.list || all || onlyRemote:
 		l.printBranches(words, !onlyRemote, all || onlyRemote, verbosity)
 	default:
 		s.create, s.target = named, itemOr(words, 1, cmp.Or(g.currentBranch(), "HEAD"))
-		if g.checkNewBranch(named, s.replace); named == g.currentBranch() && !g.head().IsZero() {
-			die("cannot force update the branch '%s' checked out at '%s'", named, g.here.Dir())
-		} else if g.lookupCommit(s.target).IsZero() {
+		g.checkNewBranch(named, s.replace)
+		g.refuseCurrent(named)
+		if g.lookupCommit(s.target).IsZero() {
 			die("not a valid object name: '%s'", s.target)
 		}
 		g.createBranch(s, g.lookupCommit(s.target))
@@ -62,7 +62,8 @@ func (l *refListing) printBranches(patterns []string, local, remote bool, verbos
 		rows = append(rows, [2]string{"* (" + cmp.Or(l.detachedText(), "no branch") + ")", "HEAD"})
 	}
 	current, _ := l.repo.Ref("HEAD")
-	for _, name := range l.choose(patterns, []string{heads, remotes}[choose(local, 0, 1):choose(remote, 2, 1)]...) {
+	folders := append(choose(local, []string{heads}, nil), choose(remote, []string{remotes}, nil)...)
+	for _, name := range l.choose(shortNameFits(patterns), folders...) {
 		label := choose(local && strings.HasPrefix(name, remotes), "remotes/", "") + shortRef(name)
 		rows = append(rows, [2]string{choose(name == current, "* ", "  ") + label, name})
 	}
@@ -100,10 +101,17 @@ func (g *git) checkNewBranch(name string, replace bool) {
 	}
 }
 
+// refuseCurrent keeps a branch from being moved under the worktree.
+func (g *git) refuseCurrent(name string) {
+	if name == g.currentBranch() && !g.head().IsZero() && g.top != nil {
+		die("cannot force update the branch '%s' checked out at '%s'", name, g.top.Dir())
+	}
+}
+
 func (g *git) createBranch(s switching, at store.ID) {
 	old := g.ref(heads + s.create)
-	g.setRef(heads+s.create, old, at, choose(old.IsZero(), "branch: Created from ",
-		"branch: Reset to ")+cmp.Or(s.target, "HEAD"))
+	reason := choose(old.IsZero(), "branch: Created from ", "branch: Reset to ") + cmp.Or(s.target, "HEAD")
+	g.setRef(heads+s.create, old, at, reason)
 	if start := g.fullRef(s.target); s.track || strings.HasPrefix(start, remotes) && !s.noTrack {
 		g.follow(s.create, start, s.quiet)
 	}
@@ -120,6 +128,10 @@ func (g *git) follow(branch, upstream string, quiet bool) {
 	if g.setConfig("branch."+branch+".merge", heads+name); !quiet {
 		g.printf("branch '%s' set up to track '%s'.\n", branch, shortRef(upstream))
 	}
+}
+
+func (g *git) unfollow(branch string) {
+	g.removeSettings(func(key string) bool { return key == "branch."+branch+".remote" || key == "branch."+branch+".merge" })
 }
 
 func (g *git) deleteBranches(names []string, prefix string, s switching) {
@@ -158,7 +170,9 @@ func (g *git) renameBranch(from, to string, replace bool) {
 	} else if from == to {
 		return
 	}
-	if g.checkNewBranch(to, replace); !id.IsZero() {
+	g.checkNewBranch(to, replace)
+	g.refuseCurrent(to)
+	if !id.IsZero() {
 		reason := "Branch: renamed " + heads + from + " to " + heads + to
 		check(g.repo.SetMoves(heads+to, g.repo.Moves(heads+from)))
 		g.setRef(heads+to, g.ref(heads+to), id, reason)
@@ -167,8 +181,5 @@ func (g *git) renameBranch(from, to string, replace bool) {
 	if isCurrent {
 		check(g.repo.SetSymbolic("HEAD", heads+to))
 	}
-	if upstream := g.upstream(from); upstream != "" {
-		g.removeSection("branch." + from)
-		g.follow(to, upstream, true)
-	}
+	g.renameSection("branch."+from, "branch."+to)
 }

@@ -122,6 +122,10 @@ func (g *git) unstagedChanges(spec pathspec) []change {
 	return g.withConflicts(compare(g.staged(spec), g.working(spec)), spec)
 }
 
+func (g *git) isDirty() bool {
+	return len(g.stagedChanges(g.treeOf(g.head()), pathspec{}))+len(g.unstagedChanges(pathspec{})) > 0
+}
+
 // maxRenamePairs bounds how many pairs of files are compared by content.
 const maxRenamePairs = 1_000_000
 

@@ -165,8 +165,12 @@ func (c *cloner) checkOutStart(start smart.Ref) {
 	if branch, isBranch := strings.CutPrefix(start.Name, heads); !isBranch {
 		c.setState("HEAD", commit.String()+"\n")
 		c.logHead(store.ID{}, commit, reason)
-	} else if check(c.repo.SetSymbolic("HEAD", start.Name)); !c.bare {
-		if c.follow(branch, remotes+c.origin+"/"+branch, true); !commit.IsZero() {
+	} else {
+		check(c.repo.SetSymbolic("HEAD", start.Name))
+		if !c.bare {
+			c.follow(branch, remotes+c.origin+"/"+branch, true)
+		}
+		if !c.bare && !commit.IsZero() {
 			c.moveHead(store.ID{}, commit, reason)
 		}
 	}

@@ -111,9 +111,11 @@ func (g *git) draft(o commitOptions, head store.ID, operation string) *store.Com
 	} else if !head.IsZero() {
 		c.Parents = []store.ID{head}
 	}
-	c.Message = cmp.Or(c.Message, tidy(g.state("MERGE_MSG")))
-	if model := cmp.Or(o.reuse, choose(o.amend, "HEAD", ""),
-		choose(operation == "cherry-pick", headOf(operation), "")); model != "" {
+	if !o.amend && o.reuse == "" {
+		c.Message = cmp.Or(c.Message, tidy(g.state("MERGE_MSG")))
+	}
+	model := cmp.Or(o.reuse, choose(o.amend, "HEAD", ""), choose(operation == "cherry-pick", headOf(operation), ""))
+	if model != "" {
 		earlier := g.commit(g.resolve(model, store.CommitKind))
 		c.Message, c.Author = cmp.Or(c.Message, earlier.Message), choose(o.resetAuthor, c.Author, earlier.Author)
 	}

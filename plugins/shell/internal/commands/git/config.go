@@ -12,7 +12,7 @@ import (
 )
 
 func (g *git) globalConfig() string {
-	return cmp.Or(g.env("GIT_CONFIG_GLOBAL"), g.env("HOME")+"/.gitconfig")
+	return cmp.Or(g.call.Getenv("GIT_CONFIG_GLOBAL"), g.call.Getenv("HOME")+"/.gitconfig")
 }
 
 func (g *git) localConfig() string {
@@ -39,12 +39,25 @@ func (g *git) setConfig(key, value string) {
 	g.editConfig(g.localConfig(), func(c *store.Config) string { return c.Set(key, key, value, false) })
 }
 
+func (g *git) removeSettings(match func(key string) bool) {
+	g.editConfig(g.localConfig(), func(c *store.Config) string { return c.Without(match) })
+}
+
+func sectionOf(key string) string { return key[:max(strings.LastIndexByte(key, '.'), 0)] }
+
 func (g *git) removeSection(section string) {
-	g.editConfig(g.localConfig(), func(c *store.Config) string {
-		return c.Without(func(key string) bool {
-			return key == section || key[:max(strings.LastIndexByte(key, '.'), 0)] == section
-		})
-	})
+	g.removeSettings(func(key string) bool { return key == section || sectionOf(key) == section })
+}
+
+// renameSection replaces any section that has the new name.
+func (g *git) renameSection(from, to string) {
+	g.removeSection(to)
+	for _, s := range g.readConfig(g.localConfig()).Settings {
+		if key := to + strings.TrimPrefix(s.Key, from); sectionOf(s.Key) == from {
+			g.editConfig(g.localConfig(), func(c *store.Config) string { return c.Set(key, key, s.Value, true) })
+		}
+	}
+	g.removeSection(from)
 }
 
 func (g *git) loadSettings() {
@@ -69,9 +82,9 @@ func (g *git) setting(key string) string {
 	return ""
 }
 
-// settingValues returns each value of a setting, in order.
-func (g *git) settingValues(key string) (values []string) {
-	for _, s := range g.settings {
+// valuesOf returns each value of a setting, in order.
+func valuesOf(settings []store.Setting, key string) (values []string) {
+	for _, s := range settings {
 		if s.Key == key {
 			values = append(values, s.Value)
 		}
@@ -94,12 +107,12 @@ func isTrue(value string) bool {
 func (g *git) identity(role string) store.Signature {
 	clean := strings.NewReplacer("<", "", ">", "", "\n", "", "\x00", "").Replace
 	s := store.Signature{
-		Name: clean(cmp.Or(g.env("GIT_"+role+"_NAME"), g.setting("user.name"), identity.User)),
-		Email: clean(cmp.Or(g.env("GIT_"+role+"_EMAIL"), g.setting("user.email"), g.env("EMAIL"),
+		Name: clean(cmp.Or(g.call.Getenv("GIT_"+role+"_NAME"), g.setting("user.name"), identity.User)),
+		Email: clean(cmp.Or(g.call.Getenv("GIT_"+role+"_EMAIL"), g.setting("user.email"), g.call.Getenv("EMAIL"),
 			identity.User+"@"+identity.Host)),
 		When: time.Now().In(g.zone()),
 	}
-	if date := g.env("GIT_" + role + "_DATE"); date != "" {
+	if date := g.call.Getenv("GIT_" + role + "_DATE"); date != "" {
 		s.When = g.parseDate(date)
 	}
 	return s
@@ -107,7 +120,7 @@ func (g *git) identity(role string) store.Signature {
 
 func (g *git) configure() {
 	var file string
-	var list, get, all, byPattern, add, unset, asBool bool
+	var list, get, all, byPattern, add, unset, unsetAll, asBool bool
 	flags := g.call.Flags()
 	flags.On("--global", "use the guest's ~/.gitconfig", func() { file = g.globalConfig() })
 	flags.On("--local", "use the repository's file", func() { file = g.localConfig() })
@@ -117,7 +130,8 @@ func (g *git) configure() {
 	flags.Bool(&all, "--get-all", "show each value of NAME")
 	flags.Bool(&byPattern, "--get-regexp", "show the settings whose names match")
 	flags.Bool(&add, "--add", "add a value, and keep the others")
-	flags.Bool(&unset, "--unset --unset-all", "remove NAME")
+	flags.Bool(&unset, "--unset", "remove NAME")
+	flags.On("--unset-all", "remove each value of NAME", func() { unset, unsetAll = true, true })
 	flags.Bool(&asBool, "--bool", "show true or false")
 	words, settings := g.parse(flags), g.settings
 	if len(words) > 0 && slices.Contains([]string{"get", "set", "unset", "list"}, words[0]) {
@@ -142,7 +156,7 @@ func (g *git) configure() {
 		g.refuse("invalid key: %s", key)
 	}
 	if unset || len(words) == 2 {
-		g.changeSetting(file, key, words, add)
+		g.changeSetting(file, key, words, add || unsetAll)
 		return
 	}
 	found := slices.DeleteFunc(slices.Clone(settings), func(s store.Setting) bool { return !matches(s.Key) })
@@ -154,21 +168,24 @@ func (g *git) configure() {
 	}
 }
 
-// changeSetting sets a key to the second of the words, or removes it if there is none.
-func (g *git) changeSetting(file, key string, words []string, add bool) {
-	const statusAbsent = 5
+// changeSetting sets a key to the second of the words, or removes it if there is none. With several, the key may have
+// more values than one: they are added to, or all removed.
+func (g *git) changeSetting(file, key string, words []string, several bool) {
+	const statusNotOne = 5
 	if file == "" {
 		file = g.localConfig()
 	}
 	g.editConfig(file, func(c *store.Config) string {
-		if len(words) == 2 {
-			return c.Set(key, words[0], words[1], add)
+		switch count := len(valuesOf(c.Settings, key)); {
+		case count > 1 && !several:
+			g.tell("warning: %s has multiple values", key)
+			exit(statusNotOne)
+		case len(words) == 2:
+			return c.Set(key, words[0], words[1], several)
+		case count == 0:
+			exit(statusNotOne)
 		}
-		text := c.Without(func(name string) bool { return name == key })
-		if text == c.Text {
-			exit(statusAbsent)
-		}
-		return text
+		return c.Without(func(name string) bool { return name == key })
 	})
 }
 

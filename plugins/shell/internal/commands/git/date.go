@@ -11,7 +11,11 @@ import (
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/timefmt"
 )
 
-const defaultLayout = "Mon Jan 2 15:04:05 2006 -0700"
+const (
+	defaultLayout = "Mon Jan 2 15:04:05 2006 -0700"
+	isoLayout     = time.DateTime + " -0700"
+	rfcLayout     = "Mon, 2 Jan 2006 15:04:05 -0700"
+)
 
 func (g *git) zone() *time.Location { return dates.Zone(g.call) }
 
@@ -31,11 +35,11 @@ func (g *git) formatDate(when time.Time, style string) string {
 	case "short":
 		return when.Format(time.DateOnly)
 	case "iso", "iso8601":
-		return when.Format(time.DateTime + " -0700")
+		return when.Format(isoLayout)
 	case "iso-strict", "iso8601-strict":
 		return when.Format("2006-01-02T15:04:05-07:00")
 	case "rfc", "rfc2822":
-		return when.Format("Mon, 2 Jan 2006 15:04:05 -0700")
+		return when.Format(rfcLayout)
 	case "unix":
 		return strconv.FormatInt(when.Unix(), 10)
 	case "raw":
@@ -79,8 +83,7 @@ func (g *git) parseDate(text string) time.Time {
 		return store.ParseSignature("<> " + strings.TrimPrefix(text, "@")).When
 	}
 	now := time.Now().In(g.zone())
-	for _, layout := range [...]string{time.DateTime +
-		" -0700", time.RFC3339, "Mon, 2 Jan 2006 15:04:05 -0700", defaultLayout} {
+	for _, layout := range [...]string{isoLayout, time.RFC3339, rfcLayout, defaultLayout} {
 		if when, err := time.Parse(layout, text); err == nil { // These keep the zone that they name.
 			return when
 		}

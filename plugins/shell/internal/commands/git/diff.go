@@ -227,10 +227,9 @@ func (d *differ) compareOutside(names []string) []change {
 		walker.Enter = func(e *walk.Entry) (bool, error) {
 			if !e.IsDir() && e.Path != "/dev/null" {
 				blob := store.Object{Kind: store.BlobKind, Content: d.readInput(e.Path)}
-				version := store.Version{Mode: choose(must(e.Info()).Mode()&0o100 != 0, store.Executable,
-					store.Regular), ID: blob.ID()}
-				lists[i], contents[version.ID] = append(lists[i],
-					store.Entry{Path: e.Path[len(d.here.Abs(root)):], Version: version}), blob.Content
+				version := store.Version{Mode: modeOf(must(e.Info()).Mode().Perm()), ID: blob.ID()}
+				lists[i] = append(lists[i], store.Entry{Path: e.Path[len(d.here.Abs(root)):], Version: version})
+				contents[version.ID] = blob.Content
 			}
 			return true, nil
 		}

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -25,72 +24,6 @@ func Commands() []command.Command {
 }
 
 const statusFatal, statusUsage = 128, 129
-
-// need is what a subcommand must have before it starts.
-type need uint8
-
-const (
-	needNothing need = iota
-	needRepository
-	needWorktree
-)
-
-type subcommand struct {
-	name, operands string
-	need           need
-	run            func(*git)
-}
-
-func subcommands() []subcommand {
-	return []subcommand{
-		{"add", "[PATH]...", needWorktree, (*git).add},
-		{"apply", "[PATCH]...", needNothing, (*git).apply},
-		{"blame", "[COMMIT] FILE", needRepository, (*git).blame},
-		{"branch", "[NAME [START]]", needRepository, (*git).branch},
-		{"cat-file", "[TYPE] OBJECT", needRepository, (*git).catFile},
-		{"check-ignore", "PATH...", needWorktree, (*git).checkIgnore},
-		{"checkout", "[BRANCH | COMMIT] [-- PATH...]", needWorktree, (*git).checkout},
-		{"cherry-pick", "COMMIT...", needWorktree, (*git).cherryPick},
-		{"clean", "[PATH]...", needWorktree, (*git).clean},
-		{"clone", "URL [DIR]", needNothing, (*git).clone},
-		{"commit", "[PATH]...", needWorktree, (*git).commitCommand},
-		{"config", "NAME [VALUE]", needNothing, (*git).configure},
-		{"describe", "[COMMIT]", needRepository, (*git).describe},
-		{"diff", "[COMMIT [COMMIT]] [-- PATH...]", needNothing, (*git).diff},
-		{"diff-tree", "-r COMMIT [COMMIT]", needRepository, (*git).diffTree},
-		{"fetch", "[REMOTE [REFSPEC]...]", needRepository, (*git).fetchCommand},
-		{"for-each-ref", "[FOLDER]...", needRepository, (*git).forEachRef},
-		{"grep", "PATTERN [-- PATH...]", needWorktree, (*git).grep},
-		{"hash-object", "[FILE]...", needNothing, (*git).hashObject},
-		{"init", "[DIR]", needNothing, (*git).initialize},
-		{"log", "[REVISION]... [-- PATH...]", needRepository, (*git).log},
-		{"ls-files", "[PATH]...", needWorktree, (*git).listFiles},
-		{"ls-remote", "[REMOTE [PATTERN]...]", needNothing, (*git).listRemote},
-		{"ls-tree", "TREE [PATH]...", needRepository, (*git).listTree},
-		{"merge", "COMMIT", needWorktree, (*git).merge},
-		{"merge-base", "COMMIT COMMIT", needRepository, (*git).mergeBaseCommand},
-		{"mv", "SOURCE... DESTINATION", needWorktree, (*git).move},
-		{"pull", "[REMOTE [REFSPEC]]", needWorktree, (*git).pull},
-		{"push", "[REMOTE [REFSPEC]...]", needRepository, (*git).push},
-		{"rebase", "[UPSTREAM [BRANCH]]", needWorktree, (*git).rebase},
-		{"reflog", "[REFERENCE]", needRepository, (*git).reflog},
-		{"remote", "[add | set-url | get-url | remove] [NAME [URL]]", needRepository, (*git).remote},
-		{"reset", "[COMMIT] [-- PATH...]", needWorktree, (*git).reset},
-		{"restore", "PATH...", needWorktree, (*git).restore},
-		{"rev-list", "REVISION... [-- PATH...]", needRepository, (*git).listRevisions},
-		{"rev-parse", "[REVISION]...", needRepository, (*git).parseRevisions},
-		{"revert", "COMMIT...", needWorktree, (*git).revert},
-		{"rm", "PATH...", needWorktree, (*git).remove},
-		{"shortlog", "[REVISION]...", needRepository, (*git).shortlog},
-		{"show", "[OBJECT]... [-- PATH...]", needRepository, (*git).show},
-		{"show-ref", "[NAME]...", needRepository, (*git).showRefs},
-		{"stash", "[push | pop | apply | list | show | drop | clear]", needWorktree, (*git).stash},
-		{"status", "[PATH]...", needWorktree, (*git).status},
-		{"switch", "BRANCH", needWorktree, (*git).switchCommand},
-		{"symbolic-ref", "NAME [TARGET]", needRepository, (*git).symbolicRef},
-		{"tag", "[NAME [COMMIT]]", needRepository, (*git).tag},
-	}
-}
 
 // git is one run. As in the real program, a fatal error leaves from wherever it happens, here by a panic.
 type git struct {
@@ -135,10 +68,7 @@ func (g *git) printf(format string, args ...any) { fmt.Fprintf(g.call.Stdout, fo
 func (g *git) println(text string) { g.call.Stdout.WriteString(text + "\n") }
 
 // tell writes a line to standard error.
-func (g *git) tell(format string, args ...any) {
-	_ = g.call.Stdout.Flush() // The error is sticky.
-	fmt.Fprintf(g.call.Stderr, format+"\n", args...)
-}
+func (g *git) tell(format string, args ...any) { g.call.Tellf(format+"\n", args...) }
 
 // refuse reports an error that is not fatal in git's terms, and ends with status 1.
 func (g *git) refuse(format string, args ...any) {
@@ -191,7 +121,7 @@ func (g *git) requireRepository() {
 
 func (g *git) parseGlobalFlags() subcommand {
 	all := subcommands()
-	g.gitDir, g.worktreeDir = g.env("GIT_DIR"), g.env("GIT_WORK_TREE")
+	g.gitDir, g.worktreeDir = g.call.Getenv("GIT_DIR"), g.call.Getenv("GIT_WORK_TREE")
 	flags := g.call.Flags()
 	flags.StopAtOperand, flags.Notes = true, "Commands, each with its own --help:"
 	for row := range slices.Chunk(all, 8) {
@@ -235,11 +165,6 @@ func (g *git) version() {
 	exit(0)
 }
 
-func (g *git) env(name string) string {
-	value, _ := g.call.LookupEnv(name)
-	return value
-}
-
 func (g *git) changeDirectory(dir string) error {
 	resolved, err := g.here.Realpath(g.here.Abs(dir) + "/.")
 	if err != nil {
@@ -280,47 +205,6 @@ func (g *git) parseCounted(flags *command.Flags, least, most int) []string {
 	return operands
 }
 
-// discover finds the repository that holds the working directory, if any does.
-func (g *git) discover() {
-	check(g.changeDirectory("."))
-	dir, top := g.here.Dir(), ""
-	if g.gitDir != "" {
-		top = dir
-		g.open(store.Resolve(dir, g.gitDir))
-	}
-	for ; g.gitDir == "" && g.repo == nil; dir = path.Dir(dir) {
-		marker := path.Join(dir, ".git")
-		if pointer, err := g.here.ReadFile(marker); err == nil {
-			marker = store.Resolve(dir, strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:")))
-			if !g.open(marker) {
-				die("not a git repository: %s", marker)
-			}
-		}
-		if g.repo != nil || g.open(marker) {
-			top = dir
-		} else if g.open(dir) || dir == "/" {
-			break
-		}
-	}
-	if g.worktreeDir != "" {
-		top = must(g.here.Realpath(g.worktreeDir))
-	}
-	if g.repo != nil && top != "" {
-		g.top = g.here.At(top)
-		if below, inside := strings.CutPrefix(g.here.Dir()+"/", strings.TrimSuffix(top, "/")+"/"); inside {
-			g.prefix = strings.TrimPrefix(below, "/")
-		}
-	}
-}
-
-func (g *git) open(dir string) bool {
-	repo, ok := store.Open(g.here, dir, g.call.Umask())
-	if ok {
-		g.repo = repo
-	}
-	return ok
-}
-
 // readInput returns a file that the user named, or standard input for "-".
 func (g *git) readInput(name string) []byte {
 	resolved := name
@@ -333,14 +217,6 @@ func (g *git) readInput(name string) []byte {
 	}
 	return content
 }
-
-// state returns a file of the git directory, such as MERGE_MSG, or "".
-func (g *git) state(name string) string {
-	content, _ := g.here.ReadFile(g.repo.Dir + "/" + name)
-	return string(content)
-}
-
-func (g *git) setState(name, content string) { check(g.repo.Replace(g.repo.Dir+"/"+name, content)) }
 
 func plural(count int, noun string) string {
 	if count == 1 {

@@ -18,12 +18,12 @@ import (
 type history struct {
 	traversal
 	spec                                 pathspec
-	limit, skip                          int
+	limit, skip, maxParents              int
 	authors, messages                    []string
 	pickaxe, changedLines                string
 	patternOptions                       regex.Options
 	since, until                         time.Time
-	merges, noMerges, firstParent        bool
+	merges, firstParent                  bool
 	follow, reverse, topological, global bool
 	// passed lists the commits that were looked at, chosen or not.
 	passed []store.ID
@@ -40,7 +40,8 @@ func (g *git) matcher(pattern string, options regex.Options) func(string) bool {
 }
 
 func (g *git) newHistory(flags *command.Flags) *history {
-	h := &history{traversal: traversal{git: g}, limit: math.MaxInt, patternOptions: regex.Options{Multiline: true}}
+	h := &history{traversal: traversal{git: g}, limit: math.MaxInt, maxParents: math.MaxInt}
+	h.patternOptions.Multiline = true
 	flags.Int(&h.limit, "-n --max-count=N", "stop after N commits")
 	flags.Int(&h.limit, "-NUM", "the same")
 	flags.Int(&h.skip, "--skip=N", "pass over the first N")
@@ -67,7 +68,8 @@ func (g *git) newHistory(flags *command.Flags) *history {
 		return nil
 	})
 	flags.Bool(&h.merges, "--merges", "take only merges")
-	flags.Bool(&h.noMerges, "--no-merges", "take no merges")
+	flags.On("--no-merges", "take no merges", func() { h.maxParents = 1 })
+	flags.Int(&h.maxParents, "--max-parents=N", "take commits with at most N parents")
 	flags.Bool(&h.firstParent, "--first-parent", "follow only the first parent of a merge")
 	flags.Bool(&h.follow, "--follow", "follow one file through renames")
 	flags.Bool(&h.reverse, "--reverse", "give the oldest first")
@@ -144,9 +146,9 @@ func (h *history) filter() func(*store.Commit) bool {
 	}
 	author, message := anyOf(h.authors), anyOf(h.messages)
 	return func(c *store.Commit) bool {
-		when, isMerge := c.Committer.When, len(c.Parents) > 1
+		when := c.Committer.When
 		return !when.Before(h.since) && (h.until.IsZero() || !when.After(h.until)) &&
-			!choose(isMerge, h.noMerges, h.merges) &&
+			len(c.Parents) <= h.maxParents && (len(c.Parents) > 1 || !h.merges) &&
 			(h.authors == nil || author(person(c.Author))) && (h.messages == nil || message(c.Message))
 	}
 }

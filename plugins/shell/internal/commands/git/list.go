@@ -89,7 +89,7 @@ func (g *git) treeListing(tree store.ID, words []string, recursive, onlyTrees bo
 	}
 	for _, word := range choose(len(words) == 0, []string{"."}, words) {
 		name := g.fromTop(word, g.prefix)
-		if at := g.versionIn(tree, name); at.Mode == store.Directory && (word == "." || strings.HasSuffix(word, "/")) {
+		if at := g.versionIn(tree, name); at.Mode == store.Directory && (name == "" || word == "." || strings.HasSuffix(word, "/")) {
 			entries = append(entries, must(g.repo.ReadTree(at.ID, strings.TrimPrefix(name+"/", "/")))...)
 		} else if at.Mode != 0 {
 			entries = append(entries, store.Entry{Path: name, Version: at})

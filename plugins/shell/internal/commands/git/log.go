@@ -144,8 +144,6 @@ func (g *git) listRevisions() {
 	h := g.newHistory(flags)
 	flags.Bool(&count, "--count", "only count the commits")
 	flags.Bool(&sides, "--left-right", "of A...B, tell the sides apart")
-	most := math.MaxInt
-	flags.Int(&most, "--max-parents=N", "take commits with at most N parents")
 	revisions, paths := g.separate(g.parseDashed(flags))
 	if len(revisions) == 0 && !h.global {
 		g.misuse("no revision given")
@@ -159,9 +157,6 @@ func (g *git) listRevisions() {
 	}
 	var counts [2]int
 	for e := range h.entries() {
-		if len(e.Parents) > most {
-			continue
-		}
 		if counts[choose(left[e.ID], 0, 1)]++; !count {
 			g.println(choose(sides, choose(left[e.ID], "<", ">"), "") + e.ID.String())
 		}

@@ -2,7 +2,6 @@ package git
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -26,9 +25,7 @@ func (g *git) operation() string {
 }
 
 func (g *git) endOperation() {
-	for _, name := range [...]string{"MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "CHERRY_PICK_HEAD", "REVERT_HEAD"} {
-		_ = g.here.Unlink(g.repo.Dir + "/" + name) // Most are not there.
-	}
+	g.removeState("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 }
 
 // rollBack undoes an operation and returns to a commit. Changes that were never staged are kept.
@@ -46,11 +43,8 @@ func (g *git) rollBack(to store.ID) {
 	g.endOperation()
 }
 
-func (g *git) favorFlag(flags *command.Flags, favor *string) {
-	flags.Func("-X --strategy-option=SIDE", "settle conflicts for ours or theirs", func(side string) (err error) {
-		*favor, err = g.call.Choose("-X", side, "ours", "theirs")
-		return err
-	})
+func favorFlag(flags *command.Flags, favor *string) {
+	flags.Choice(favor, "-X --strategy-option=SIDE", "settle conflicts for ours or theirs", "ours", "theirs")
 }
 
 type merging struct {
@@ -74,7 +68,7 @@ func (g *git) merge() {
 	flags.Bool(&abort, "--abort", "give up the merge under way")
 	flags.Bool(&resume, "--continue", "commit it")
 	flags.Accept("--no-edit", "start no editor")
-	g.favorFlag(flags, &o.favor)
+	favorFlag(flags, &o.favor)
 	switch words := g.parseCounted(flags, 0, 1); {
 	case (abort || resume) && g.operation() != "merge":
 		die("There is no merge %s (MERGE_HEAD missing).", choose(abort, "to abort", "in progress"))
@@ -137,8 +131,12 @@ func (g *git) mergeMessage(word string) string {
 			kind, word = folder[1], shortRef(name)
 		}
 	}
+	return g.mergeTitle(kind + " '" + word + "'")
+}
+
+func (g *git) mergeTitle(merged string) string {
 	into := cmp.Or(g.currentBranch(), "HEAD")
-	return fmt.Sprintf("Merge %s '%s'%s\n", kind, word, choose(into == "main" || into == "master", "", " into "+into))
+	return "Merge " + merged + choose(into == "main" || into == "master", "", " into "+into) + "\n"
 }
 
 func (g *git) fastForward(word string, from, to store.ID, o merging) {

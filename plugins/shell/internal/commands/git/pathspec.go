@@ -31,8 +31,8 @@ func (g *git) pathspec(words []string) (spec pathspec) {
 		} else if word == "" {
 			die("empty string is not a valid pathspec. please use . instead if you meant to match all paths")
 		}
-		if unknown := strings.NewReplacer("exclude", "", "top", "", "literal", "", ",",
-			"").Replace(magic); unknown != "" {
+		unknown := strings.NewReplacer("exclude", "", "top", "", "literal", "", ",", "").Replace(magic)
+		if unknown != "" {
 			die("pathspec magic '%s' in '%s' is not supported", unknown, word)
 		}
 		p := &pattern{typed: word, text: g.fromTop(text, choose(strings.Contains(magic, "top"), "", g.prefix))}

@@ -3,7 +3,6 @@ package git
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/git/store"
 )
@@ -29,43 +28,64 @@ func (p *picking) run() {
 	flags.Bool(&resume, "--continue", "commit, and go on")
 	flags.Bool(&skip, "--skip", "go on without this commit")
 	flags.Accept("--no-edit", "start no editor")
-	p.favorFlag(flags, &p.favor)
-	words, queue := p.parse(flags), strings.Fields(p.state(queueFile))
-	if len(queue) == 0 && p.operation() == p.name {
-		queue = []string{"HEAD"}
-	}
+	favorFlag(flags, &p.favor)
+	words, series := p.parse(flags), p.stoppedSeries()
 	switch {
 	case len(words) > 0 && p.operation() == "":
-		queue = append([]string{p.head().String()}, p.expand(words)...)
+		series = &pickSeries{start: p.head(), queue: p.expand(words)}
 	case len(words) > 0:
 		die("a %s is already in progress", p.operation())
 	case !abort && !resume && !skip:
 		p.misuse("no commit given")
-	case len(queue) == 0:
-		die("no cherry-pick or revert in progress")
+	case series == nil:
+		die("no %s in progress", p.name)
+	case abort && series.stop != p.head():
+		p.tell("warning: You seem to have moved HEAD. Not rewinding, check your HEAD!")
+		series.queue = nil
 	case abort:
-		p.rollBack(p.resolve(queue[0], store.CommitKind))
-		queue = queue[:1]
+		p.rollBack(series.start)
+		series.queue = nil
 	case skip:
 		p.rollBack(p.head())
 	case p.operation() != "":
 		p.makeCommit(commitOptions{})
 	}
-	_ = p.here.Unlink(p.repo.Dir + "/" + queueFile) // It is there only after a stop.
-	for i := 1; i < len(queue); i++ {
-		if !p.pick(p.commit(p.resolve(queue[i], store.CommitKind))) {
-			p.setState(queueFile, strings.Join(slices.Delete(queue, 1, i+1), "\n")+"\n")
+	p.removeState(queueFile)
+	for i, id := range series.queue {
+		if !p.pick(p.commit(id)) {
+			p.saveIDs(queueFile, p.name, slices.Concat([]store.ID{series.start, p.head()}, series.queue[i+1:]))
 			exit(1)
 		}
 	}
 }
 
-func (p *picking) expand(words []string) (ids []string) {
+// queueFile holds a pickSeries while it waits for the user.
+const queueFile = "PICK_QUEUE"
+
+// pickSeries is the commits that are still to be picked or reverted, and where HEAD was at their start and their stop.
+type pickSeries struct {
+	start, stop store.ID
+	queue       []store.ID
+}
+
+// stoppedSeries returns the series that waits for the user, or nil. One whose last pick was committed by hand is over.
+func (p *picking) stoppedSeries() *pickSeries {
+	name, ids := p.savedIDs(queueFile)
+	switch waiting := p.operation() == p.name; {
+	case name == p.name && (len(ids) > 2 || waiting && len(ids) == 2):
+		return &pickSeries{ids[0], ids[1], ids[2:]}
+	case waiting:
+		return &pickSeries{start: p.head(), stop: p.head()}
+	}
+	return nil
+}
+
+func (p *picking) expand(words []string) (ids []store.ID) {
 	for _, word := range words {
 		w, start := &traversal{git: p.git}, len(ids)
 		w.addRevision(word)
 		for c := range w.commits {
-			if ids = append(ids, c.ID.String()); w.hidden == nil {
+			if ids = append(ids, c.ID); w.hidden == nil {
 				break
 			}
 		}
@@ -86,10 +106,11 @@ func (p *picking) pick(c *store.Commit) bool {
 		die("commit %s is a merge, and needs a valid -m option.", c.ID)
 	}
 	from, to := p.treeOf(itemOr(c.Parents, choose(len(c.Parents) > 1, p.mainline-1, 0), store.ID{})), c.Tree
-	m := merger{git: p.git, ourLabel: "HEAD", theirLabel: fmt.Sprintf("%s (%s)", p.abbreviate(c.ID),
-		subject(c.Message)), favor: p.favor}
-	made := &store.Commit{Parents: choose(p.head().IsZero(), nil, []store.ID{p.head()}), Author: c.Author,
-		Message: c.Message}
+	m := merger{git: p.git, ourLabel: "HEAD", theirLabel: p.conflictLabel(c), favor: p.favor}
+	made := &store.Commit{Author: c.Author, Message: c.Message}
+	if !p.head().IsZero() {
+		made.Parents = []store.ID{p.head()}
+	}
 	if p.name == "revert" {
 		from, to, m.theirLabel, made.Author = to, from, "parent of "+m.theirLabel, p.identity("AUTHOR")
 		made.Message = fmt.Sprintf("Revert \"%s\"\n\nThis reverts commit %s.\n", subject(c.Message), c.ID)
@@ -119,6 +140,3 @@ func (p *picking) pick(c *store.Commit) bool {
 	}
 	return false
 }
-
-// queueFile lists the commits that are still to be picked or reverted.
-const queueFile = "PICK_QUEUE"

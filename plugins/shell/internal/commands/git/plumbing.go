@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/git/store"
-	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/glob"
 )
 
 func (g *git) parseRevisions() {
@@ -141,8 +140,21 @@ func (g *git) showRefs() {
 	flags.Bool(&exact, "--verify", "the operands are full names")
 	flags.Bool(&quiet, "-q --quiet", "only set the status")
 	words, status := g.parse(flags), 1
+	for _, word := range choose(exact, words, nil) {
+		switch id := g.ref(word); {
+		case id.IsZero() && quiet:
+			exit(1)
+		case id.IsZero():
+			die("'%s' - not a valid ref", word)
+		case !quiet:
+			g.printf("%s %s\n", id, word)
+		}
+	}
+	if exact {
+		return
+	}
 	for _, name := range g.repo.Refs("refs/") {
-		named := func(word string) bool { return name == word || !exact && strings.HasSuffix(name, "/"+word) }
+		named := func(word string) bool { return name == word || strings.HasSuffix(name, "/"+word) }
 		inGroup := onlyHeads && strings.HasPrefix(name, heads) || onlyTags && strings.HasPrefix(name, tags) ||
 			!onlyHeads && !onlyTags
 		if inGroup && (len(words) == 0 || slices.ContainsFunc(words, named)) {
@@ -151,24 +163,7 @@ func (g *git) showRefs() {
 			}
 		}
 	}
-	if exact && status != 0 && !quiet {
-		die("'%s' - not a valid ref", strings.Join(words, " "))
-	}
 	exit(status)
-}
-
-func (g *git) forEachRef() {
-	flags := g.call.Flags()
-	l := g.newRefListing(flags)
-	l.shape = "%(objectname) %(objecttype)\t%(refname)"
-	prefixes := g.parse(flags)
-	for i, prefix := range prefixes {
-		if prefixes[i] = strings.TrimSuffix(strings.TrimSuffix(prefix, "*"), "/") +
-			"/"; !strings.HasPrefix(prefixes[i], "refs/") {
-			die("only folders of references, such as refs/heads, are supported")
-		}
-	}
-	l.choose(nil, choose(len(prefixes) == 0, []string{"refs/"}, prefixes)...)
 }
 
 func (g *git) diffTree() {
@@ -224,44 +219,4 @@ func (g *git) mergeBaseCommand() {
 	} else if !test {
 		g.println(bases[0].String())
 	}
-}
-
-func (g *git) describe() {
-	var plainTags, always, long, dirty, exact bool
-	var patterns []string
-	length := -1
-	flags := g.call.Flags()
-	flags.Bool(&plainTags, "--tags", "use tags that have no message too")
-	flags.Bool(&always, "--always", "with no tag, give the commit's name")
-	flags.Bool(&long, "--long", "give the distance even if it is 0")
-	flags.Bool(&dirty, "--dirty", "add -dirty if files have changed")
-	flags.Bool(&exact, "--exact-match", "use only a tag of the commit itself")
-	flags.Strings(&patterns, "--match=PATTERN", "use only tags that match")
-	flags.Int(&length, "--abbrev=N", "give N digits of the name; 0 gives only the tag")
-	id := g.resolve(itemOr(g.parseCounted(flags, 0, 1), 0, "HEAD"), store.CommitKind)
-	names := map[store.ID]string{}
-	for _, name := range g.repo.Refs(tags) {
-		target := g.lookupCommit(name)
-		if annotated := target != g.ref(name); (annotated || plainTags && names[target] == "") &&
-			(patterns == nil || glob.MatchAny(patterns, shortRef(name))) {
-			names[target] = shortRef(name)
-		}
-	}
-	text, short := "", g.repo.Abbreviate(id, max(length, 0))
-	for c := range (&traversal{git: g, tips: []store.ID{id}}).commits {
-		if text = names[c.ID]; text != "" && length != 0 && (c.ID != id || long) {
-			text += fmt.Sprintf("-%d-g%s", len(g.onlyIn(id, c.ID)), short)
-		}
-		if text != "" || exact {
-			break
-		}
-	}
-	if text == "" && !always {
-		die("No names found, cannot describe anything.")
-	}
-	g.println(cmp.Or(text, short) + choose(dirty && g.top != nil && g.isDirty(), "-dirty", ""))
-}
-
-func (g *git) isDirty() bool {
-	return len(g.stagedChanges(g.treeOf(g.head()), pathspec{}))+len(g.unstagedChanges(pathspec{})) > 0
 }

@@ -26,7 +26,7 @@ func (g *git) pull() {
 	flags.Bool(&autostash, "--autostash", "with --rebase, put local changes away meanwhile")
 	flags.Bool(&o.unrelated, "--allow-unrelated-histories", "merge without a common ancestor")
 	flags.Accept("--no-edit", "start no editor")
-	g.favorFlag(flags, &o.favor)
+	favorFlag(flags, &o.favor)
 	words := g.parseCounted(flags, 0, 2)
 	forward = cmp.Or(forwardFlag, forward)
 	o.quiet, o.onlyForward, o.noForward = f.quiet, forward == "only", forward == "false"
@@ -53,9 +53,7 @@ func (g *git) pull() {
 			stashed = g.putAway()
 		}
 		defer g.bringBack(stashed)
-		into := cmp.Or(g.currentBranch(), "HEAD")
-		g.startMerge(theirs.String(),
-			"Merge "+f.describe(item)+choose(into == "main" || into == "master", "", " into "+into)+"\n", o)
+		g.startMerge(theirs.String(), g.mergeTitle(f.describe(item)), o)
 	}
 }
 

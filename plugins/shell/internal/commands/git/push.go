@@ -86,13 +86,15 @@ func (p *pushing) refspecs(words []string) []refspec {
 	merged := p.setting("branch." + branch + ".merge")
 	switch {
 	case branch == "":
-		die("You are not currently on a branch.\nTo push this commit, use\n\n    git push %s HEAD:<name-of-remote-branch>\n", p.remoteName)
+		die("You are not currently on a branch.\n"+
+			"To push this commit, use\n\n    git push %s HEAD:<name-of-remote-branch>\n", p.remoteName)
 	case mode == "current", p.remoteName != p.usualRemote():
 		merged = heads + branch
 	case merged == "" && p.enabled("push.autosetupremote", false):
 		merged, p.setUpstream = heads+branch, true
 	case merged == "":
-		die("The current branch %s has no upstream branch.\nTo push it and set that, use\n\n    git push --set-upstream %s %[1]s\n", branch, p.remoteName)
+		die("The current branch %s has no upstream branch.\n"+
+			"To push it and set that, use\n\n    git push --set-upstream %s %[1]s\n", branch, p.remoteName)
 	case merged != heads+branch && mode != "upstream":
 		die("The upstream branch of your current branch does not match its name. Use one of\n\n"+
 			"    git push %s HEAD:%s\n    git push %[1]s HEAD\n", p.remoteName, shortRef(merged))

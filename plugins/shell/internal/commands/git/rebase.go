@@ -23,15 +23,11 @@ type rebaseState struct {
 
 // currentRebase returns the rebase that is under way, or nil.
 func (g *git) currentRebase() *rebaseState {
-	words := strings.Fields(g.state(rebaseFile))
-	if len(words) < 5 {
+	moving, ids := g.savedIDs(rebaseFile)
+	if len(ids) < 4 {
 		return nil
 	}
-	ids := make([]store.ID, len(words)-1)
-	for i, word := range words[1:] {
-		ids[i], _ = store.ParseID(word)
-	}
-	return &rebaseState{words[0], ids[0], ids[1], ids[2], ids[3:]}
+	return &rebaseState{moving, ids[0], ids[1], ids[2], ids[3:]}
 }
 
 func (r *report) printRebase(state *rebaseState) {
@@ -40,7 +36,8 @@ func (r *report) printRebase(state *rebaseState) {
 		shortRef(state.moving))
 	r.printf("  (%s run \"git rebase --continue\")\n",
 		choose(len(r.conflicts) == 0, "all conflicts fixed:", "fix conflicts and then"))
-	r.println("  (use \"git rebase --skip\" to skip this patch)\n  (use \"git rebase --abort\" to check out the original branch)\n")
+	r.println("  (use \"git rebase --skip\" to skip this patch)")
+	r.println("  (use \"git rebase --abort\" to check out the original branch)\n")
 }
 
 // rebasing is one run of rebase.
@@ -62,7 +59,7 @@ func (g *git) rebase() {
 	flags.Bool(&autostash, "--autostash", "put local changes away meanwhile")
 	flags.Bool(&r.quiet, "-q --quiet", "say less")
 	flags.On("-i --interactive", "refused", func() { die("there is no editor here, so a rebase can't be interactive") })
-	g.favorFlag(flags, &r.favor)
+	favorFlag(flags, &r.favor)
 	words := g.parseCounted(flags, 0, 2)
 	if abort || resume || skip {
 		r.resume(abort, skip)
@@ -161,17 +158,9 @@ func (r *rebasing) patchOf(c *store.Commit) string {
 	return kept.String()
 }
 
-func (r *rebasing) save() {
-	lines := []string{r.moving}
-	for _, id := range append([]store.ID{r.original, r.onto, r.stashed}, r.queue...) {
-		lines = append(lines, id.String())
-	}
-	r.setState(rebaseFile, strings.Join(lines, "\n")+"\n")
-}
-
 func (r *rebasing) applyQueue() {
 	for ; len(r.queue) > 0; r.queue = r.queue[1:] {
-		r.save()
+		r.saveIDs(rebaseFile, r.moving, append([]store.ID{r.original, r.onto, r.stashed}, r.queue...))
 		r.apply(r.commit(r.queue[0]))
 	}
 	if r.moving != "HEAD" {
@@ -185,8 +174,7 @@ func (r *rebasing) applyQueue() {
 // apply makes one commit again, or stops the rebase. REBASE_HEAD marks a stop after which the index holds its change.
 func (r *rebasing) apply(c *store.Commit) {
 	r.lockIndex()
-	m := merger{git: r.git, ourLabel: "HEAD",
-		theirLabel: fmt.Sprintf("%s (%s)", r.abbreviate(c.ID), subject(c.Message)), favor: r.favor}
+	m := merger{git: r.git, ourLabel: "HEAD", theirLabel: r.conflictLabel(c), favor: r.favor}
 	if m.run(r.treeOf(firstParent(c)), r.treeOf(r.head()), c.Tree); !r.isClear(m.changes, "merge") {
 		exit(1)
 	} else if len(m.conflicts) == 0 {
@@ -198,9 +186,9 @@ func (r *rebasing) apply(c *store.Commit) {
 		return
 	}
 	r.setState("REBASE_HEAD", c.ID.String()+"\n")
-	r.refuse("could not apply %s... %s\nhint: Resolve the conflicts, 'git add' the files and run 'git rebase --continue'.\n"+
-		"Could not apply %[1]s... %[2]s",
-		r.abbreviate(c.ID), subject(c.Message))
+	r.refuse("could not apply %s... %s\n"+
+		"hint: Resolve the conflicts, 'git add' the files and run 'git rebase --continue'.\n"+
+		"Could not apply %[1]s... %[2]s", r.abbreviate(c.ID), subject(c.Message))
 }
 
 // record commits the index in the place of a commit, unless that had a change and now has none.
@@ -238,7 +226,7 @@ func (r *rebasing) resume(abort, skip bool) {
 	default:
 		r.requireNothingStaged("rebase", 1)
 	}
-	_ = r.here.Unlink(r.repo.Dir + "/REBASE_HEAD") // It is not there after every stop.
+	r.removeState("REBASE_HEAD")
 	r.applyQueue()
 }
 
@@ -247,8 +235,6 @@ func (r *rebasing) end(how string) {
 		check(r.repo.SetSymbolic("HEAD", r.moving))
 		r.logHead(head, r.head(), "rebase ("+how+"): returning to "+r.moving)
 	}
-	for _, name := range [...]string{rebaseFile, "REBASE_HEAD"} {
-		_ = r.here.Unlink(r.repo.Dir + "/" + name) // Neither is always there.
-	}
+	r.removeState(rebaseFile, "REBASE_HEAD")
 	r.bringBack(r.stashed)
 }

@@ -3,6 +3,7 @@ package git
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -19,10 +20,11 @@ type refListing struct {
 	list         bool
 	tests        []func(commit store.ID) bool
 	order, shape string
+	limit        int
 }
 
 func (g *git) newRefListing(flags *command.Flags) *refListing {
-	l := &refListing{git: g}
+	l := &refListing{git: g, limit: math.MaxInt}
 	flags.Bool(&l.list, "-l --list", "list those that match the patterns")
 	filter := func(name, help string, test func(commit, given store.ID) bool) {
 		if i := slices.Index(g.args, name); i >= 0 && i+1 < len(g.args) && !strings.HasPrefix(g.args[i+1], "-") {
@@ -48,13 +50,17 @@ func (g *git) newRefListing(flags *command.Flags) *refListing {
 	return l
 }
 
+// shortNameFits returns the test that the patterns of branch and tag make.
+func shortNameFits(patterns []string) func(name string) bool {
+	return func(name string) bool { return len(patterns) == 0 || glob.MatchAny(patterns, shortRef(name)) }
+}
+
 // choose returns the references to list, or writes them itself if the user gave a format.
-func (l *refListing) choose(patterns []string, prefixes ...string) (names []string) {
+func (l *refListing) choose(fits func(name string) bool, prefixes ...string) (names []string) {
 	for _, prefix := range prefixes {
 		for _, name := range l.repo.Refs(prefix) {
 			fails := func(test func(store.ID) bool) bool { id := l.lookupCommit(name); return id.IsZero() || !test(id) }
-			if (len(patterns) == 0 || glob.MatchAny(patterns, shortRef(name))) && !l.ref(name).IsZero() &&
-				!slices.ContainsFunc(l.tests, fails) {
+			if fits(name) && !l.ref(name).IsZero() && !slices.ContainsFunc(l.tests, fails) {
 				names = append(names, name)
 			}
 		}
@@ -65,17 +71,52 @@ func (l *refListing) choose(patterns []string, prefixes ...string) (names []stri
 	if l.shape == "" {
 		return names
 	}
-	for _, name := range names {
-		id := l.ref(name)
-		line := strings.NewReplacer("%(refname)", name, "%(refname:short)", shortRef(name), "%(objectname)", id.String(),
-			"%(objectname:short)", l.abbreviate(id), "%(objecttype)", string(must(l.repo.Read(id)).Kind),
-			"%(subject)", subject(l.messageOf(id))).Replace(l.shape)
-		if _, field, unknown := strings.Cut(line, "%("); unknown {
-			die("field %%(%s is not supported", field)
-		}
-		l.println(line)
+	for _, name := range names[:min(len(names), l.limit)] {
+		l.println(l.expand(name))
 	}
 	return nil
+}
+
+func (l *refListing) expand(name string) string {
+	var line strings.Builder
+	for id, rest := l.ref(name), l.shape; ; {
+		text, after, found := strings.Cut(rest, "%(")
+		line.WriteString(text)
+		if !found {
+			return line.String()
+		}
+		var field string
+		switch field, rest, _ = strings.Cut(after, ")"); field {
+		case "refname":
+			line.WriteString(name)
+		case "refname:short":
+			line.WriteString(shortRef(name))
+		case "objectname":
+			line.WriteString(id.String())
+		case "objectname:short":
+			line.WriteString(l.abbreviate(id))
+		case "objecttype":
+			line.WriteString(string(must(l.repo.Read(id)).Kind))
+		case "subject":
+			line.WriteString(subject(l.messageOf(id)))
+		default:
+			die("field %%(%s) is not supported", field)
+		}
+	}
+}
+
+func (g *git) forEachRef() {
+	flags := g.call.Flags()
+	l := g.newRefListing(flags)
+	l.shape = "%(objectname) %(objecttype)\t%(refname)"
+	flags.Int(&l.limit, "--count=N", "stop after N")
+	patterns := g.parse(flags)
+	l.choose(func(name string) bool {
+		return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
+			return isWithin(name, strings.TrimSuffix(pattern, "/")) ||
+				glob.MatchPath(strings.Split(pattern, "/"), strings.Split(name, "/"))
+		})
+	}, "refs/")
 }
 
 func (g *git) refOrder(key string) func(a, b string) int {

@@ -49,7 +49,7 @@ func (s refspec) reversed() refspec { return refspec{from: s.to, to: s.from} }
 
 // configuredRefspecs returns what a remote fetches unless it is told otherwise.
 func (g *git) configuredRefspecs(remote string) []refspec {
-	return parseRefspecs(g.settingValues("remote."+remote+".fetch"), false)
+	return parseRefspecs(valuesOf(g.settings, "remote."+remote+".fetch"), false)
 }
 
 // trackingRef returns the reference that mirrors one of a remote's, or "", and whether it may be forced.

@@ -32,7 +32,7 @@ func (g *git) connect(remote string, service smart.Service, prefixes []string) *
 	} else if err != nil {
 		die("bad URL: %s", err)
 	}
-	if !g.enabled("http.sslverify", true) || g.env("GIT_SSL_NO_VERIFY") != "" || g.setting("http.proxy") != "" {
+	if !g.enabled("http.sslverify", true) || g.call.Getenv("GIT_SSL_NO_VERIFY") != "" || g.setting("http.proxy") != "" {
 		die("http.sslVerify=false and http.proxy are refused: the host's gateway makes and checks every connection")
 	}
 	s := &server{Remote: &smart.Remote{Call: g.call, URL: u, Header: g.extraHeaders(web.Anonymous(u).String())}}
@@ -165,6 +165,12 @@ func (g *git) remote() {
 		g.println(g.setting(section + ".url"))
 	case "remove", "rm":
 		g.removeSection(section)
+		for _, s := range g.settings {
+			if branch := strings.TrimPrefix(sectionOf(s.Key), "branch."); s.Key == "branch."+branch+".remote" &&
+				s.Value == words[1] {
+				g.unfollow(branch)
+			}
+		}
 		for _, name := range g.repo.Refs(remotes + words[1] + "/") {
 			check(g.repo.DeleteRef(name))
 		}

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"path"
 	"strconv"
 	"strings"
@@ -156,7 +157,7 @@ func (g *git) lookupName(word string) store.ID {
 		return g.ref(name)
 	}
 	if name, selector, found := strings.Cut(word, "@{"); found {
-		moves := g.repo.Moves(g.fullRef(choose(name == "", g.currentBranch(), name)))
+		moves := g.repo.Moves(g.fullRef(cmp.Or(name, g.currentBranch(), "HEAD")))
 		if n, err := strconv.Atoi(strings.TrimSuffix(selector, "}")); err == nil && n >= 0 && n < len(moves) {
 			return moves[n].To
 		}

@@ -182,7 +182,7 @@ func (g *git) applyStash(c *store.Commit, quiet bool) bool {
 // putAway stashes any local changes for an operation that needs none, and returns the entry or the zero ID. The entry
 // stays in the list meanwhile, so that nothing is lost if the operation dies.
 func (g *git) putAway() store.ID {
-	if len(g.unstagedChanges(pathspec{}))+len(g.stagedChanges(g.treeOf(g.head()), pathspec{})) == 0 {
+	if !g.isDirty() {
 		return store.ID{}
 	}
 	g.args = []string{"--quiet", "--message=autostash"}

@@ -155,8 +155,11 @@ func (r *report) printLong(unbornText string) {
 		r.printRebase(state)
 	} else if branch := r.currentBranch(); branch == "" {
 		r.println(cmp.Or(r.detachedText(), "Not currently on any branch."))
-	} else if r.println("On branch " + branch); r.tracking(branch) != "" {
-		r.println(r.tracking(branch))
+	} else {
+		r.println("On branch " + branch)
+		if standing := r.tracking(branch); standing != "" {
+			r.println(standing)
+		}
 	}
 	operation := r.operation()
 	if r.printOperation(operation); unborn {
@@ -172,8 +175,8 @@ func (r *report) printLong(unbornText string) {
 	deletes := false
 	for _, name := range r.conflicts {
 		letters, words := r.conflict(name)
-		conflicts, deletes = append(conflicts, fmt.Sprintf("%-17s%s", words+":", r.shown(name))), deletes ||
-			strings.Contains(letters, "D")
+		conflicts = append(conflicts, fmt.Sprintf("%-17s%s", words+":", r.shown(name)))
+		deletes = deletes || strings.Contains(letters, "D")
 	}
 	r.section("Unmerged paths", append(unstage,
 		choose(deletes, `"git add/rm <file>..." as appropriate to mark resolution`,
@@ -236,11 +239,11 @@ func (r *report) nameRows(names []string) (rows []string) {
 }
 
 func (r *report) changeRows(changes []change) (rows []string) {
+	kinds := [...]string{"new file:", "deleted:", "modified:", "renamed:", "typechange:"}
 	for _, c := range changes {
-		words := [...]string{"new file:", "deleted:", "modified:", "renamed:",
-			"typechange:"}[strings.IndexByte("ADMRT", c.letter())]
-		rows = append(rows, fmt.Sprintf("%-12s%s%s", words, choose(c.renames(), r.shown(c.old.Path)+" -> ", ""),
-			r.shown(c.new.Path)))
+		kind := kinds[strings.IndexByte("ADMRT", c.letter())]
+		from := choose(c.renames(), r.shown(c.old.Path)+" -> ", "")
+		rows = append(rows, fmt.Sprintf("%-12s%s%s", kind, from, r.shown(c.new.Path)))
 	}
 	return rows
 }

@@ -18,7 +18,7 @@ func (g *git) tag() {
 	case remove:
 		g.deleteTags(words)
 	case len(words) == 0 || l.list || messages:
-		for _, name := range l.choose(words, tags) {
+		for _, name := range l.choose(shortNameFits(words), tags) {
 			g.println(choose(messages, fmt.Sprintf("%-15s %s", shortRef(name), firstLine(g.messageOf(g.ref(name)))),
 				shortRef(name)))
 		}

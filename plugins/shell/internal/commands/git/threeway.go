@@ -24,6 +24,11 @@ type merger struct {
 	messages  []string
 }
 
+// conflictLabel names the side of a conflict that a picked commit is.
+func (g *git) conflictLabel(c *store.Commit) string {
+	return g.abbreviate(c.ID) + " (" + subject(c.Message) + ")"
+}
+
 // sides is a file in the base, in our tree and in theirs.
 type sides [3]store.Entry
 
@@ -88,7 +93,8 @@ func (m *merger) mergeFile(s sides) store.Entry {
 			"Version %[3]s of %[1]s left in tree.", name, gone, kept)
 		return store.Entry{Path: name, Version: cmp.Or(s[1].Version, s[2].Version)}
 	}
-	version.Mode, _ = pick(s[0].Mode, s[1].Mode, s[2].Mode)
+	mode, modeAgreed := pick(s[0].Mode, s[1].Mode, s[2].Mode)
+	version.Mode = mode
 	if version.ID, agreed = pick(s[0].ID, s[1].ID, s[2].ID); !agreed {
 		m.messages = append(m.messages, "Auto-merging "+name)
 		base, ours, theirs := m.content(s[0].Version), m.content(s[1].Version), m.content(s[2].Version)
@@ -101,7 +107,7 @@ func (m *merger) mergeFile(s sides) store.Entry {
 			version, agreed = choose(m.favor == "theirs", s[2].Version, s[1].Version), m.favor != ""
 		}
 	}
-	if !agreed {
+	if !agreed || !modeAgreed && m.favor == "" {
 		m.conflict(name, s, "(%s): Merge conflict in %s", choose(s[0].Mode == 0, "add/add", "content"), name)
 	}
 	return store.Entry{Path: name, Version: version}
@@ -110,8 +116,8 @@ func (m *merger) mergeFile(s sides) store.Entry {
 func (m *merger) conflict(name string, s sides, format string, args ...any) {
 	m.messages = append(m.messages, "CONFLICT "+fmt.Sprintf(format, args...))
 	for i, side := range s {
-		m.conflicts = append(m.conflicts, store.Staged{Entry: store.Entry{Path: name, Version: side.Version}, Stage: i +
-			1})
+		entry := store.Entry{Path: name, Version: side.Version}
+		m.conflicts = append(m.conflicts, store.Staged{Entry: entry, Stage: i + 1})
 	}
 }
 

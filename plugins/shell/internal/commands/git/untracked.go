@@ -25,7 +25,7 @@ func (g *git) rulesOf(folder string) (rules ignore.Rules) {
 	names := []string{folder + "/.gitignore"}
 	if folder == "" {
 		own := cmp.Or(g.setting("core.excludesfile"), "~/.config/git/ignore")
-		names = []string{strings.Replace(own, "~", g.env("HOME"), 1), g.repo.Common + "/info/exclude", ".gitignore"}
+		names = []string{strings.Replace(own, "~", g.call.Getenv("HOME"), 1), g.repo.Common + "/info/exclude", ".gitignore"}
 	}
 	for _, name := range names {
 		content, _ := g.top.ReadFile(name) // What can't be read has no rules.
@@ -171,7 +171,9 @@ func (g *git) clean() {
 		}
 		return isRepository
 	})
-	if !onlyIgnored {
+	if onlyIgnored {
+		kept = append(kept, s.empty...)
+	} else {
 		doomed = append(doomed, s.empty...)
 	}
 	slices.Sort(doomed)

@@ -258,7 +258,8 @@ func (r *Remote) accept(response *http.Response, posted bool) (answer, error) {
 	case http.StatusNotFound:
 		return answer{}, fmt.Errorf("repository '%s' not found", r.shown())
 	}
-	return answer{}, r.inaccessible(fmt.Errorf("The requested URL returned error: %d", response.StatusCode)) //nolint:staticcheck // The same.
+	err = fmt.Errorf("The requested URL returned error: %d", response.StatusCode) //nolint:staticcheck // git's wording.
+	return answer{}, r.inaccessible(err)
 }
 
 func (r *Remote) shown() string { return strings.TrimSuffix(web.Anonymous(r.URL).String(), "/") + "/" }

@@ -57,8 +57,8 @@ func ParseConfig(text string) (*Config, error) {
 			} else {
 				_, rest, _ = strings.Cut(rest, "\n")
 			}
-			c.Settings = append(c.Settings, Setting{section + "." +
-				strings.ToLower(name), value, start, len(text) - len(rest)})
+			key := section + "." + strings.ToLower(name)
+			c.Settings = append(c.Settings, Setting{key, value, start, len(text) - len(rest)})
 		}
 		if !ok {
 			return nil, fmt.Errorf("bad config line %d", strings.Count(text[:start], "\n")+1)

@@ -114,8 +114,8 @@ func parseStaged(in *bytes.Buffer, previous string, compressed bool) (s Staged, 
 		s.stat[i] = binary.BigEndian.Uint32(fixed[4*i:])
 	}
 	flags := binary.BigEndian.Uint16(fixed[60:])
-	s.Mode, s.ID, s.Stage, s.AssumeUnchanged = Mode(s.stat[statMode]), ID(fixed[40:]), int(flags>>12&3),
-		flags&flagAssume != 0
+	s.Mode, s.ID = Mode(s.stat[statMode]), ID(fixed[40:])
+	s.Stage, s.AssumeUnchanged = int(flags>>12&3), flags&flagAssume != 0
 	if flags&flagExtended != 0 {
 		more := binary.BigEndian.Uint16(in.Next(2))
 		s.Skipped, s.OnlyIntent = more&flagSkip != 0, more&flagIntent != 0
@@ -149,8 +149,8 @@ func EncodeIndex(entries []Staged) []byte {
 			out = binary.BigEndian.AppendUint32(out, field)
 		}
 		more := bit(s.Skipped, flagSkip) | bit(s.OnlyIntent, flagIntent)
-		flags := uint16(min(len(s.Path), 0xfff)|s.Stage<<12) | bit(s.AssumeUnchanged, flagAssume) | bit(more != 0,
-			flagExtended)
+		flags := uint16(min(len(s.Path), 0xfff) | s.Stage<<12)
+		flags |= bit(s.AssumeUnchanged, flagAssume) | bit(more != 0, flagExtended)
 		if out = binary.BigEndian.AppendUint16(append(out, s.ID[:]...), flags); more != 0 {
 			out = binary.BigEndian.AppendUint16(out, more)
 			out[7] = 3

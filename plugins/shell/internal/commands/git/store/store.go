@@ -76,7 +76,8 @@ func TakeLock(files *confined.FS, name string, umask fs.FileMode) (*Lock, error)
 			"Another git may be running here. If none is, remove that file and try again", name)
 	} else if errors.Is(err, syscall.EROFS) {
 		return nil, fmt.Errorf("unable to create '%s.lock': %s\n\n"+
-			"The repository of an adopted directory is read-only unless the backend has write_git = true", name, command.Reason(err))
+			"The repository of an adopted directory is read-only unless the backend has write_git = true",
+			name, command.Reason(err))
 	} else if err != nil {
 		return nil, fmt.Errorf("unable to create '%s.lock': %s", name, command.Reason(err))
 	}
