@@ -4,11 +4,14 @@ package replace
 
 import (
 	"bufio"
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/lines"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/walk"
@@ -48,15 +51,21 @@ func File(files *confined.FS, name string, mode fs.FileMode, write func(io.Write
 }
 
 // Output has write fill a file that the user named as a command's output, and that may also be its input. Links are
-// followed, and what a rename would change the nature of, such as a device, is written in place.
+// followed. What a rename would change the nature of is written in place: a device at once, and a file with several
+// names when all of its new content is known.
 func Output(system command.System, name string, write func(io.Writer) error) error {
 	files := system.Files()
-	if info, err := files.Stat(name); err == nil && info.Mode().IsRegular() && info.Links == 1 {
+	info, err := files.Stat(name)
+	if err == nil && info.Mode().IsRegular() && files.Access(name, confined.Writable) == nil {
 		target, err := files.Realpath(name)
-		dir, _ := walk.Split(target)
-		if err == nil && files.Access(target, confined.Writable) == nil && files.Access(dir, confined.Writable) == nil {
+		if dir, _ := walk.Split(target); err == nil && info.Links == 1 && files.Access(dir, confined.Writable) == nil {
 			return File(files, target, info.Mode(), write)
 		}
+		var content bytes.Buffer
+		if err := write(&content); err != nil {
+			return err
+		}
+		write = func(file io.Writer) error { return lines.Copy(file, &content) }
 	}
 	file, err := system.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
 	if err != nil {

@@ -207,3 +207,13 @@ func TestShuf(t *testing.T) {
 		},
 	})
 }
+
+func TestOutputThatIsAnInputWithTwoNames(t *testing.T) {
+	shelltest.Run(t, []shelltest.Case{
+		{
+			Name:   "is read before it is written",
+			Script: `printf "a\nc\n" > f; ln f g; echo b > h; sort -m -o f f h; cat g`,
+			Stdout: "a\nb\nc\n",
+		},
+	})
+}
