@@ -40,20 +40,3 @@ func Commands() []command.Command {
 func listedNames(list []byte, nul bool) []string {
 	return strings.FieldsFunc(string(list), func(r rune) bool { return nul && r == 0 || !nul && (r == '\n' || r == '\r') })
 }
-
-// parseInOrder passes each operand to use as it is reached, for a command whose flags affect the operands after them.
-func parseInOrder(flags *command.Flags, words []string, use func(operand string)) error {
-	flags.StopAtOperand = true
-	for literal := false; len(words) > 0; words = words[1:] {
-		if !literal {
-			rest, err := flags.ParseArgs(words)
-			if err != nil || len(rest) == 0 {
-				return err
-			}
-			literal = len(rest) < len(words) && words[len(words)-len(rest)-1] == "--"
-			words = rest
-		}
-		use(words[0])
-	}
-	return nil
-}

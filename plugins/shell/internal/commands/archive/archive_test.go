@@ -199,3 +199,14 @@ zip error: Nothing to do! (z.zip)
 		},
 	})
 }
+
+func TestCompressingALink(t *testing.T) {
+	shelltest.Run(t, []shelltest.Case{
+		{
+			Name:   "leaves it alone",
+			Script: `echo x > f; ln -s f l; gzip l; ls; gzip -c l | zcat`,
+			Stdout: "f\nl\nx\n",
+			Stderr: "gzip: l: Too many levels of symbolic links\n",
+		},
+	})
+}

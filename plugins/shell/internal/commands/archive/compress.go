@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
@@ -197,6 +198,11 @@ func (c *compression) file(e *walk.Entry) error {
 	case target == "" && !streams:
 		c.call.Warnf("%s already has %s suffix -- unchanged", name, c.suffix)
 		return nil
+	}
+	if !streams && !c.force && c.output == "" {
+		if info, err := c.call.Files().Lstat(name); err == nil && info.IsSymlink() {
+			return syscall.ELOOP
+		}
 	}
 	in, err := c.call.Open(c.ctx, name)
 	if err != nil {

@@ -54,7 +54,7 @@ func runTar(ctx context.Context, call *command.Call) error {
 		ctx: ctx, call: call, file: "-", folder: ".",
 		listing: call.Stdout, zone: dates.Zone(call), ownerWidth: 19, warned: map[string]bool{},
 	}
-	err := parseInOrder(t.flags(), dashed(call.Args), t.addOperand)
+	err := t.flags().ParseInOrder(dashed(call.Args), t.addOperand)
 	switch {
 	case err != nil:
 		return err
@@ -157,10 +157,7 @@ func (t *tarJob) packFlags(flags *command.Flags) {
 	flags.String(&t.group, "--group=NAME", "record NAME or NAME:ID as the group")
 	flags.Bool(&t.numericOwner, "--numeric-owner", "record and list owners by number")
 	flags.Func("--mtime=DATE", "record DATE as every member's time", t.setTime)
-	flags.Func("--sort=ORDER", "members are always in the order of their names", func(order string) error {
-		_, err := t.call.Choose("--sort", order, "name", "none")
-		return err
-	})
+	flags.Choice(new(string), "--sort=ORDER", "members are always in the order of their names", "name", "none")
 }
 
 func (t *tarJob) unpackFlags(flags *command.Flags) {

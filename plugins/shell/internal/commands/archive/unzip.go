@@ -56,7 +56,7 @@ func (z *unzipJob) parseFlags() error {
 	flags.Bool(&z.junkPaths, "-j", "drop the directories from names")
 	flags.On("-q", "say less; twice, less still", func() { z.quiet++ })
 	flags.On("-x", "leave out what matches the patterns that follow", func() { list = &z.excluded })
-	if err := parseInOrder(flags, z.call.Args, func(word string) { *list = append(*list, word) }); err != nil {
+	if err := flags.ParseInOrder(z.call.Args, func(word string) { *list = append(*list, word) }); err != nil {
 		return err
 	} else if z.info != z.bare {
 		return z.call.UsageErrorf("-Z is supported only as -Z1")
@@ -143,8 +143,7 @@ func (z *unzipJob) say(quietest int, format string, args ...any) {
 }
 
 func (z *unzipJob) complain(status int, format string, args ...any) {
-	_ = z.call.Stdout.Flush() // The error is sticky.
-	fmt.Fprintf(z.call.Stderr, format+"\n", args...)
+	z.call.Tellf(format+"\n", args...)
 	z.status = max(z.status, status)
 }
 

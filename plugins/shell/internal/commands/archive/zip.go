@@ -74,7 +74,7 @@ func (z *zipJob) parseFlags() error {
 	})
 	flags.On("-x --exclude", "leave out what matches the patterns that follow", func() { list = &z.excluded })
 	flags.On("-i --include", "take only what matches the patterns that follow", func() { list = &z.included })
-	err := parseInOrder(flags, z.call.Args, func(word string) { *list = append(*list, word) })
+	err := flags.ParseInOrder(z.call.Args, func(word string) { *list = append(*list, word) })
 	if err == nil && len(z.operands) == 0 {
 		return z.call.UsageErrorf("no archive named")
 	} else if err == nil && z.namesFromStdin {
@@ -159,7 +159,7 @@ func openZip(ctx context.Context, call *command.Call, name string) (*command.Inp
 	return nil, nil, err
 }
 
-func (z *zipJob) matches(patterns []string, name string) bool {
+func matchesAny(patterns []string, name string) bool {
 	for _, pattern := range patterns {
 		if glob.Match(strings.TrimPrefix(pattern, "./"), name) {
 			return true
@@ -171,7 +171,7 @@ func (z *zipJob) matches(patterns []string, name string) bool {
 func (z *zipJob) collect(old *zip.Reader, itself *confined.Info) (err error) {
 	if z.remove {
 		for _, entry := range old.File {
-			if z.matches(z.operands[1:], entry.Name) {
+			if matchesAny(z.operands[1:], entry.Name) {
 				z.sources[entry.Name] = source{}
 			}
 		}
@@ -204,7 +204,7 @@ func (z *zipJob) addSource(s source) error {
 			return nil
 		}
 	}
-	if z.matches(z.excluded, name) || z.included != nil && !z.matches(z.included, name) {
+	if matchesAny(z.excluded, name) || z.included != nil && !matchesAny(z.included, name) {
 		return nil
 	} else if z.junkPaths {
 		name = path.Base(name)

@@ -228,8 +228,9 @@ func (m *machine) fillGroups(groups *array, text string, found []int) {
 		if found[0] >= 0 {
 			prefix := strconv.Itoa(i) + separator
 			groups.at(key{index: i}).value = ofInput(text[found[0]:found[1]])
-			groups.at(textKey(prefix + "start")).value, groups.at(textKey(prefix + "length")).value = m.measure(text,
-				found)
+			start, length := m.measure(text, found)
+			groups.at(textKey(prefix + "start")).value = start
+			groups.at(textKey(prefix + "length")).value = length
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
+
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/awk/syntax"
 )
 
@@ -106,10 +108,10 @@ func parseNumber(s string) (n float64, whole bool) {
 }
 
 func trimSpace(s string) string {
-	for s != "" && (s[0] == ' ' || s[0]-'\t' < 5) {
+	for s != "" && chars.IsSpace(s[0]) {
 		s = s[1:]
 	}
-	for n := len(s); n > 0 && (s[n-1] == ' ' || s[n-1]-'\t' < 5); n-- {
+	for n := len(s); n > 0 && chars.IsSpace(s[n-1]); n-- {
 		s = s[:n-1]
 	}
 	return s

@@ -15,8 +15,9 @@ import (
 
 // Commands returns bc.
 func Commands() []command.Command {
-	return []command.Command{{Name: "bc", Summary: "calculate to any precision", Usage: "[OPTION]... [FILE]...",
-		Run: run}}
+	return []command.Command{{
+		Name: "bc", Summary: "calculate to any precision", Usage: "[OPTION]... [FILE]...", Run: run,
+	}}
 }
 
 type machine struct {
@@ -62,8 +63,7 @@ func run(ctx context.Context, call *command.Call) error {
 	if err != nil {
 		return err
 	}
-	text, _ := call.LookupEnv("BC_LINE_LENGTH")
-	if length, err := strconv.Atoi(text); err == nil && (length == 0 || length > 2) {
+	if length, err := strconv.Atoi(call.Getenv("BC_LINE_LENGTH")); err == nil && (length == 0 || length > 2) {
 		m.lineLength = length
 	}
 	stdin, _ := call.Open(ctx, "-") // Standard input is always open.
@@ -121,8 +121,7 @@ func (p *parser) runLine(name string) (err error) {
 }
 
 func (m *machine) report(format string, args ...any) {
-	_ = m.call.Stdout.Flush() // The error is sticky.
-	fmt.Fprintf(m.call.Stderr, format+"\n", args...)
+	m.call.Tellf(format+"\n", args...)
 }
 
 // write breaks long lines with a backslash.

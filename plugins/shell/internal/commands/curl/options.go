@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/size"
+
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/web"
 )
@@ -55,7 +57,6 @@ func (c *curl) parse(ctx context.Context) (groups []*options, err error) {
 		groups, o = append(groups, &ended), newOptions()
 		return ended.finish(c.call)
 	}
-	flags.StopAtOperand = true // Since a URL's place among the flags matters.
 	flags.Strings(&o.urls, "--url=URL", "a URL; {a,b} and [1-9] in one stand for several")
 	flags.Bool(&o.globOff, "-g --globoff", "take braces and brackets as they are")
 	flags.Func("-: --next", "start afresh, with other options and URLs", endGroup)
@@ -64,13 +65,8 @@ func (c *curl) parse(ctx context.Context) (groups []*options, err error) {
 	o.declareOutput(ctx, c.call, flags)
 	o.declareConduct(flags)
 	c.declareGeneral(flags)
-	for args := c.call.Args; len(args) > 0; args = args[1:] {
-		if args, err = flags.ParseArgs(args); err != nil {
-			return nil, err
-		} else if len(args) == 0 {
-			break
-		}
-		o.urls = append(o.urls, args[0])
+	if err := flags.ParseInOrder(c.call.Args, func(url string) { o.urls = append(o.urls, url) }); err != nil {
+		return nil, err
 	}
 	err = endGroup("")
 	return groups, err
@@ -179,13 +175,12 @@ func (o *options) declareConduct(flags *command.Flags) {
 	}
 	flags.String(&o.protocols, "--proto=LIST", "allow only some protocols, as in =https")
 	flags.String(&o.redirectProtocols, "--proto-redir=LIST", "the same for redirects")
-	flags.Func("--max-filesize=BYTES", "refuse a larger body; k, M or G may follow", func(value string) (err error) {
-		digits := strings.TrimRight(value, "kKmMgG")
-		o.maxSize, err = strconv.ParseInt(digits, 10, 64)
-		if digits != value {
-			o.maxSize <<= 10 * (1 + strings.Index("kmg", strings.ToLower(value[len(value)-1:])))
+	flags.Func("--max-filesize=BYTES", "refuse a larger body; k, M or G may follow", func(value string) error {
+		var ok bool
+		if o.maxSize, ok = size.Parse(value); !ok {
+			return notNumber("--max-filesize", strconv.ErrSyntax)
 		}
-		return notNumber("--max-filesize", err)
+		return nil
 	})
 	secondsFlag(flags, &o.maxTime, "-m --max-time", "give up on each try after this long")
 	secondsFlag(flags, new(time.Duration), "--connect-timeout", "accepted; the gateway has a limit of its own")
@@ -219,7 +214,8 @@ func (c *curl) declareGeneral(flags *command.Flags) {
 		})
 	flags.Func("-h", "show this text", func(string) error { return flags.Help() })
 	flags.Func("-V --version", "show the version", func(string) error {
-		fmt.Fprintf(c.call.Stdout, "curl %s (Bulkhead virtual shell)\nProtocols: http https\nFeatures: brotli libz SSL zstd\n", version)
+		fmt.Fprintf(c.call.Stdout, "curl %s (Bulkhead virtual shell)\n", version)
+		fmt.Fprintln(c.call.Stdout, "Protocols: http https\nFeatures: brotli libz SSL zstd")
 		return command.Exit(0)
 	})
 }

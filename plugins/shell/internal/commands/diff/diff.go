@@ -46,7 +46,7 @@ type differ struct {
 }
 
 func (d *differ) declare(flags *command.Flags) {
-	d.layout.declare(d.ctx, flags)
+	d.layout.declare(d.ctx, d.call, flags)
 	flags.Bool(&d.brief, "-q --brief", "only say whether files differ")
 	flags.Bool(&d.reportSame, "-s --report-identical-files", "say when files are the same")
 	flags.Bool(&d.recursive, "-r --recursive", "compare subdirectories too")

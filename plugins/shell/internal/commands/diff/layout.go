@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/screen"
+
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/dates"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/quote"
@@ -48,7 +50,7 @@ type layout struct {
 	lineFormats [3]string
 }
 
-func (l *layout) declare(ctx context.Context, flags *command.Flags) {
+func (l *layout) declare(ctx context.Context, call *command.Call, flags *command.Flags) {
 	withContext := func(s style) func(string) error {
 		return func(value string) error {
 			n, err := strconv.ParseUint(cmp.Or(value, "3"), 10, 63)
@@ -88,10 +90,7 @@ func (l *layout) declare(ctx context.Context, flags *command.Flags) {
 				return nil
 			})
 	}
-	flags.Func("--color[=WHEN]", "colour the output: always, never or auto", func(when string) error {
-		l.colour = when == "always"
-		return nil
-	})
+	flags.Func("--color[=WHEN]", "colour the output: always, never or auto", screen.Colour(call, &l.colour, "auto"))
 }
 
 func (l *layout) settle() {
@@ -221,6 +220,10 @@ func firstAndCount(start, end int) string {
 	return strconv.Itoa(min(start+1, end)) + "," + strconv.Itoa(end-start)
 }
 
+func (c change) unifiedRanges() string {
+	return "@@ -" + firstAndCount(c.start[0], c.end[0]) + " +" + firstAndCount(c.start[1], c.end[1]) + " @@"
+}
+
 func (l *layout) printNormal(docs [2]document, c change) {
 	verb := "c"
 	if c.start[0] == c.end[0] {
@@ -237,9 +240,7 @@ func (l *layout) printNormal(docs [2]document, c change) {
 }
 
 func (l *layout) printUnified(docs [2]document, hunk []change, span change, heading string) {
-	ranges := "@@ -" + firstAndCount(span.start[0], span.end[0]) + " +" + firstAndCount(span.start[1],
-		span.end[1]) + " @@"
-	l.out.WriteString(l.paint(rangeColour, ranges) + heading + "\n")
+	l.out.WriteString(l.paint(rangeColour, span.unifiedRanges()) + heading + "\n")
 	at := span.start[0]
 	for _, c := range hunk {
 		l.printLines(" ", "", docs[0].lines[at:c.start[0]])

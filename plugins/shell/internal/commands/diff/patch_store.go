@@ -127,8 +127,8 @@ func (p *patcher) reportRejects(f *filePatch, rejected []hunk, fate, name string
 		fmt.Fprintln(l.out, mark, strings.TrimSuffix(cmp.Or(p.localName(f.names[i]), "/dev/null")+"\t"+stamp, "\t"))
 	}
 	for _, h := range rejected {
-		fmt.Fprintf(l.out, "@@ -%s +%s @@%s\n", firstAndCount(h.start[0], h.start[0]+len(h.side(0))),
-			firstAndCount(h.start[1], h.start[1]+len(h.side(1))), h.heading)
+		span := change{start: h.start, end: [2]int{h.start[0] + len(h.side(0)), h.start[1] + len(h.side(1))}}
+		fmt.Fprintln(l.out, span.unifiedRanges()+h.heading)
 		for _, e := range h.edits {
 			l.printLines(string(e.mark), "", []string{e.text})
 		}

@@ -40,7 +40,7 @@ func TestLargeUnrelatedFiles(t *testing.T) {
 }
 
 func TestRandomPatches(t *testing.T) {
-	shelltest.Scramble(t, map[string]string{"f": "a\nb\n"}, `printf 'a\nb\n' > f; patch -t f <<< %s`, "\n", []string{
+	shelltest.Scramble(t, map[string]string{"f": "a\nb\n"}, `patch -t -o /dev/null -r /dev/null f <<< %s`, "\n", []string{
 		"--- f", "+++ f", "*** f", "@@ -1 +1 @@", "@@ -1,2 +1,2 @@", "@@ -0,0 +1 @@", "@@ -9 +0,0 @@", "@@ -2,0 +2,0 @@", "@@ -",
 		" a", " b", "-a", "-b", "+c", "", `\ No newline`, "***************", "*** 1,2 ****", "--- 1 ----", "! a", "  b", "- a",
 		"1c1", "0a1", "2,1d0", "< a", "---", "> c", "diff --git a/f b/f", "deleted file mode 100644", "--- /dev/null",

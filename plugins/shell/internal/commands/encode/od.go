@@ -29,11 +29,11 @@ type odType struct {
 
 type octalDumper struct {
 	window
-	out       *bufio.Writer
-	types     []odType
-	radix     string
-	width     int64
-	bigEndian bool
+	out    *bufio.Writer
+	types  []odType
+	radix  string
+	width  int64
+	endian string
 }
 
 func (d *octalDumper) addTypes(spec string) error {
@@ -73,11 +73,7 @@ func runOd(ctx context.Context, call *command.Call) error {
 	flags.Func("-w --width[=N]", "put N bytes on each row (32 if N is absent)", func(n string) error {
 		return count(&d.width)(cmp.Or(n, "32"))
 	})
-	flags.Func("--endian=big|little", "the order of bytes in numbers", func(order string) error {
-		order, err := call.Choose("--endian", order, "big", "little")
-		d.bigEndian = order == "big"
-		return err
-	})
+	flags.Choice(&d.endian, "--endian=big|little", "the order of bytes in numbers", "big", "little")
 	for _, short := range [...][2]string{
 		{"-a", "a"}, {"-b", "o1"}, {"-c", "c"}, {"-d", "u2"}, {"-f", "f4"}, {"-i", "d4"}, {"-l", "d8"}, {"-o", "o2"},
 		{"-s", "d2"}, {"-x", "x2"},
@@ -151,7 +147,7 @@ func (d *octalDumper) print(offset int64, row []byte) {
 
 func (d *octalDumper) appendField(text []byte, t odType, data []byte) []byte {
 	const names = "nulsohstxetxeotenqackbel bs ht nl vt ff cr so sidledc1dc2dc3dc4naksynetbcan emsubesc fs gs rs us sp"
-	switch n := word(data, t.size, d.bigEndian); t.letter {
+	switch n := word(data, t.size, d.endian == "big"); t.letter {
 	case 'a':
 		if n &= 0x7f; n <= ' ' {
 			return append(text, names[3*n:][:3]...)

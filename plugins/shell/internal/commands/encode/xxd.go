@@ -108,7 +108,8 @@ func (d *hexDumper) settleLayout() error {
 		d.group = d.columns
 	}
 	if d.columns > maxColumns && !d.plain && !d.include || d.columns > maxRowLength {
-		return fmt.Errorf("invalid number of columns (max. %d).", maxColumns) //nolint:staticcheck,revive // The original's wording.
+		//nolint:staticcheck,revive // The original's wording.
+		return fmt.Errorf("invalid number of columns (max. %d).", maxColumns)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package environment
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -29,7 +30,7 @@ func parseDuration(call *command.Call, text string) (time.Duration, error) {
 }
 
 func sleep(ctx context.Context, call *command.Call) error {
-	args, err := call.Flags().ParseOperands(1, len(call.Args))
+	args, err := call.Flags().ParseOperands(1, -1)
 	if err != nil {
 		return err
 	}
@@ -51,7 +52,8 @@ func sleep(ctx context.Context, call *command.Call) error {
 func timeout(ctx context.Context, call *command.Call) error {
 	const statusTimedOut = 124
 	var preserve, verbose bool
-	signal, grace := signals.Term, forever
+	var grace time.Duration
+	signal := signals.Term
 	flags := call.Flags()
 	flags.StopAtOperand = true
 	flags.Func("-s --signal=SIGNAL", "end the command with SIGNAL, not TERM", func(name string) error {
@@ -68,7 +70,7 @@ func timeout(ctx context.Context, call *command.Call) error {
 	flags.Bool(&preserve, "--preserve-status", "exit with the command's status even after a timeout")
 	flags.Bool(&verbose, "-v --verbose", "report a timeout")
 	flags.Accept("--foreground", "leave the command in the foreground")
-	args, err := flags.ParseOperands(2, len(call.Args))
+	args, err := flags.ParseOperands(2, -1)
 	if err != nil {
 		return err
 	}
@@ -76,9 +78,7 @@ func timeout(ctx context.Context, call *command.Call) error {
 	if err != nil {
 		return err
 	}
-	if limit == 0 {
-		limit = forever
-	}
+	limit, grace = cmp.Or(limit, forever), cmp.Or(grace, forever)
 	killing, kill := context.WithTimeoutCause(ctx, limit+grace, signals.Kill)
 	defer kill()
 	limited, cancel := signals.After(killing, limit, signal)
@@ -106,7 +106,7 @@ func timeCommand(ctx context.Context, call *command.Call) error {
 	flags.StopAtOperand = true
 	flags.String(&format, "-f --format=FORMAT", "report with FORMAT, which may hold %e %E %U %S %M %x %C")
 	flags.On("-p --portability", "report as POSIX says", func() { format = "real %e\nuser %U\nsys %S" })
-	args, err := flags.ParseOperands(1, len(call.Args))
+	args, err := flags.ParseOperands(1, -1)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ func date(ctx context.Context, call *command.Call) error {
 	var dates []string
 	var reference, list string
 	layout := "%a %b %e %H:%M:%S %Z %Y"
-	zone, _ := call.LookupEnv("TZ")
+	zone := call.Getenv("TZ")
 	precision := func(flag, separator, nanoseconds string) func(string) error {
 		return func(value string) error {
 			unit, err := call.Choose(flag, cmp.Or(value, "date"), "date", "hours", "minutes", "seconds", "ns")

@@ -52,7 +52,7 @@ func env(ctx context.Context, call *command.Call) error {
 		}
 		return nil
 	}
-	if _, err := call.Stat(dir); dir != "" && err != nil {
+	if _, err := call.Stat(dir + "/"); dir != "" && err != nil {
 		return fmt.Errorf("cannot change directory to %s: %s", quote.Always(dir), command.Reason(err))
 	}
 	return runChild(ctx, call, "", command.Child{Argv: args, Env: variables, Dir: dir})
@@ -78,7 +78,7 @@ const failedToRun = "failed to run command "
 func nohup(ctx context.Context, call *command.Call) error {
 	flags := call.Flags()
 	flags.StopAtOperand = true
-	args, err := flags.ParseOperands(1, len(call.Args))
+	args, err := flags.ParseOperands(1, -1)
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func which(_ context.Context, call *command.Call) error {
 		return err
 	}
 	missing := len(names) == 0
-	searchPath, _ := call.LookupEnv("PATH")
+	searchPath := call.Getenv("PATH")
 	for _, name := range names {
 		candidates := []string{name}
 		if all && !strings.Contains(name, "/") {

@@ -38,14 +38,14 @@ date -d 2023-02-30; date -d soon`,
 		},
 		{
 			Name:   "date relative to now",
-			Script: `[ $(($(date +%s) - $(date -d '2 days ago' +%s))) -ge 172799 ] && date -d 'next friday' +%a`,
+			Script: `past=$(date -d '2 days ago' +%s); (( ($(date +%s) - past) / 3600 == 48 )) && date -d 'next friday' +%a`,
 			Stdout: "Fri\n",
 		},
 		{
 			Name: "timeout",
-			Script: `timeout 0.02 sleep 5; echo $?; timeout 5 sh -c 'exit 3'; echo $?
-timeout --preserve-status 0.02 sleep 5; echo $?
-timeout 0.5 bash -c 'trap "echo cleanup" EXIT; while :; do :; done'; timeout 1 nope; echo $?; timeout x true`,
+			Script: `timeout 0.02 sleep 60; echo $?; timeout 60 sh -c 'exit 3'; echo $?
+timeout --preserve-status 0.02 sleep 60; echo $?
+until timeout 0.05 bash -c 'trap "echo cleanup" EXIT; while :; do :; done' | grep .; do :; done; timeout 60 nope; echo $?; timeout x true`,
 			Stdout: "124\n3\n143\ncleanup\n127\n",
 			Stderr: "timeout: failed to run command ‘nope’: No such file or directory\n" +
 				"timeout: invalid time interval ‘x’\nTry 'timeout --help' for more information.\n",
@@ -62,6 +62,22 @@ timeout 0.5 bash -c 'trap "echo cleanup" EXIT; while :; do :; done'; timeout 1 n
 			Name:   "which and yes",
 			Script: `PATH=/usr/bin which cat nope; echo $?; yes a b | head -n 2`,
 			Stdout: "/usr/bin/cat\n1\na b\na b\n",
+		},
+	})
+}
+
+func TestOddOperands(t *testing.T) {
+	shelltest.Run(t, []shelltest.Case{
+		{
+			Name:   "no time to kill after",
+			Script: `timeout -k 0 0.01 sleep 60; echo $?`,
+			Stdout: "124\n",
+		},
+		{
+			Name:   "a file to change to",
+			Script: `touch f; env -C f true; echo $?`,
+			Stdout: "125\n",
+			Stderr: "env: cannot change directory to 'f': Not a directory\n",
 		},
 	})
 }

@@ -117,8 +117,11 @@ func (p *parser) operand(live bool) string {
 	case "match":
 		return p.match(p.operand(live), p.operand(live))
 	case "index":
-		text, set := p.characters(p.operand(live)), p.characters(p.operand(live))
-		return strconv.Itoa(slices.IndexFunc(text, func(c string) bool { return slices.Contains(set, c) }) + 1)
+		text, set := p.characters(p.operand(live)), map[string]bool{}
+		for _, c := range p.characters(p.operand(live)) {
+			set[c] = true
+		}
+		return strconv.Itoa(slices.IndexFunc(text, func(c string) bool { return set[c] }) + 1)
 	case "substr":
 		text := p.characters(p.operand(live))
 		start, _ := strconv.Atoi(p.operand(live))

@@ -43,7 +43,7 @@ func runChmod(ctx context.Context, call *command.Call) error {
 	if reference != "" {
 		info, err := call.Stat(reference)
 		if err != nil {
-			return fmt.Errorf("failed to get attributes of %s: %s", quote.Always(reference), command.Reason(err))
+			return failure("failed to get attributes of", reference, err)
 		}
 		names = slices.Insert(names, 0, fmt.Sprintf("%o", perm.Of(info.Mode())))
 	}
@@ -92,7 +92,7 @@ func (c *modeChanger) apply(e *walk.Entry) (descend bool, _ error) {
 	}
 	switch {
 	case err != nil:
-		c.fail(fmt.Errorf("changing permissions of %s: %s", name, command.Reason(err)))
+		c.fail(failure("changing permissions of", e.Path, err))
 	case after != before && (c.verbose || c.changes):
 		fmt.Fprintf(c.call.Stdout, "mode of %s changed from %04o (%s) to %04o (%s)\n", name, before, before, after, after)
 	case c.verbose:

@@ -218,3 +218,31 @@ func TestInstall(t *testing.T) {
 		},
 	})
 }
+
+func TestRefusals(t *testing.T) {
+	shelltest.Run(t, []shelltest.Case{
+		{
+			Name:   "a link to nothing is not written through",
+			Script: `echo 1 > f; ln -s nowhere g; cp f g; ls; cp --remove-destination f g; cat g`,
+			Stdout: "f\ng\n1\n",
+			Stderr: "cp: not writing through dangling symlink 'g'\n",
+		},
+		{
+			Name:   "no backup is no leave to overwrite",
+			Script: `mkdir a b c; echo 1 > a/f; echo 2 > b/f; mv --backup=none a/f b/f c; cat c/f b/f`,
+			Stdout: "1\n2\n",
+			Stderr: "mv: will not overwrite just-created 'c/f' with 'b/f'\n",
+		},
+		{
+			Name:   "an absolute template below a directory",
+			Script: `mktemp -p . /aXXX; echo $?`,
+			Stdout: "1\n",
+			Stderr: "mktemp: invalid template, ‘/aXXX’; with --tmpdir, it may not be absolute\n",
+		},
+		{
+			Name:   "an unknown time for colour",
+			Script: `ls --color=bad 2>&1 | head -n 1`,
+			Stdout: "ls: invalid argument ‘bad’ for ‘--color’\n",
+		},
+	})
+}

@@ -82,10 +82,7 @@ func runCp(ctx context.Context, call *command.Call) error {
 	flags.Bool(&c.hardLinks, "-l --link", "make hard links, not copies")
 	flags.Bool(&c.symbolicLinks, "-s --symbolic-link", "make symbolic links, not copies")
 	flags.Bool(&c.keepPath, "--parents", "keep the whole path of each source below the directory")
-	flags.Func("--reflink=auto|never", "always copies the bytes", func(when string) error {
-		_, err := call.Choose("--reflink", when, "auto", "never")
-		return err
-	})
+	flags.Choice(new(string), "--reflink=auto|never", "always copies the bytes", "auto", "never")
 	c.declare(flags)
 	c.declareOverwriting(flags)
 	operands, err := flags.Parse()
@@ -205,7 +202,7 @@ func (c *copier) setAttributes(name string, info *confined.Info, modeIsDue bool)
 		err = files.Chtimes(name, info.AccessTime, info.ModTime())
 	}
 	if err != nil {
-		return fmt.Errorf("preserving attributes of %s: %s", quote.Always(name), command.Reason(err))
+		return failure("preserving attributes of", name, err)
 	}
 	return nil
 }
@@ -222,7 +219,10 @@ func (c *copier) copyFile(e *walk.Entry, destination string, info *confined.Info
 				return err
 			}
 			if target, err := files.Stat(source); err == nil && target.SameFile(existing) {
-				return fmt.Errorf("%s and %s are the same file", quote.Always(source), quote.Always(destination))
+				return sameFile(source, destination)
+			}
+			if existing.IsSymlink() && !info.IsSymlink() && c.writesThrough() {
+				return fmt.Errorf("not writing through dangling symlink %s", quote.Always(destination))
 			}
 			if backup, err = c.makeBackup(destination); err != nil {
 				return err
@@ -256,6 +256,11 @@ func (c *copier) copyFile(e *walk.Entry, destination string, info *confined.Info
 	return c.setAttributes(destination, info, false)
 }
 
+// writesThrough reports whether a destination that exists is opened, rather than replaced.
+func (c *copier) writesThrough() bool {
+	return !c.removeFirst && !c.hardLinks && !c.symbolicLinks && !c.keepsBackups()
+}
+
 func (c *copier) copyContent(source, destination string, info *confined.Info, exists bool) error {
 	in, err := openNamed(c.ctx, c.call, source)
 	if err != nil {
@@ -285,7 +290,7 @@ func openNamed(ctx context.Context, call *command.Call, name string) (*command.I
 	}
 	in, err := call.Open(ctx, path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot open %s for reading: %s", quote.Always(name), command.Reason(err))
+		return nil, cannotOpen(name, "reading", err)
 	}
 	return in, nil
 }
@@ -295,11 +300,11 @@ func copyError(source, destination string, err error) error {
 	case err == nil:
 		return nil
 	case ok && pathErr.Op == "read":
-		return fmt.Errorf("error reading %s: %s", quote.Always(source), command.Reason(err))
+		return failure("error reading", source, err)
 	case ok && pathErr.Op == "open" && strings.HasSuffix(destination, "/"):
 		return cannot("create regular file", destination, syscall.ENOTDIR)
 	case ok && pathErr.Op == "open":
 		return cannot("create regular file", destination, err)
 	}
-	return fmt.Errorf("error writing %s: %s", quote.Always(destination), command.Reason(err))
+	return failure("error writing", destination, err)
 }

@@ -115,14 +115,14 @@ func runDd(ctx context.Context, call *command.Call) error {
 	}
 	in, err := call.Open(ctx, b.input)
 	if err != nil {
-		return fmt.Errorf("failed to open %s: %s", quote.Always(b.input), command.Reason(err))
+		return failure("failed to open", b.input, err)
 	}
 	defer in.Close()
 	out := io.Writer(call.Stdout)
 	if b.output != "" {
 		file, err := b.openOutput()
 		if err != nil {
-			return fmt.Errorf("failed to open %s: %s", quote.Always(b.output), command.Reason(err))
+			return failure("failed to open", b.output, err)
 		}
 		defer file.Close()
 		out = file
@@ -232,15 +232,9 @@ func (b *blockCopier) report(elapsed time.Duration) {
 }
 
 func rounded(n, base float64) string {
-	power, places := 0, 0
-	for n /= base; n >= base && power < 5; n /= base {
-		power++
-	}
-	if n < 10 {
-		places = 1
-	}
+	figures, prefix := size.Nearest(n, base)
 	if base == 1024 {
-		return fmt.Sprintf("%.*f %ciB", places, n, "KMGTPE"[power])
+		return figures + " " + prefix + "iB"
 	}
-	return fmt.Sprintf("%.*f %cB", places, n, "kMGTPE"[power])
+	return figures + " " + strings.Replace(prefix, "K", "k", 1) + "B"
 }

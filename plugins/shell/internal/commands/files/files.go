@@ -21,9 +21,19 @@ func Commands() []command.Command {
 
 const filesUsage = "[OPTION]... FILE..."
 
-// cannot returns the usual error for a failure with one file, such as "cannot remove 'x': Is a directory".
-func cannot(verb, name string, err error) error {
-	return fmt.Errorf("cannot %s %s: %s", verb, quote.Always(name), command.Reason(err))
+// failure words what went wrong with one file, such as "error reading 'x': Is a directory".
+func failure(problem, name string, err error) error {
+	return fmt.Errorf("%s %s: %s", problem, quote.Always(name), command.Reason(err))
+}
+
+func cannot(verb, name string, err error) error { return failure("cannot "+verb, name, err) }
+
+func cannotOpen(name, purpose string, err error) error {
+	return fmt.Errorf("cannot open %s for %s: %s", quote.Always(name), purpose, command.Reason(err))
+}
+
+func sameFile(a, b string) error {
+	return fmt.Errorf("%s and %s are the same file", quote.Always(a), quote.Always(b))
 }
 
 // forEach calls do for each name. It reports a failure and goes on.
@@ -45,8 +55,7 @@ func declareZero(flags *command.Flags, spec string) *string {
 
 // confirm asks on standard error and reads a line of standard input, and no further.
 func confirm(call *command.Call, format string, args ...any) bool {
-	_ = call.Stdout.Flush() // The error is sticky, and is reported when the command ends.
-	fmt.Fprintf(call.Stderr, "%s: %s? ", call.Name, fmt.Sprintf(format, args...))
+	call.Tellf("%s: %s? ", call.Name, fmt.Sprintf(format, args...))
 	var first byte
 	for c := make([]byte, 1); c[0] != '\n'; {
 		if _, err := io.ReadFull(call.Stdin, c); err != nil {

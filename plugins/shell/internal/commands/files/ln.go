@@ -52,18 +52,18 @@ func (l *linker) link(target, name string) (err error) {
 	switch {
 	case l.symbolic:
 	case statErr != nil:
-		return fmt.Errorf("failed to access %s: %s", quote.Always(target), command.Reason(statErr))
+		return failure("failed to access", target, statErr)
 	case info.IsDir():
 		return fmt.Errorf("%s: hard link not allowed for directory", quote.IfNeeded(target))
 	}
 	var backup string
 	replaces := false
-	if existing, err := files.Lstat(name); err == nil && (l.force || l.ask || l.backup+l.suffix != "") {
+	if existing, err := files.Lstat(name); err == nil && (l.force || l.ask || l.keepsBackups()) {
 		switch {
 		case existing.IsDir():
 			return fmt.Errorf("%s: cannot overwrite directory", quote.IfNeeded(name))
 		case statErr == nil && info.SameFile(existing) && (l.symbolic || existing.Links == 1):
-			return fmt.Errorf("%s and %s are the same file", quote.Always(target), quote.Always(name))
+			return sameFile(target, name)
 		case l.ask && !confirm(l.call, "replace %s", quote.Always(name)):
 			return nil
 		}

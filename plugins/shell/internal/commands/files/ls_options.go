@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/screen"
+
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/quote"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/size"
@@ -72,44 +74,32 @@ func (o *lsOptions) declare(call *command.Call, flags *command.Flags) {
 		o.follow = walk.FollowRoots
 	})
 	flags.On("-L --dereference", "follow every link", func() { o.follow = walk.FollowAll })
-	o.declareOrder(call, flags)
+	o.declareOrder(flags)
 	o.declareLayout(call, flags)
 	o.declareNames(call, flags)
 }
 
-func choice(call *command.Call, p *string, name string, choices ...string) func(string) error {
-	return func(value string) (err error) {
-		*p, err = call.Choose(name, value, choices...)
-		return err
-	}
-}
-
 func set[T any](p *T, value T) func() { return func() { *p = value } }
 
-func (o *lsOptions) declareOrder(call *command.Call, flags *command.Flags) {
+func (o *lsOptions) declareOrder(flags *command.Flags) {
 	flags.On("-t", "newest first", set(&o.sortBy, "time"))
 	flags.On("-S", "largest first", set(&o.sortBy, "size"))
 	flags.On("-X", "sort by extension", set(&o.sortBy, "extension"))
 	flags.On("-v", "sort numbers within names by their value", set(&o.sortBy, "version"))
 	flags.On("-U", "don't sort", set(&o.sortBy, "none"))
 	flags.On("-f", "the same as -aU", func() { o.all, o.sortBy = true, "none" })
-	flags.Func("--sort=KEY", "none, name, time, size, extension or version",
-		choice(call, &o.sortBy, "--sort", "none", "name", "time", "size", "extension", "version"))
+	flags.Choice(&o.sortBy, "--sort=KEY", "none, name, time, size, extension or version",
+		"none", "name", "time", "size", "extension", "version")
 	flags.Bool(&o.reverse, "-r --reverse", "reverse the order")
 	flags.Bool(&o.directoriesFirst, "--group-directories-first", "put directories before files")
 	flags.On("-u", "use the time of access", set(&o.timeKind, "atime"))
 	flags.On("-c", "use the time of the last change of status", set(&o.timeKind, "ctime"))
-	flags.Func("--time=KIND", "use atime, ctime or mtime",
-		choice(call, &o.timeKind, "--time", "atime", "access", "use", "ctime", "status", "mtime"))
+	flags.Choice(&o.timeKind, "--time=KIND", "use atime, ctime or mtime",
+		"atime", "access", "use", "ctime", "status", "mtime")
 }
 
 func (o *lsOptions) declareLayout(call *command.Call, flags *command.Flags) {
-	o.layout, o.width = '1', 80
-	if columns, ok := call.LookupEnv("COLUMNS"); ok {
-		if width, err := strconv.Atoi(columns); err == nil {
-			o.width = width
-		}
-	}
+	o.layout, o.width = '1', screen.Width(call)
 	long := func(also *bool) func() { return func() { o.layout, *also = 'l', true } }
 	flags.On("-l", "show mode, links, owner, size and time", set(&o.layout, 'l'))
 	flags.On("-g", "the same, without the owner", long(&o.noOwner))
@@ -130,11 +120,12 @@ func (o *lsOptions) declareLayout(call *command.Call, flags *command.Flags) {
 	flags.Accept("-k --kibibytes", "count that in KiB (default)")
 	o.scale.declare(flags, "--block-size=SIZE")
 	flags.On("--full-time", "the same as -l --time-style=full-iso", func() { o.layout, o.timeStyle = 'l', "full-iso" })
-	flags.Func("--time-style=STYLE", "full-iso, long-iso, iso, locale or +FORMAT", func(style string) error {
+	flags.Func("--time-style=STYLE", "full-iso, long-iso, iso, locale or +FORMAT", func(style string) (err error) {
 		if o.timeStyle = style; strings.HasPrefix(style, "+") {
 			return nil
 		}
-		return choice(call, &o.timeStyle, "time style", "full-iso", "long-iso", "iso", "locale")(style)
+		o.timeStyle, err = call.Choose("time style", style, "full-iso", "long-iso", "iso", "locale")
+		return err
 	})
 }
 
@@ -145,8 +136,8 @@ func (o *lsOptions) declareNames(call *command.Call, flags *command.Flags) {
 	flags.On("-F --classify", "put one of /@*|= after names, by their type", set(&o.marks, "classify"))
 	flags.On("--file-type", "the same, without *", set(&o.marks, "file-type"))
 	flags.On("-p", "put / after directories", set(&o.marks, "slash"))
-	flags.Func("--indicator-style=STYLE", "none, slash, file-type or classify",
-		choice(call, &o.marks, "--indicator-style", "none", "slash", "file-type", "classify"))
+	flags.Choice(&o.marks, "--indicator-style=STYLE", "none, slash, file-type or classify",
+		"none", "slash", "file-type", "classify")
 	flags.On("-N --literal", "print names as they are (default)", set(&o.quote, literal))
 	flags.On("-Q --quote-name", "put names in double quotes", set(&o.quote, quote.C))
 	flags.On("-b --escape", "print spaces and unprintable characters as escapes", set(&o.quote, escaped))
@@ -160,8 +151,5 @@ func (o *lsOptions) declareNames(call *command.Call, flags *command.Flags) {
 			}[style]
 			return err
 		})
-	flags.Func("--color[=WHEN]", "colour names: always, never or auto", func(when string) error {
-		o.colour = when == "" || when == "always" || when == "yes" || when == "force"
-		return nil
-	})
+	flags.Func("--color[=WHEN]", "colour names: always, never or auto", screen.Colour(call, &o.colour, "always"))
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"os"
+	"path"
 	"strings"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
@@ -50,9 +51,11 @@ func runMktemp(_ context.Context, call *command.Call) error {
 	if count < 3 || strings.Contains(suffix, "/") {
 		return fmt.Errorf("too few X's in template %s", quote.Curly(template))
 	}
+	if inTemp && path.IsAbs(template) {
+		return fmt.Errorf("invalid template, %s; with --tmpdir, it may not be absolute", quote.Curly(template))
+	}
 	if inTemp || len(operands) == 0 {
-		fromEnv, _ := call.LookupEnv("TMPDIR")
-		prefix = walk.Join(cmp.Or(dir, fromEnv, "/tmp"), prefix)
+		prefix = walk.Join(cmp.Or(dir, call.Getenv("TMPDIR"), "/tmp"), prefix)
 	}
 	for range 1000 {
 		name := prefix + randomLetters(count) + suffix

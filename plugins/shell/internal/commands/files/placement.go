@@ -78,7 +78,7 @@ func (p *placement) each(operands []string, place func(source, destination strin
 			base = "."
 		}
 		destination := walk.Join(directory, base)
-		if earlier, taken := placed[base]; taken && earlier != source && p.backup == "" && !p.noClobber &&
+		if earlier, taken := placed[base]; taken && earlier != source && !p.keepsBackups() && !p.noClobber &&
 			!isDir(call, source) {
 			return fmt.Errorf("will not overwrite just-created %s with %s", quote.Always(destination),
 				quote.Always(source))
@@ -97,7 +97,7 @@ func (p *placement) checkDirectory(role, name string) error {
 		err = syscall.ENOTDIR
 	}
 	if err != nil {
-		return fmt.Errorf("%s %s: %s", role, quote.Always(name), command.Reason(err))
+		return failure(role, name, err)
 	}
 	return nil
 }
@@ -108,7 +108,7 @@ func (p *placement) mayReplace(source, destination string, from, existing *confi
 	case p.noClobber:
 		return false, nil
 	case from.SameFile(existing):
-		return false, fmt.Errorf("%s and %s are the same file", quote.Always(source), quote.Always(destination))
+		return false, sameFile(source, destination)
 	case from.IsDir() && !existing.IsDir():
 		return false, fmt.Errorf("cannot overwrite non-directory %s with directory %s",
 			quote.Always(destination), quote.Always(source))
@@ -120,9 +120,13 @@ func (p *placement) mayReplace(source, destination string, from, existing *confi
 	return !p.ask || confirm(p.call, "overwrite %s", quote.Always(destination)), nil
 }
 
+func (p *placement) keepsBackups() bool {
+	return p.backup != "none" && p.backup != "off" && p.backup+p.suffix != ""
+}
+
 // makeBackup moves a file out of the way if that was asked for, and returns its new name.
 func (p *placement) makeBackup(name string) (string, error) {
-	if p.backup == "none" || p.backup == "off" || p.backup == "" && p.suffix == "" {
+	if !p.keepsBackups() {
 		return "", nil
 	}
 	backup := name + cmp.Or(p.suffix, "~")

@@ -27,7 +27,7 @@ func runRmdir(_ context.Context, call *command.Call) error {
 		return err
 	}
 	return forEach(call, names, func(name string) error {
-		for what := ""; ; what = "directory " {
+		for what := ""; ; what = " directory" {
 			if verbose {
 				fmt.Fprintf(call.Stdout, "rmdir: removing directory, %s\n", quote.Always(name))
 			}
@@ -35,7 +35,7 @@ func runRmdir(_ context.Context, call *command.Call) error {
 			case tolerant && errors.Is(err, syscall.ENOTEMPTY):
 				return nil
 			case err != nil:
-				return fmt.Errorf("failed to remove %s%s: %s", what, quote.Always(name), command.Reason(err))
+				return failure("failed to remove"+what, name, err)
 			case !parents || !strings.Contains(strings.TrimRight(name, "/"), "/"):
 				return nil
 			}

@@ -88,7 +88,7 @@ func runSplit(ctx context.Context, call *command.Call) error {
 	copy(names[:], operands)
 	in, err := call.Open(ctx, names[0])
 	if err != nil {
-		return fmt.Errorf("cannot open %s for reading: %s", quote.Always(names[0]), command.Reason(err))
+		return cannotOpen(names[0], "reading", err)
 	}
 	defer in.Close()
 	_, s.source = in.Regular()

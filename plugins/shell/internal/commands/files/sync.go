@@ -2,10 +2,8 @@ package files
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
-	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/quote"
 )
 
 var syncCommand = command.Command{
@@ -24,11 +22,11 @@ func runSync(_ context.Context, call *command.Call) error {
 	return forEach(call, names, func(name string) error {
 		file, err := call.Files().Open(name)
 		if err != nil {
-			return fmt.Errorf("error opening %s: %s", quote.Always(name), command.Reason(err))
+			return failure("error opening", name, err)
 		}
 		defer file.Close()
 		if err := file.Sync(); err != nil {
-			return fmt.Errorf("error syncing %s: %s", quote.Always(name), command.Reason(err))
+			return failure("error syncing", name, err)
 		}
 		return nil
 	})

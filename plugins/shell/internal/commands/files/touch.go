@@ -58,7 +58,7 @@ func (t *toucher) chooseTimes() error {
 	if t.reference != "" {
 		info, err := t.call.Stat(t.reference)
 		if err != nil {
-			return fmt.Errorf("failed to get attributes of %s: %s", quote.Always(t.reference), command.Reason(err))
+			return failure("failed to get attributes of", t.reference, err)
 		}
 		t.accessTime, t.modTime = info.AccessTime, info.ModTime()
 	}
@@ -104,7 +104,7 @@ func (t *toucher) touch(name string) error {
 	case err == nil, missing && t.noCreate:
 		return nil
 	case t.noFollow:
-		return fmt.Errorf("setting times of %s: %s", quote.Always(name), command.Reason(err))
+		return failure("setting times of", name, err)
 	}
 	file, openErr := t.call.OpenFile(name, os.O_WRONLY|os.O_CREATE, 0o666)
 	if openErr != nil {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/size"
+
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/glob"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/ignore"
@@ -66,8 +68,8 @@ func (t *treeDrawer) declare(flags *command.Flags) {
 	flags.On("-l", "follow links to directories", set(&t.follow, walk.FollowAll))
 	flags.On("-t", "oldest first", set(&t.sortBy, "mtime"))
 	flags.On("-v", "sort numbers within names by their value", set(&t.sortBy, "version"))
-	flags.Func("--sort=KEY", "name, version, size or mtime",
-		choice(t.call, &t.sortBy, "--sort", "name", "version", "size", "mtime"))
+	flags.Choice(&t.sortBy, "--sort=KEY", "name, version, size or mtime",
+		"name", "version", "size", "mtime")
 	flags.Bool(&t.reverse, "-r", "reverse the order")
 	flags.Bool(&t.dirsFirst, "--dirsfirst", "put directories before files")
 	flags.Bool(&t.filesFirst, "--filesfirst", "put files before directories")
@@ -258,14 +260,8 @@ func (t *treeDrawer) sizeText(n int64) string {
 	case n < 1024:
 		return fmt.Sprintf("%4d", n)
 	}
-	value, power := float64(n)/1024, 0
-	for ; value >= 1024; value /= 1024 {
-		power++
-	}
-	if value < 10 {
-		return fmt.Sprintf("%3.1f%c", value, "KMGTPE"[power])
-	}
-	return fmt.Sprintf("%3.0f%c", value, "KMGTPE"[power])
+	figures, prefix := size.Nearest(float64(n), 1024)
+	return fmt.Sprintf("%3s%s", figures, prefix)
 }
 
 func (t *treeDrawer) printReport(total int64) {

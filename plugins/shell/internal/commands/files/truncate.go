@@ -53,7 +53,7 @@ func runTruncate(_ context.Context, call *command.Call) error {
 		if create == 0 && errors.Is(err, fs.ErrNotExist) {
 			return nil
 		} else if err != nil {
-			return fmt.Errorf("cannot open %s for writing: %s", quote.Always(name), command.Reason(err))
+			return cannotOpen(name, "writing", err)
 		}
 		defer file.Close()
 		info, err := file.Stat()

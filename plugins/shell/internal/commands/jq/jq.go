@@ -4,7 +4,6 @@ package jq
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 	"time"
@@ -184,8 +183,7 @@ func (j *job) toStderr(v any, end string) (err error) {
 	if !isText {
 		text, err = value.Style{}.Format(v)
 	}
-	_ = j.call.Stdout.Flush() // The error is sticky.
-	fmt.Fprint(j.call.Stderr, text, end)
+	j.call.Tellf("%s%s", text, end)
 	return err
 }
 

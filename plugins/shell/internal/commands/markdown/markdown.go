@@ -33,10 +33,7 @@ func run(ctx context.Context, call *command.Call) error {
 	flags.String(&bullet, "-b --bullet=CHAR", "start list items with -, + or *")
 	flags.String(&fence, "-c --code=FENCE", "fence code with ``` or ~~~")
 	flags.String(&rule, "-r --hr=TEXT", "write TEXT for a horizontal rule")
-	flags.Func("--heading-style=STYLE", "atx or setext", func(style string) (err error) {
-		headings, err = call.Choose("--heading-style", style, "atx", "setext")
-		return err
-	})
+	flags.Choice(&headings, "--heading-style=STYLE", "atx or setext", "atx", "setext")
 	flags.String(&domain, "--domain=URL", "make relative links absolute")
 	files, err := flags.Parse()
 	if err != nil {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/screen"
+
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/glob"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/regex"
@@ -31,6 +33,7 @@ type grepOptions struct {
 	filters            []nameFilter
 	skippedDirectories []string
 	stdinLabel         string
+	colour             bool
 }
 
 func (g *grepOptions) declare(ctx context.Context, call *command.Call, flags *command.Flags) {
@@ -56,12 +59,8 @@ func (g *grepOptions) declare(ctx context.Context, call *command.Call, flags *co
 	flags.Bool(&g.nullAfter, "-Z --null", "put a NUL after each file name")
 	flags.On("-z --null-data", "lines end in NUL, not newline", func() { g.delimiter = 0 })
 	flags.Bool(&g.noMessages, "-s --no-messages", "don't report files that can't be read")
-	flags.Func("--color --colour[=WHEN]", "colour the output: always, never or auto", func(when string) error {
-		if g.palette = (palette{}); when == "always" || when == "yes" || when == "force" {
-			g.palette = palette{"\x1b[35m\x1b[K", "\x1b[32m\x1b[K", "\x1b[36m\x1b[K", "\x1b[01;31m\x1b[K", "\x1b[m\x1b[K"}
-		}
-		return nil
-	})
+	flags.Func("--color --colour[=WHEN]", "colour the output: always, never or auto",
+		screen.Colour(call, &g.colour, "auto"))
 	flags.On("-I", "binary files never match", func() { g.binary = binarySkip })
 	flags.Accept("-U --binary", "leave carriage returns alone")
 	flags.Func("--binary-files=KIND", "binary, text or without-match", func(kind string) error {
@@ -85,10 +84,7 @@ func (g *grepOptions) declareFileChoice(ctx context.Context, call *command.Call,
 	flags.On("-R --dereference-recursive", "the same, following every link", func() {
 		g.directories, g.follow = "recurse", walk.FollowAll
 	})
-	flags.Func("-d --directories=ACTION", "read, recurse or skip", func(action string) (err error) {
-		g.directories, err = call.Choose("--directories", action, "read", "recurse", "skip")
-		return err
-	})
+	flags.Choice(&g.directories, "-d --directories=ACTION", "read, recurse or skip", "read", "recurse", "skip")
 	flags.Accept("-D --devices=ACTION", "no effect: a search comes upon no devices")
 	flags.Func("--include=GLOB", "search only the files whose names fit", filter(true))
 	flags.Func("--exclude=GLOB", "skip the files whose names fit", filter(false))
@@ -115,16 +111,16 @@ func runGrep(ctx context.Context, call *command.Call) error {
 	}
 	flags := call.Flags()
 	g.declare(ctx, call, flags)
-	flags.On("-V", "the same as --version", func() { g.directories = "" })
+	flags.Func("-V", "the same as --version", func(string) error { return call.Version() })
 	names, err := flags.Parse()
-	if err == nil && g.directories == "" {
-		err = call.Version()
-	}
 	if err == nil {
 		names, err = g.takePatterns(ctx, call, names)
 	}
 	if err != nil {
 		return err
+	}
+	if g.colour {
+		g.palette = palette{"\x1b[35m\x1b[K", "\x1b[32m\x1b[K", "\x1b[36m\x1b[K", "\x1b[01;31m\x1b[K", "\x1b[m\x1b[K"}
 	}
 	g.options.Bytes = !call.UTF8()
 	g.named = g.named || len(names) > 1 && !g.unnamed
@@ -149,12 +145,6 @@ func runGrep(ctx context.Context, call *command.Call) error {
 }
 
 func (g *grepOptions) addTree(ctx context.Context, c *crew, root, implied string) error {
-	targetOf := func(e *walk.Entry) target {
-		return target{
-			path: e.Path, label: strings.TrimPrefix(e.Path, implied),
-			showName: g.named || e.Depth > 0 && !g.unnamed, found: e.Depth > 0,
-		}
-	}
 	walker := walk.Walker{System: c.call, Follow: g.follow}
 	walker.Enter = func(e *walk.Entry) (bool, error) {
 		fits := func(pattern string) bool {
@@ -166,12 +156,12 @@ func (g *grepOptions) addTree(ctx context.Context, c *crew, root, implied string
 			return g.directories == "recurse" && (isImplied || !slices.ContainsFunc(g.skippedDirectories, fits)), nil
 		case e.Depth > 0 && e.Type&fs.ModeType != 0:
 		case e.IsDir() || g.wants(fits):
-			c.add(targetOf(e))
+			c.add(g.targetOf(e, implied))
 		}
 		return false, nil
 	}
 	walker.Fail = func(e *walk.Entry, err error) {
-		t := targetOf(e)
+		t := g.targetOf(e, implied)
 		if t.problem, t.found = err, true; errors.Is(err, walk.ErrLoop) {
 			t.problem = warning("warning: recursive directory loop")
 		}

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/walk"
+
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
 )
@@ -28,6 +30,14 @@ type target struct {
 	// found is set for a file that a walk came upon, rather than one that was named.
 	found   bool
 	problem error
+}
+
+// targetOf returns the target for a file of a walk, whose label leaves out a root that the user did not type.
+func (q *query) targetOf(e *walk.Entry, implied string) target {
+	return target{
+		path: e.Path, label: strings.TrimPrefix(e.Path, implied),
+		showName: q.named || e.Depth > 0 && !q.unnamed, found: e.Depth > 0,
+	}
 }
 
 // batch is a run of targets for one worker, who may print once turn is closed, and closes done when finished.

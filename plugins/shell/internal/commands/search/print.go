@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
 )
 
 // matchesIn yields the bounds of each match within the lines from start to end, and with a replacement, of its groups.
@@ -113,8 +115,8 @@ func (s *scanner) appendReplacement(shown, subject []byte, found []int) []byte {
 		if shown = append(shown, plain...); !more {
 			return shown
 		}
-		rest = strings.TrimLeftFunc(after, func(r rune) bool { return r == '_' || isAlphanumeric(r) })
-		name := after[:len(after)-len(rest)]
+		name := after[:chars.Span(after, chars.IsWord)]
+		rest = after[len(name):]
 		if braced, tail, closed := strings.Cut(after, "}"); closed && strings.HasPrefix(braced, "{") {
 			name, rest = braced[1:], tail
 		}
@@ -129,8 +131,6 @@ func (s *scanner) appendReplacement(shown, subject []byte, found []int) []byte {
 		}
 	}
 }
-
-func isAlphanumeric(r rune) bool { return '0' <= r && r <= '9' || 'a' <= r|0x20 && r|0x20 <= 'z' }
 
 // printPiece writes what is shown for the given place, with its name and numbers.
 func (s *scanner) printPiece(text []byte, at, column int, shown []byte, mark byte) {

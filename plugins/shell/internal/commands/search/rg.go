@@ -26,14 +26,11 @@ func runRg(ctx context.Context, call *command.Call) error {
 	r := &rgOptions{query: query{ripgrep: true, binary: binarySkip, options: regex.Options{Syntax: regex.Perl}}}
 	flags := call.Flags()
 	r.declare(call, flags)
-	help := false
-	flags.Bool(&help, "-h", "the same as --help")
+	flags.Func("-h", "the same as --help", func(string) error { return flags.Help() })
 	paths, err := flags.Parse()
 	switch {
 	case err != nil:
 		return err
-	case help:
-		return flags.Help()
 	case r.listTypes:
 		r.printTypes(call)
 		return nil
@@ -166,14 +163,10 @@ func (r *rgOptions) addTree(ctx context.Context, c *crew, root, implied string) 
 		if e.Depth > 0 && !tree.picks(e) {
 			return false, nil
 		}
-		t := target{
-			path: e.Path, label: strings.TrimPrefix(e.Path, implied),
-			showName: r.named || e.Depth > 0 && !r.unnamed, found: e.Depth > 0,
-		}
 		if e.IsDir() {
 			return e.Depth < r.maxDepth, nil
 		}
-		r.add(c, t, e)
+		r.add(c, r.targetOf(e, implied), e)
 		return false, nil
 	}
 	walker.Fail = func(e *walk.Entry, err error) {

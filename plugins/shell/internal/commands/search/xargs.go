@@ -125,7 +125,8 @@ func runXargs(ctx context.Context, call *command.Call) error {
 	}
 	in, err := call.Open(ctx, l.source)
 	if err != nil {
-		return fmt.Errorf("Cannot open input file %s: %s", quote.Curly(l.source), command.Reason(err)) //nolint:staticcheck // GNU's wording.
+		//nolint:staticcheck // GNU's wording.
+		return fmt.Errorf("Cannot open input file %s: %s", quote.Curly(l.source), command.Reason(err))
 	}
 	defer in.Close()
 	if l.room = l.maxBytes - len(strings.Join(l.template, " ")) - 1; l.source == "-" {

@@ -90,8 +90,8 @@ func (s *substitution) parseReplacement(text string) {
 		case c != '\\' || len(text) == 1:
 		case chars.IsDigit(text[1]):
 			group := int(text[1] - '0')
-			s.replacement, s.highestGroup, size = append(s.replacement, piece{group: group}), max(s.highestGroup,
-				group), 2
+			s.replacement = append(s.replacement, piece{group: group})
+			s.highestGroup, size = max(s.highestGroup, group), 2
 			continue
 		case strings.IndexByte("LUluE", text[1]) >= 0:
 			s.replacement, size = append(s.replacement, piece{caseRule: text[1]}), 2

@@ -118,7 +118,7 @@ func (l *layout) quote(text string) string {
 	case "json":
 		text, _ = value.Style{}.Format(value.Repair(text))
 	case "html":
-		return html.EscapeString(text)
+		return strings.ReplaceAll(html.EscapeString(text), "&#34;", "&quot;")
 	case "insert", "quote":
 		if l.mode == "insert" { // A script's reader would drop these.
 			return strings.NewReplacer("\r", "'||char(13)||'", "\x00", "'||char(0)||'").Replace(literal(text))

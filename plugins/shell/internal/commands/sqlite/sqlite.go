@@ -125,8 +125,7 @@ func (s *session) parseFlags() (early, operands []string, err error) {
 }
 
 func (s *session) report(format string, args ...any) {
-	_ = s.call.Stdout.Flush() // The error is sticky.
-	fmt.Fprintf(s.call.Stderr, format+"\n", args...)
+	s.call.Tellf(format+"\n", args...)
 	s.failed = true
 }
 

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/commands/screen"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
@@ -21,12 +24,7 @@ type columnLayout struct {
 }
 
 func runColumn(ctx context.Context, call *command.Call) error {
-	l := columnLayout{joiner: "  ", width: 80}
-	if value, ok := call.LookupEnv("COLUMNS"); ok {
-		if width, err := strconv.Atoi(value); err == nil {
-			l.width = width
-		}
-	}
+	l := columnLayout{joiner: "  ", width: screen.Width(call)}
 	flags := call.Flags()
 	flags.Bool(&l.table, "-t --table", "make a table of the fields of each line")
 	flags.String(&l.separators, "-s --separator=CHARS", "any of these parts the fields (default: runs of blanks)")
@@ -75,11 +73,8 @@ func (l *columnLayout) split(line string) (cells []string) {
 		if end < 0 || len(cells)+1 == l.limit {
 			return append(cells, line)
 		}
-		cells = append(cells, line[:end])
-		for _, r := range line[end:] {
-			line = line[min(end+len(string(r)), len(line)):]
-			break
-		}
+		_, size := utf8.DecodeRuneInString(line[end:])
+		cells, line = append(cells, line[:end]), line[end+size:]
 	}
 }
 

@@ -25,3 +25,24 @@ func TestTsort(t *testing.T) {
 		{Name: "loop", Script: `tsort`, Stdin: "a b b c c a c d", Stdout: "a\nb\nc\nd\n", Stderr: "tsort: -: input contains a loop:\ntsort: a\ntsort: b\ntsort: c\n", Status: 1},
 	})
 }
+
+func TestFormatsAndFailures(t *testing.T) {
+	shelltest.Run(t, []shelltest.Case{
+		{
+			Name:   "seq",
+			Script: `seq -f '%%%Lg%%' 2; seq -f '%05.1f' -1 -1; seq -f %g 999999 1000000`,
+			Stdout: "%1%\n%2%\n-01.0\n999999\n1e+06\n",
+		},
+		{
+			Name:   "a line of many fields",
+			Script: `seq -s " " 300000 | numfmt --field=300000 --to=si | tail -c 5`,
+			Stdout: "300K\n",
+		},
+		{
+			Name:   "an interval that is no number",
+			Script: `tail -s nan; echo $?`,
+			Stdout: "1\n",
+			Stderr: "tail: invalid number of seconds: ‘nan’\n",
+		},
+	})
+}

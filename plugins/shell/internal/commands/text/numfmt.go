@@ -42,10 +42,7 @@ type numberFormatter struct {
 func (f *numberFormatter) declare(flags *command.Flags) {
 	choice := func(p *string, name, help string, choices ...string) {
 		*p = choices[0]
-		flags.Func(name+"=WORD", help+": "+strings.Join(choices, ", "), func(value string) (err error) {
-			*p, err = f.call.Choose(name, value, choices...)
-			return err
-		})
+		flags.Choice(p, name+"=WORD", help+": "+strings.Join(choices, ", "), choices...)
 	}
 	unit := func(p *int64, name, help string) {
 		*p = 1
@@ -134,7 +131,10 @@ func runNumfmt(ctx context.Context, call *command.Call) error {
 	for i := 0; i < len(numbers) && err == nil; i++ {
 		err = write([]byte(numbers[i]), true)
 	}
-	return cmp.Or[error](err, f.status)
+	if err != nil || f.status == 0 {
+		return err
+	}
+	return f.status
 }
 
 func (f *numberFormatter) writeLine(line string, wanted []span) error {
@@ -143,7 +143,10 @@ func (f *numberFormatter) writeLine(line string, wanted []span) error {
 		if f.delimiter == "" {
 			start = len(line) - len(strings.TrimLeft(line, " \t"))
 		}
-		end := start + strings.IndexAny(line[start:]+cmp.Or(f.delimiter, " "), cmp.Or(f.delimiter, " \t"))
+		end := len(line)
+		if i := strings.IndexAny(line[start:], cmp.Or(f.delimiter, " \t")); i >= 0 {
+			end = start + i
+		}
 		text := line[:end]
 		if slices.ContainsFunc(wanted, func(s span) bool { return s.start < field && field <= s.end }) {
 			converted, err := f.convert(strings.TrimLeft(text, " \t"))
@@ -232,8 +235,8 @@ func (f *numberFormatter) convert(text string) (string, error) {
 		decimals = f.spec.Precision
 	}
 	digits := f.rounded(value, decimals).FloatString(decimals)
-	if magnitude := strings.TrimPrefix(digits, "-"); f.spec.Zero {
-		digits = digits[:len(digits)-len(magnitude)] + strings.Repeat("0", max(f.spec.Width-len(digits), 0)) + magnitude
+	if f.spec.Zero {
+		digits = padNumber(digits, f.spec.Width)
 	}
 	return digits + unit + f.suffix, nil
 }
@@ -257,11 +260,12 @@ func (f *numberFormatter) scaled(value *big.Rat) (_ *big.Rat, decimals int, unit
 		value.Quo(value, base)
 		power++
 	}
-	if decimals = 0; power == 0 {
+	if power == 0 {
 		return value, 0, ""
 	} else if power > len(unitLetters) {
 		return nil, 0, ""
-	} else if below(big.NewRat(10, 1)) {
+	}
+	if decimals = 0; below(big.NewRat(10, 1)) {
 		decimals = 1
 	}
 	if unit = unitLetters[power-1 : power]; f.to == "iec-i" {

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/numfmt"
+
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/quote"
@@ -133,22 +135,23 @@ func padNumber(number string, width int) string {
 func floatFormat(format string) (func(*big.Rat) string, error) {
 	masked := strings.ReplaceAll(format, "%%", "  ")
 	start := strings.IndexByte(masked, '%') + 1
-	rest := strings.TrimLeft(masked[start:], "-+ #0123456789.")
+	spec, length := numfmt.Parse(masked[start:], nil)
 	switch {
 	case start == 0:
 		return nil, fmt.Errorf("format %s has no %% directive", quote.Curly(format))
-	case rest == "":
+	case spec.Verb == 0:
 		return nil, fmt.Errorf("format %s ends in %%", quote.Curly(format))
-	case !strings.Contains("eEfFgG", rest[:1]):
-		return nil, fmt.Errorf("format %s has unknown %%%s directive", quote.Curly(format), rest[:1])
-	case strings.Contains(rest, "%"):
+	case strings.IndexByte("aAeEfFgG", spec.Verb) < 0:
+		return nil, fmt.Errorf("format %s has unknown %%%c directive", quote.Curly(format), spec.Verb)
+	case strings.Contains(masked[start:], "%"):
 		return nil, fmt.Errorf("format %s has too many %% directives", quote.Curly(format))
+	case !spec.Valid():
+		return nil, fmt.Errorf("format %s is too wide", quote.Curly(format))
 	}
-	if verb := len(format) - len(rest); !strings.Contains(format[start:verb], ".") {
-		format = format[:verb] + ".6" + format[verb:]
-	}
+	before := strings.ReplaceAll(format[:start-1], "%%", "%")
+	after := strings.ReplaceAll(format[start+length:], "%%", "%")
 	return func(n *big.Rat) string {
 		value, _ := n.Float64()
-		return fmt.Sprintf(format, value)
+		return string(spec.AppendFloat([]byte(before), value)) + after
 	}, nil
 }

@@ -2,12 +2,12 @@ package text
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/lines"
@@ -54,7 +54,7 @@ func (o *sortOptions) declare(call *command.Call, flags *command.Flags) {
 			kind, err := call.Choose("--sort", kind, "general-numeric", "human-numeric", "month", "numeric", "random",
 				"version")
 			if err == nil {
-				o.global.modify(string(bytes.Map(sortKindLetter, []byte(kind[:1]))))
+				o.global.modify(string("ghMnRV"[strings.IndexByte("ghmnrv", kind[0])]))
 			}
 			return err
 		})
@@ -75,7 +75,7 @@ func (o *sortOptions) declare(call *command.Call, flags *command.Flags) {
 		}
 		if ok {
 			o.memory = min(max(n, 64<<10), sortMemory)
-		} else if _, isShare := bytes.CutSuffix([]byte(value), []byte("%")); !isShare {
+		} else if !strings.HasSuffix(value, "%") {
 			return fmt.Errorf("invalid -S argument %s", quote.Always(value))
 		}
 		return nil
@@ -90,28 +90,6 @@ func (o *sortOptions) declare(call *command.Call, flags *command.Flags) {
 	flags.String(&o.list, "--files0-from=FILE", "read NUL-terminated file names from FILE")
 	flags.Accept("--parallel=N", "use at most N threads")
 	o.delimiter = declareZero(flags)
-}
-
-func sortKindLetter(initial rune) rune {
-	if initial == 'm' || initial == 'r' || initial == 'v' {
-		return initial - 'a' + 'A'
-	}
-	return initial
-}
-
-// blankSeparated stands for the lack of a separator.
-const blankSeparated = -1
-
-func parseSeparator(value string) (int, error) {
-	switch {
-	case value == `\0`:
-		return 0, nil
-	case value == "":
-		return 0, errors.New("empty tab")
-	case len(value) > 1:
-		return 0, fmt.Errorf("multi-character tab %s", quote.Curly(value))
-	}
-	return int(value[0]), nil
 }
 
 func runSort(ctx context.Context, call *command.Call) error {

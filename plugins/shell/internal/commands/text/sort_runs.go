@@ -40,8 +40,8 @@ func (s *sorter) read(in *command.Input) error {
 
 func (s *sorter) spillRun() error {
 	if s.spill == nil {
-		dir, _ := s.call.LookupEnv("TMPDIR")
-		name, files := replace.TempName(cmp.Or(s.temporary, dir, "/tmp")+"/sort"), s.call.Files()
+		dir := cmp.Or(s.temporary, s.call.Getenv("TMPDIR"), "/tmp")
+		name, files := replace.TempName(dir+"/sort"), s.call.Files()
 		file, err := files.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 		if err != nil {
 			s.memory = math.MaxInt64 // With nowhere to write, the memory budget may still be enough.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -36,10 +37,10 @@ func runTail(ctx context.Context, call *command.Call) error {
 	flags.Bool(&retry, "--retry", "wait for files that are missing")
 	flags.Func("-s --sleep-interval=SECONDS", "look for more this often", func(value string) error {
 		seconds, err := strconv.ParseFloat(value, 64)
-		if err != nil || seconds < 0 {
+		if err != nil || !(seconds >= 0) {
 			return fmt.Errorf("invalid number of seconds: %s", quote.Curly(value))
 		}
-		interval = max(time.Duration(seconds*float64(time.Second)), time.Millisecond)
+		interval = max(time.Duration(min(seconds, math.MaxInt32)*float64(time.Second)), time.Millisecond)
 		return nil
 	})
 	args := modernised(call.Args)

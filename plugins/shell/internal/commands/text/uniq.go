@@ -8,7 +8,6 @@ import (
 	"math"
 
 	"github.com/bulkhead-run/bulkhead/plugins/shell/command"
-	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/chars"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/lines"
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/replace"
 )
@@ -114,28 +113,4 @@ func (u *uniquer) endRun() {
 		writeCount(u.out, u.count, 7, ' ')
 	}
 	writeLine(u.out, u.first, u.delimiter)
-}
-
-func skipBlanks(line []byte, at int) int {
-	for at < len(line) && chars.IsBlank(line[at]) {
-		at++
-	}
-	return at
-}
-
-// skipField passes blanks, and then what is not blank.
-func skipField(line []byte, at int) int {
-	for at = skipBlanks(line, at); at < len(line) && !chars.IsBlank(line[at]); {
-		at++
-	}
-	return at
-}
-
-func compareFolded(a, b []byte) int {
-	for i := range min(len(a), len(b)) {
-		if order := cmp.Compare(chars.Upper(a[i]), chars.Upper(b[i])); order != 0 {
-			return order
-		}
-	}
-	return cmp.Compare(len(a), len(b))
 }

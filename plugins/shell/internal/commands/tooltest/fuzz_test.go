@@ -122,7 +122,7 @@ func TestEndlessWorkStopsWithItsContext(t *testing.T) {
 		`jq -n 'reduce range(99) as $i (0; [., .])'`,
 		`yq -n '(range(99) as $i ireduce (0; [., .]))'`,
 		`bc <<< 'while (1) x++'`,
-		`bc -l <<< 'scale=100000; a(1)'`,
+		`bc -l <<< 'scale=20000; for (;;) a(1)'`,
 		`sqlite3 :memory: 'with recursive r(n) as (select 1 union all select n from r) select count(*) from r'`,
 		`yes | gzip -1 | zcat`,
 	} {

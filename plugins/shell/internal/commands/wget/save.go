@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/size"
+
 	"github.com/bulkhead-run/bulkhead/plugins/shell/internal/web"
 	"github.com/bulkhead-run/bulkhead/sdk/contentcoding"
 )
@@ -204,14 +206,8 @@ func amount(n int64) string {
 	if n < 1024 {
 		return strconv.FormatInt(n, 10)
 	}
-	value, unit := float64(n)/1024, 0
-	for ; value >= 1024; value /= 1024 {
-		unit++
-	}
-	if value < 10 {
-		return fmt.Sprintf("%d (%.1f%c)", n, value, "KMGTPE"[unit])
-	}
-	return fmt.Sprintf("%d (%.0f%c)", n, value, "KMGTPE"[unit])
+	figures, prefix := size.Nearest(float64(n), 1024)
+	return fmt.Sprintf("%d (%s%s)", n, figures, prefix)
 }
 
 func (r *retrieval) saySaved(response *http.Response, speed float64) {

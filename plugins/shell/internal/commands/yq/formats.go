@@ -17,8 +17,8 @@ func encode(v any, format string, indent int) (string, error) {
 	var err error
 	switch format {
 	case "json":
-		if err = (&value.Encoder{Style: value.Style{Indent: strings.Repeat(" ", indent)},
-			To: out}).Encode(v); err == nil {
+		encoder := value.Encoder{Style: value.Style{Indent: strings.Repeat(" ", indent)}, To: out}
+		if err = encoder.Encode(v); err == nil {
 			out.WriteByte('\n')
 		}
 	case "csv", "tsv":
@@ -87,7 +87,7 @@ func separatorOf(format string) rune {
 
 func writeTable(out *value.Text, v any, format string) error {
 	rows := []any{v}
-	if list, ok := v.(*value.Array); ok && list.Len() > 0 && !isScalar(list.At(0)) {
+	if list, ok := v.(*value.Array); ok && list.Len() > 0 && !value.IsScalar(list.At(0)) {
 		rows = list.Values()
 	}
 	var header []string
@@ -114,7 +114,7 @@ func writeTable(out *value.Text, v any, format string) error {
 		}
 		record := make([]string, len(cells))
 		for i, cell := range cells {
-			if record[i] = scalarText(cell); !isScalar(cell) {
+			if record[i] = scalarText(cell); !value.IsScalar(cell) {
 				return fmt.Errorf("%s encoding only works for rows of scalars, not %s", format, tagOf(cell))
 			}
 		}

@@ -83,8 +83,7 @@ func (j *job) decode(in any, args []any) (any, error) {
 func (j *job) substitute(text string) string {
 	return os.Expand(text, func(reference string) string {
 		name, fallback, _ := strings.Cut(reference, "-")
-		setting, _ := j.call.LookupEnv(strings.TrimSuffix(name, ":"))
-		return cmp.Or(setting, fallback)
+		return cmp.Or(j.call.Getenv(strings.TrimSuffix(name, ":")), fallback)
 	})
 }
 
@@ -145,7 +144,7 @@ func (j *job) setAttribute(in any, args []any) (any, error) {
 		j.attributes = map[string][]attribute{}
 	}
 	a, path := attribute{scalarText(args[0]), scalarText(args[2])}, pathText(place)
-	if j.attributes[path] = append(j.attributes[path], a); a.name == "tag" && isScalar(in) {
+	if j.attributes[path] = append(j.attributes[path], a); a.name == "tag" && value.IsScalar(in) {
 		return scalarOf(&yaml.Node{Kind: yaml.ScalarNode, Tag: a.setting, Value: scalarText(in)}), nil
 	}
 	return in, nil

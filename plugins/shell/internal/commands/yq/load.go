@@ -160,7 +160,7 @@ func (l *loader) object(n *yaml.Node, depth int) (any, error) {
 			if err := inherit(o, v); err != nil {
 				return nil, err
 			}
-		case isScalar(key):
+		case value.IsScalar(key):
 			o.Put(keyText(n.Content[i]), v)
 		default:
 			return nil, fmt.Errorf("line %d: a key that is a map or a sequence is not supported", n.Content[i].Line)
@@ -214,8 +214,6 @@ func scalarOf(n *yaml.Node) any {
 	return n.Value
 }
 
-func isScalar(v any) bool { return value.KindOf(v) < value.ArrayKind }
-
 func scalarText(v any) string {
 	text, _ := value.ToText(v) // A scalar has no limit to pass.
 	return text
@@ -223,7 +221,7 @@ func scalarText(v any) string {
 
 // same reports whether a node stands for v, unchanged.
 func (l *loader) same(n *yaml.Node, v any) bool {
-	if n.Kind == yaml.AliasNode && !isScalar(v) {
+	if n.Kind == yaml.AliasNode && !value.IsScalar(v) {
 		return l.anchored[n.Alias].value == v
 	}
 	if n = cmp.Or(n.Alias, n); n.Kind != yaml.ScalarNode {

@@ -40,11 +40,11 @@ func (j *job) formatYAML(v any, place *value.Array, bare bool) (string, error) {
 		} else {
 			whole.HeadComment, whole.FootComment = "", ""
 		}
-		if whole.Content = []*yaml.Node{n}; !isScalar(v) {
+		if whole.Content = []*yaml.Node{n}; !value.IsScalar(v) {
 			n = &whole
 		}
 	}
-	if bare && isScalar(v) {
+	if bare && value.IsScalar(v) {
 		if n.Value != "" || text.Len() == 0 {
 			text.WriteString(n.Value + "\n")
 		}
@@ -105,7 +105,7 @@ func (r *renderer) node(v any, old *yaml.Node, path string) *yaml.Node {
 	switch {
 	case old != nil && old.Kind == yaml.AliasNode && r.written[old.Alias] && r.same(old, v):
 		n.Kind, n.Value = yaml.AliasNode, old.Value
-	case isScalar(v):
+	case value.IsScalar(v):
 		r.scalar(n, v, old)
 	default:
 		r.container(n, v, old, path)
@@ -180,7 +180,7 @@ func (r *renderer) items(values []any, old []*yaml.Node, path string) []*yaml.No
 	nodes, claimed := make([]*yaml.Node, len(values)), make([]bool, len(old))
 	for i, v := range values {
 		var identity any = originOf(v)
-		if isScalar(v) {
+		if value.IsScalar(v) {
 			identity = scalarText(v)
 		}
 		if found := candidates[identity]; len(found) > 0 {
@@ -203,7 +203,7 @@ func (r *renderer) pairs(o *value.Object, model *yaml.Node, path string) (conten
 	}
 	merges, inherited := r.merges(o, model)
 	for i, name := range o.Keys() {
-		key, old := r.newKey(name), (*yaml.Node)(nil)
+		key, old := newKey(name), (*yaml.Node)(nil)
 		if at, ok := own[name]; ok {
 			key, old = r.oldKey(model.Content[at]), model.Content[at+1]
 		} else if v, ok := inherited.Lookup(name); ok && identical(v, o.At(i)) {
@@ -220,7 +220,7 @@ func (r *renderer) pairs(o *value.Object, model *yaml.Node, path string) (conten
 	return append(merges, content...)
 }
 
-func (r *renderer) newKey(name string) *yaml.Node {
+func newKey(name string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: name}
 }
 

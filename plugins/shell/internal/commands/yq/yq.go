@@ -32,8 +32,7 @@ func Commands() []command.Command {
 			if _, silent := errors.AsType[command.Exit](err); err == nil || silent || call.Stopped(ctx) != nil {
 				return err
 			}
-			_ = call.Stdout.Flush() // The error is sticky.
-			fmt.Fprintf(call.Stderr, "Error: %s\n", err)
+			call.Tellf("Error: %s\n", err)
 			return command.Exit(1)
 		},
 	}}
@@ -253,7 +252,7 @@ func (j *job) format(result any, place *value.Array) (string, error) {
 	switch {
 	case j.outputFormat == "yaml":
 		return j.formatYAML(result, place, bare)
-	case bare && isScalar(result):
+	case bare && value.IsScalar(result):
 		return scalarText(result) + "\n", nil
 	}
 	return encode(result, j.outputFormat, j.indent)

@@ -71,12 +71,12 @@ func (l *lexer) step() {
 	case chars.IsDigit(c), c == '.' && len(rest) > 1 && chars.IsDigit(rest[1]):
 		n := NumberLength(rest)
 		if len(rest) > 2 && strings.EqualFold(rest[:2], "0x") && isHex(rest[2]) {
-			n = 2 + span(rest[2:], isHex)
+			n = 2 + chars.Span(rest[2:], isHex)
 		}
 		l.emit(number, rest[:n])
 		l.at += n
 	case chars.IsWord(c):
-		l.word(rest[:span(rest, chars.IsWord)])
+		l.word(rest[:chars.Span(rest, chars.IsWord)])
 	default:
 		l.operator(rest)
 	}
@@ -115,7 +115,7 @@ func (l *lexer) operator(rest string) {
 		case "|&":
 			l.fail("two-way pipes (|&) are not supported")
 		case "@":
-			l.fail("%s is not supported", rest[:1+span(rest[1:], chars.IsWord)])
+			l.fail("%s is not supported", rest[:1+chars.Span(rest[1:], chars.IsWord)])
 		case "**=", "**", "+=", "-=", "*=", "/=", "%=", "^=", "==", "<=", ">=", "!=", "++", "--", "&&", "||", ">>", "!~",
 			"{", "}", "(", ")", "[", "]", ";", ",", "+", "-", "*", "/", "%", "^", "!", ">", "<", "|", "?", ":", "~", "$", "=":
 			l.emit(symbol, strings.Replace(op, "**", "^", 1))
@@ -156,7 +156,7 @@ func (l *lexer) regex() {
 			bracket = i + 2
 		case bracket < 0 && rest[0] == '[':
 			bracket = i + 1
-		case strings.HasPrefix(rest, "[:") && strings.HasPrefix(rest[2+span(rest[2:], chars.IsWord):], ":]"):
+		case strings.HasPrefix(rest, "[:") && strings.HasPrefix(rest[2+chars.Span(rest[2:], chars.IsWord):], ":]"):
 			i += strings.IndexByte(rest, ']')
 		case rest[0] == ']' && i > bracket:
 			bracket = -1
@@ -178,11 +178,11 @@ func Unescape(s string) string {
 		switch c := after[0]; {
 		case c == '\n':
 		case isOctal(c):
-			used = span(after[:min(3, len(after))], isOctal)
+			used = chars.Span(after[:min(3, len(after))], isOctal)
 			code, _ := strconv.ParseUint(after[:used], 8, 16)
 			out = append(out, byte(code))
 		case c == 'x' && len(after) > 1 && isHex(after[1]):
-			used += span(after[1:min(3, len(after))], isHex)
+			used += chars.Span(after[1:min(3, len(after))], isHex)
 			code, _ := strconv.ParseUint(after[1:used], 16, 8)
 			out = append(out, byte(code))
 		default:
@@ -197,10 +197,10 @@ func Unescape(s string) string {
 
 // NumberLength returns the length of the unsigned decimal number that s starts with, or 0.
 func NumberLength(s string) int {
-	n := span(s, chars.IsDigit)
+	n := chars.Span(s, chars.IsDigit)
 	digits := n
 	if n < len(s) && s[n] == '.' {
-		digits += span(s[n+1:], chars.IsDigit)
+		digits += chars.Span(s[n+1:], chars.IsDigit)
 		n = digits + 1
 	}
 	if digits == 0 {
@@ -210,7 +210,7 @@ func NumberLength(s string) int {
 		if s[e] == '+' || s[e] == '-' {
 			e++
 		}
-		if exponent := span(s[e:], chars.IsDigit); exponent > 0 {
+		if exponent := chars.Span(s[e:], chars.IsDigit); exponent > 0 {
 			return e + exponent
 		}
 	}
@@ -221,7 +221,7 @@ func NumberLength(s string) int {
 func Constant(s string) float64 {
 	decimal := s[:NumberLength(s)]
 	if len(s) > 2 && strings.EqualFold(s[:2], "0x") {
-		decimal = "0x0" + s[2:2+span(s[2:], isHex)] + "p0"
+		decimal = "0x0" + s[2:2+chars.Span(s[2:], isHex)] + "p0"
 	} else if n, err := strconv.ParseUint(decimal, 8, 64); err == nil && s[0] == '0' {
 		return float64(n)
 	}
@@ -230,14 +230,8 @@ func Constant(s string) float64 {
 }
 
 // IsName reports whether s can name a variable.
-func IsName(s string) bool { return s != "" && !chars.IsDigit(s[0]) && span(s, chars.IsWord) == len(s) }
-
-func span(s string, in func(byte) bool) int {
-	n := 0
-	for n < len(s) && in(s[n]) {
-		n++
-	}
-	return n
+func IsName(s string) bool {
+	return s != "" && !chars.IsDigit(s[0]) && chars.Span(s, chars.IsWord) == len(s)
 }
 
 func isOctal(c byte) bool { return c-'0' < 8 }

@@ -57,7 +57,7 @@ func (m *machine) descend(n *node, target item, key any, emit consumer) error {
 }
 
 func (m *machine) iterate(n *node, target item, emit consumer) error {
-	if isScalar(target.value) && (n.optional || m.Yq) {
+	if value.IsScalar(target.value) && (n.optional || m.Yq) {
 		return nil
 	} else if target.path == lost && !m.Yq {
 		return Errorf("Invalid path expression near attempt to iterate through %s", value.Abridge(target.value, 29))
@@ -69,7 +69,7 @@ func (m *machine) iterate(n *node, target item, emit consumer) error {
 func recurse(m *machine, _ *node, _ *scope, in item, emit consumer) error {
 	var visit consumer
 	visit = func(at item) error {
-		if err := emit(at); err != nil || isScalar(at.value) {
+		if err := emit(at); err != nil || value.IsScalar(at.value) {
 			return err
 		}
 		m.enter()

@@ -90,7 +90,7 @@ func (p *parser) peek() string {
 		return ""
 	}
 	if isLetter(rest[0]) {
-		return rest[:span(rest, chars.IsWord)]
+		return rest[:chars.Span(rest, chars.IsWord)]
 	}
 	for _, operator := range [...]string{"//=", "|=", "+=", "-=", "*=", "/=", "%=", "==", "!=", "<=", ">=", "//", ".."} {
 		if strings.HasPrefix(rest, operator) {
@@ -125,7 +125,7 @@ func (p *parser) word() string {
 
 func (p *parser) take(in func(byte) bool) string {
 	rest := p.source[p.at:]
-	n := span(rest, in)
+	n := chars.Span(rest, in)
 	p.at += n
 	return rest[:n]
 }
@@ -199,15 +199,6 @@ func isKeyword(word string) bool {
 		return true
 	}
 	return false
-}
-
-func span(s string, in func(byte) bool) int {
-	for i := range len(s) {
-		if !in(s[i]) {
-			return i
-		}
-	}
-	return len(s)
 }
 
 func isLetter(c byte) bool { return chars.IsLetter(c) || c == '_' }

@@ -67,10 +67,10 @@ func (s *timeScanner) field(verb byte) {
 		if s.rest = strings.TrimLeft(s.rest, " "); s.word("Z", "+", "-") > 0 {
 			s.number(2, 0, 99)
 			s.rest = strings.TrimPrefix(s.rest, ":")
-			s.rest = s.rest[min(span(s.rest, chars.IsDigit), 2):]
+			s.rest = s.rest[min(chars.Span(s.rest, chars.IsDigit), 2):]
 		}
 	case 'Z':
-		s.rest = s.rest[span(s.rest, isLetter):]
+		s.rest = s.rest[chars.Span(s.rest, isLetter):]
 	case '%':
 		s.word("%")
 	default:
@@ -80,7 +80,7 @@ func (s *timeScanner) field(verb byte) {
 
 func (s *timeScanner) number(digits, least, most int) int {
 	s.rest = strings.TrimLeft(s.rest, " ")
-	length := min(span(s.rest, chars.IsDigit), digits)
+	length := min(chars.Span(s.rest, chars.IsDigit), digits)
 	n, err := strconv.Atoi(s.rest[:length])
 	s.rest, s.failed = s.rest[length:], s.failed || err != nil || n < least || n > most
 	return n

@@ -251,9 +251,9 @@ func row(in any, format, separator string, quote func(string) string) (any, erro
 			return nil, value.ErrTooLong
 		case isText:
 			line.WriteString(quote(text))
-		case !isScalar(cell) && format == "sh":
+		case !value.IsScalar(cell) && format == "sh":
 			return nil, Errorf("%s can not be escaped for shell", describe(cell))
-		case !isScalar(cell):
+		case !value.IsScalar(cell):
 			return nil, Errorf("%s is not valid in a csv row", describe(cell))
 		case cell != nil || format == "sh":
 			text, _ = value.ToText(cell)

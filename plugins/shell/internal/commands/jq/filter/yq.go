@@ -75,8 +75,6 @@ func yqKey(container, key any) (any, bool) {
 	return key, true
 }
 
-func isScalar(v any) bool { return value.KindOf(v) < value.ArrayKind }
-
 func yqOperator(symbol string) operator {
 	switch {
 	case symbol == "==", symbol == "!=":
@@ -89,7 +87,7 @@ func yqOperator(symbol string) operator {
 	return func(m *machine, a, b any) (any, error) {
 		if b == nil {
 			return a, nil
-		} else if isScalar(a) && isScalar(b) && a != nil {
+		} else if value.IsScalar(a) && value.IsScalar(b) && a != nil {
 			return multiply(m, a, b)
 		}
 		return m.merge(a, b, symbol[1:]), nil
@@ -101,7 +99,7 @@ func yqAdd(m *machine, a, b any) (any, error) {
 	case a == nil, b == nil:
 	case x == value.ArrayKind && y != value.ArrayKind:
 		b = value.ArrayOf(b)
-	case isScalar(a) && isScalar(b) && (x == value.StringKind || y == value.StringKind):
+	case value.IsScalar(a) && value.IsScalar(b) && (x == value.StringKind || y == value.StringKind):
 		a, _ = value.ToText(a)
 		b, _ = value.ToText(b)
 	}
@@ -110,7 +108,7 @@ func yqAdd(m *machine, a, b any) (any, error) {
 
 // looselyEqual compares scalars by their text, in which the right side may have the wildcard "*".
 func (m *machine) looselyEqual(a, b any) bool {
-	if a == nil || b == nil || !isScalar(a) || !isScalar(b) {
+	if a == nil || b == nil || !value.IsScalar(a) || !value.IsScalar(b) {
 		return m.equal(a, b)
 	}
 	text, _ := value.ToText(a)

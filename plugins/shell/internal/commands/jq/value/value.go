@@ -49,6 +49,9 @@ func (k Kind) String() string {
 	return [...]string{"null", "boolean", "number", "string", "array", "object"}[k]
 }
 
+// IsScalar reports whether v is neither an array nor an object.
+func IsScalar(v any) bool { return KindOf(v) < ArrayKind }
+
 // IsTrue reports whether v is neither null nor false.
 func IsTrue(v any) bool {
 	b, isBool := v.(bool)
