@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"time"
-	"unicode/utf8"
+
+	"github.com/bulkhead-run/bulkhead/internal/pause"
+	"github.com/bulkhead-run/bulkhead/internal/utf8cut"
 
 	"github.com/bulkhead-run/bulkhead/internal/wire"
 	"github.com/bulkhead-run/bulkhead/server/api"
@@ -49,10 +51,8 @@ func (s *service) ReadOutput(ctx context.Context, m *api.ReadOutputRequest) (*ap
 		if p.holdBackHalfCharacter(); p.next > p.from || p.result != nil || !time.Now().Before(deadline) {
 			return p.reply(), nil
 		}
-		select {
-		case <-time.After(pagePoll):
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := pause.For(ctx, pagePoll); err != nil {
+			return nil, err
 		}
 	}
 }
@@ -83,16 +83,10 @@ func (p *page) holdBackHalfCharacter() {
 	if p.last == nil || p.result != nil {
 		return
 	}
-	data := p.last.Bytes()
-	for n := 1; n < utf8.UTFMax && n <= min(len(data), p.run); n++ {
-		if tail := data[len(data)-n:]; utf8.RuneStart(tail[0]) {
-			if !utf8.FullRune(tail) {
-				p.last.Truncate(len(data) - n)
-				p.next -= int64(n)
-			}
-			return
-		}
-	}
+	run := p.last.Bytes()[p.last.Len()-p.run:]
+	half := len(run) - len(utf8cut.TrimEnd(run))
+	p.last.Truncate(p.last.Len() - half)
+	p.next -= int64(half)
 }
 
 func (p *page) reply() *api.OutputPage {
