@@ -80,12 +80,17 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request, settings host.Ser
 			return nil, 0, nil
 		}
 	}
-	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
+	secret, sent := bearerOf(r)
+	if !sent {
 		return nil, rejectedToken, sdk.Refuse(sdk.CodeUnauthenticated, `send a token's secret in the header "Authorization: Bearer SECRET"`)
 	}
-	scope, err := s.host.Authenticate(strings.TrimSpace(secret))
+	scope, err := s.host.Authenticate(secret)
 	return scope, rejectedToken, err
+}
+
+func bearerOf(r *http.Request) (secret string, sent bool) {
+	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	return strings.TrimSpace(secret), strings.EqualFold(scheme, "Bearer")
 }
 
 // answersTo keeps out a page whose own name has been pointed at this address.
@@ -119,7 +124,11 @@ func (s *Server) reject(w http.ResponseWriter, r *http.Request, why rejection, e
 	s.metrics.rejected[why].Add(1)
 	s.log.Debug("request rejected", "from", r.RemoteAddr, "error", err)
 	if why == rejectedToken {
-		w.Header().Set("WWW-Authenticate", "Bearer")
+		challenge := "Bearer"
+		if _, sent := bearerOf(r); sent {
+			challenge += ` error="invalid_token"`
+		}
+		w.Header().Set("WWW-Authenticate", challenge)
 	}
 	if r.ProtoMajor == 1 {
 		w.Header().Set("Connection", "close") // Otherwise the reply waits for the body.

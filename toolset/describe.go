@@ -83,24 +83,17 @@ func summarize(b host.Backend) string {
 	return heading + strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ". ") + "."
 }
 
-func when(condition bool, text string) string {
-	if condition {
-		return text
-	}
-	return ""
-}
-
 // sample names all of a short list. Of a long one it names the notable that are there.
 func sample(what string, all []string, notable ...string) string {
 	const short = 12
 	if len(all) <= short {
 		return when(len(all) > 0, "Has the "+what+" "+strings.Join(all, " "))
 	}
-	some := slices.DeleteFunc(notable, func(name string) bool { return !slices.Contains(all, name) })
-	if len(some) == 0 {
-		some = all[:short/2]
+	named := slices.DeleteFunc(notable, func(name string) bool { return !slices.Contains(all, name) })
+	if len(named) == 0 {
+		named = all[:short/2]
 	}
-	return fmt.Sprintf("%d %s, such as %s", len(all), what, strings.Join(some, " "))
+	return fmt.Sprintf("%d %s, such as %s", len(all), what, strings.Join(named, " "))
 }
 
 func describeNetwork(b host.Backend) string {
@@ -127,14 +120,6 @@ func describeTools(b host.Backend) string {
 	return "Host tools " + some(names) +
 		when(b.SourceKind == sdk.KindShell, fmt.Sprintf(", as in `tool %s '{...}'`", names[0])) +
 		when(b.SourceKind == sdk.KindModule, fmt.Sprintf(", as in `import { %s } from \"tools:%s\"`", name, group))
-}
-
-func some(names []string) string {
-	const most = 12
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
 }
 
 func describeLimits(b host.Backend, limits ...sdk.Limit) string {

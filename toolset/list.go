@@ -19,7 +19,8 @@ import (
 const (
 	maxListed = 500
 	// maxFolders bounds a search that finds little.
-	maxFolders = 20_000
+	maxFolders   = 20_000
+	defaultDepth = 2
 )
 
 type listArguments struct {
@@ -28,17 +29,17 @@ type listArguments struct {
 }
 
 func (s *Set) listFilesTool(backends []string) Tool {
-	return newTool(Tool{Name: "list_files", ReadOnly: true, Description: "List files with their sizes. It does not enter .git or node_modules."},
+	return newTool(
+		Tool{Name: "list_files", ReadOnly: true, Description: "List files with their sizes. It does not enter .git or node_modules."},
 		map[string]property{
 			"path": described("string", "A folder; default /workspace."), "depth": described("integer", "Default 2, or any with a glob."),
 			"glob": described("string", `Such as "*.go" or "src/**/*.ts".`),
 		}, nil, func(ctx context.Context, a listArguments) (Result, error) {
-			if a.Glob = strings.TrimPrefix(a.Glob, "./"); !doublestar.ValidatePattern(a.Glob) || len(a.Glob) > 256 ||
-				strings.Count(a.Glob, "{") > 4 || strings.Count(a.Glob, "*") > 8 || path.IsAbs(a.Glob) {
+			if a.Glob = strings.TrimPrefix(a.Glob, "./"); !isSimple(a.Glob) || path.IsAbs(a.Glob) {
 				return Result{}, mistake("%.80q is not a simple glob that starts in the folder", a.Glob)
 			}
 			if a.Glob == "" {
-				a.Depth = cmp.Or(a.Depth, 2)
+				a.Depth = cmp.Or(a.Depth, defaultDepth)
 			} else if !strings.Contains(a.Glob, "/") {
 				a.Glob = "**/" + a.Glob
 			}
@@ -46,6 +47,13 @@ func (s *Set) listFilesTool(backends []string) Tool {
 				return list(ctx, files, root, a)
 			})
 		})
+}
+
+// isSimple keeps out a glob that could take long to match.
+func isSimple(glob string) bool {
+	const longest, mostBraces, mostStars = 256, 4, 8
+	return len(glob) <= longest && strings.Count(glob, "{") <= mostBraces && strings.Count(glob, "*") <= mostStars &&
+		doublestar.ValidatePattern(glob)
 }
 
 // list goes level by level, so that what it leaves out is the deepest.
@@ -65,7 +73,8 @@ func list(ctx context.Context, files fs.ReadDirFS, root string, a listArguments)
 			if a.Glob == "" || doublestar.MatchUnvalidated(a.Glob, name) {
 				lines = append(lines, describeEntry(name, entry))
 			}
-			if entry.IsDir() && entry.Name() != ".git" && entry.Name() != "node_modules" && (a.Depth <= 0 || strings.Count(name, "/")+1 < a.Depth) {
+			shallow := a.Depth <= 0 || strings.Count(name, "/")+1 < a.Depth
+			if entry.IsDir() && shallow && entry.Name() != ".git" && entry.Name() != "node_modules" {
 				folders = append(folders, name)
 			}
 		}
@@ -73,7 +82,8 @@ func list(ctx context.Context, files fs.ReadDirFS, root string, a listArguments)
 	cut := len(lines) > maxListed || len(folders) > 0
 	lines = lines[:min(len(lines), maxListed)]
 	slices.Sort(lines)
-	return said("%s", joinLines(cmp.Or(strings.Join(lines, "\n"), "(nothing)"), when(cut, "[there is more; narrow the path or the glob]")))
+	text := cmp.Or(strings.Join(lines, "\n"), "(nothing)")
+	return Result{Text: joinLines(text, when(cut, "[there is more; narrow the path or the glob]"))}, nil
 }
 
 func describeEntry(name string, entry fs.DirEntry) string {

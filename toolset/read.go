@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/bulkhead-run/bulkhead/internal/utf8cut"
+
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -78,7 +80,7 @@ func readLines(ctx context.Context, text *bufio.Reader, first, last, room int) (
 		case len(kept) > room && lineStart > 0:
 			return said("%s[lines %d to %d; go on with start_line %d]", shown(string(kept[:lineStart])), first, number-1, number)
 		case len(kept) > room:
-			return said("%s\n[line %d goes on; see the rest of it with exec]", shown(string(kept[:runeStart(kept, room)])), number)
+			return said("%s\n[line %d goes on; see the rest of it with exec]", shown(string(utf8cut.TrimEnd(kept[:room]))), number)
 		case ended && len(kept) == 0:
 			if len(part) == 0 && !midLine {
 				number--

@@ -1,18 +1,12 @@
 package toolset
 
 import (
-	"encoding/json"
+	"fmt"
 	"strings"
-	"unicode/utf8"
 )
 
 // shown makes a guest's bytes text.
 func shown(output string) string { return strings.ToValidUTF8(output, "\uFFFD") }
-
-func quoted(text string) string {
-	encoded, _ := json.Marshal(text)
-	return string(encoded)
-}
 
 // joinLines starts each part that is not empty on a line of its own.
 func joinLines(parts ...string) (joined string) {
@@ -25,12 +19,18 @@ func joinLines(parts ...string) (joined string) {
 	return joined
 }
 
-// runeStart moves a place in text back to the start of the character that it is in.
-func runeStart[T string | []byte](text T, at int) int {
-	for back := 0; back < utf8.UTFMax && back <= at; back++ {
-		if at-back == len(text) || utf8.RuneStart(text[at-back]) {
-			return at - back
-		}
+func when(condition bool, text string) string {
+	if condition {
+		return text
 	}
-	return at
+	return ""
+}
+
+// some lists the first of the names.
+func some(names []string) string {
+	const most = 12
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
 }

@@ -5,7 +5,6 @@
 package toolset
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,12 +12,10 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/bulkhead-run/bulkhead/host"
 	"github.com/bulkhead-run/bulkhead/sdk"
-	"github.com/bulkhead-run/bulkhead/sdk/suggest"
 )
 
 // Options say what the model may use.
@@ -40,8 +37,9 @@ type Tool struct {
 	Name, Description string
 	// Schema is the JSON Schema of its arguments.
 	Schema json.RawMessage
-	// ReadOnly says that it changes nothing.
-	ReadOnly bool
+	// ReadOnly says that it changes nothing, Idempotent that the same call again changes nothing more, and OpenWorld that
+	// it may reach beyond the sandbox.
+	ReadOnly, Idempotent, OpenWorld bool
 	// Call is safe for concurrent use. Ending ctx cancels it. Every failure is a result, for the model to read.
 	Call func(ctx context.Context, arguments json.RawMessage) Result
 }
@@ -51,7 +49,8 @@ type Result struct {
 	Text string
 	// IsError is set for a refusal, a kill or a mistake in the call, but not for a guest's exit code.
 	IsError bool
-	// Structured, if not nil, says the same as a JSON object. An exec's is what `bulkhead exec --json` prints.
+	// Structured, if not nil, says all the same as a JSON object, since some clients show a model only that. An exec's has
+	// the shape that `bulkhead exec --json` prints.
 	Structured any
 	// Image is a file of the MIME type ImageType.
 	Image     []byte
@@ -85,10 +84,11 @@ func New(ctx context.Context, h host.API, options Options) (*Set, error) {
 		return nil, sdk.Refuse(sdk.CodeInvalidWorkspace, "the tools need either a workspace or a directory")
 	}
 	// A bad name or directory is the operator's to hear of, and now.
-	if _, err := s.workspace().Stat("."); err != nil && (options.Dir != "" || !errors.Is(err, fs.ErrNotExist) && !hasCode(err, sdk.CodeForbidden)) {
+	_, err := s.workspace().Stat(".")
+	usable := options.Dir == "" && (errors.Is(err, fs.ErrNotExist) || hasCode(err, sdk.CodeForbidden))
+	if err != nil && !usable {
 		return nil, err
 	}
-	var err error
 	if s.backends, err = s.discover(ctx); err != nil {
 		return nil, err
 	}
@@ -110,96 +110,26 @@ func (s *Set) Close() {
 	}
 }
 
-type progressKey struct{}
-
-// WithProgress returns a context for a call that reports what it is waiting for, and once a second its latest output.
-func WithProgress(ctx context.Context, report func(message string)) context.Context {
-	return context.WithValue(ctx, progressKey{}, report)
-}
-
-func progressOf(ctx context.Context) func(string) {
-	report, _ := ctx.Value(progressKey{}).(func(string))
-	return report
-}
-
-// property is the schema of one argument.
-type property = map[string]any
-
-func described(kind, description string) property {
-	return property{"type": kind, "description": description}
-}
-
-// newTool checks a call's arguments against the properties' names, and decodes them into A.
-func newTool[A any](tool Tool, properties map[string]property, required []string, call func(context.Context, A) (Result, error)) Tool {
-	schema := map[string]any{"type": "object", "properties": properties, "additionalProperties": false}
-	if len(required) > 0 {
-		schema["required"] = required
-	}
-	tool.Schema, _ = json.Marshal(schema) // It is all plain data.
-	tool.Call = func(ctx context.Context, text json.RawMessage) Result {
-		var arguments A
-		err := decode(text, properties, required, &arguments)
-		var result Result
-		if err == nil {
-			result, err = call(ctx, arguments)
-		}
-		if err != nil {
-			return failure(err)
-		}
-		return result
-	}
-	return tool
-}
-
-// decode takes null for absent, since some models must fill in every property.
-func decode(text json.RawMessage, properties map[string]property, required []string, into any) error {
-	if len(bytes.TrimSpace(text)) == 0 {
-		text = json.RawMessage("{}")
-	}
-	var given map[string]json.RawMessage
-	if json.Unmarshal(text, &given) != nil {
-		return mistake("the arguments must be a JSON object")
-	}
-	for name := range given {
-		if properties[name] == nil {
-			return mistake("there is no argument %.80q. %s", name, suggest.Hint(name, slices.Collect(maps.Keys(properties))))
-		}
-	}
-	for _, name := range required {
-		if value := given[name]; value == nil || string(value) == "null" {
-			return mistake("the argument %q is missing", name)
-		}
-	}
-	err := json.Unmarshal(text, into)
-	if wrong := new(json.UnmarshalTypeError); errors.As(err, &wrong) {
-		name, _, _ := strings.Cut(strings.ToLower(wrong.Field), ".")
-		schema, _ := json.Marshal(properties[name])
-		return mistake("the argument %q must fit %s", name, schema)
-	}
-	return err
-}
-
 func mistake(format string, args ...any) error {
 	return sdk.Refuse(sdk.CodeInvalidRequest, format, args...)
 }
 
 func hasCode(err error, code sdk.Code) bool {
-	refusal := new(host.Refusal)
-	return errors.As(err, &refusal) && refusal.Code == code
+	refusal, ok := errors.AsType[*host.Refusal](err)
+	return ok && refusal.Code == code
 }
 
 func failure(err error) Result {
 	refusal := host.AsRefusal(err)
-	text := refusal.Message
 	switch {
 	case refusal.Code == sdk.CodeNotApproved:
-		text += ". Nothing ran; ask the user how to go on."
+		refusal.Message += ". Nothing ran; ask the user how to go on."
 	case slices.Contains([]sdk.Code{sdk.CodeNoBackend, sdk.CodeRequirementUnmet, sdk.CodeUnavailable}, refusal.Code):
-		text += "\nThe backends tool shows what each backend can do."
+		refusal.Message += "\nThe backends tool shows what each backend can do."
 	case refusal.Retryable && refusal.Code != sdk.CodeCancelled:
-		text += "\nNothing ran, and the same call may work later."
+		refusal.Message += "\nNothing ran, and the same call may work later."
 	}
-	return Result{Text: text, IsError: true, Structured: map[string]any{"error": refusal}}
+	return Result{Text: refusal.Message, IsError: true, Structured: map[string]any{"error": refusal}}
 }
 
 func said(format string, args ...any) (Result, error) {

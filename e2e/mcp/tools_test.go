@@ -222,3 +222,40 @@ func TestAnAdoptedRepositoryKeepsItsGit(t *testing.T) {
 		t.Errorf("the file holds %q, %v", saved, err)
 	}
 }
+
+func TestStructuredContentHasTheAdviceToo(t *testing.T) {
+	m, _ := open(t, "", toolset.Options{})
+	want(t, fmt.Sprint(m.fails("exec", args{"source": "sleep 99", "timeout": "1ms"}).fields["message"]), "set background")
+	want(t, fmt.Sprint(m.fails("exec", args{"source": "", "kind": "cobol"}).fields["error"]), "The backends tool")
+	large := m.call("exec", args{"source": `export default "é".repeat(1e5)`, "kind": "module", "id": "large"}).fields
+	page := m.call("read_output", args{"id": "large"}).fields["result"].(args)
+	for _, result := range []args{large, page} {
+		if want(t, fmt.Sprint(result["message"]), "é… (200002 bytes in all"); result["value"] != nil || result["truncated"] != true {
+			t.Errorf("the result is %.300v", result)
+		}
+	}
+}
+
+func TestAPageOfARunningExecNeverEndsInsideACharacter(t *testing.T) {
+	m, _ := open(t, shell, toolset.Options{})
+	m.call("exec", args{"source": `printf 'a\303'; until [ -e go ]; do sleep 0.02; done; printf '\251'`, "background": true, "id": "job"})
+	first := m.call("read_output", args{"id": "job", "wait": "50s"}).fields
+	m.call("write_file", args{"path": "go", "content": ""})
+	second := m.call("read_output", args{"id": "job", "offset": first["next_offset"], "wait": "50s"}).fields
+	if first["output"] != "a" || second["output"] != "é" {
+		t.Errorf("the pages are %v and %v", first, second)
+	}
+}
+
+func TestOnlyAnExecThatCanReachOutIsOpenWorld(t *testing.T) {
+	online := "backend \"shell\" {\nplugin = \"shell\"\nnetwork { allow = [\"api.test\"] }\n}"
+	for config, reaching := range map[string]string{shell: "", online: "exec"} {
+		m, _ := open(t, config, toolset.Options{})
+		for tool, err := range m.Tools(t.Context(), nil) {
+			must(t, err)
+			if hint := tool.Annotations.OpenWorldHint; hint == nil || *hint != (tool.Name == reaching) {
+				t.Errorf("%s has the annotations %+v", tool.Name, tool.Annotations)
+			}
+		}
+	}
+}

@@ -1,14 +1,17 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/bulkhead-run/bulkhead/host"
@@ -22,13 +25,14 @@ const (
 	reconnectTime = time.Minute
 	// maxClients is for one token.
 	maxClients = 1024
+	// maxInitialize is far more than a client needs to introduce itself.
+	maxInitialize = 1 << 20
 )
 
 // Handler serves streamable HTTP to callers whom a server has authenticated.
 type Handler struct {
 	version               string
 	sessions, sessionless http.Handler
-	reconnectTime         time.Duration
 
 	mu       sync.Mutex
 	visitors map[visitorKey]*visitor
@@ -54,11 +58,13 @@ type serverKey struct{}
 // NewHandler returns one whose caller must check Host and Origin.
 func NewHandler(version string) *Handler {
 	find := func(r *http.Request) *mcp.Server { return r.Context().Value(serverKey{}).(*mcp.Server) }
-	options := mcp.StreamableHTTPOptions{DisableLocalhostProtection: true, MaxRequestBodyBytes: maxMessage, PropagateRequestCancellation: true}
+	options := mcp.StreamableHTTPOptions{
+		DisableLocalhostProtection: true, MaxRequestBodyBytes: maxMessage, PropagateRequestCancellation: true,
+	}
 	stateless := options
 	stateless.Stateless = true
 	return &Handler{
-		version: version, reconnectTime: reconnectTime, visitors: map[visitorKey]*visitor{}, counts: map[*host.Scope]int{},
+		version: version, visitors: map[visitorKey]*visitor{}, counts: map[*host.Scope]int{},
 		sessions: mcp.NewStreamableHTTPHandler(find, &options), sessionless: mcp.NewStreamableHTTPHandler(find, &stateless),
 	}
 }
@@ -68,9 +74,13 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, scope *host.Scop
 	key, handler := visitorKey{scope, workspace, r.Header.Get("Mcp-Session-Id")}, h.sessions
 	sessionless := r.Header.Get("Mcp-Protocol-Version") >= roundTripsSince
 	begins := sessionless || key.session == ""
-	if sessionless {
+	switch {
+	case sessionless:
 		key.session, handler = "", h.sessionless
-	} else if begins {
+	case begins && !initializes(r):
+		http.Error(w, "send the header Mcp-Session-Id, or begin a session with initialize", http.StatusBadRequest)
+		return
+	case begins:
 		key.session = rand.Text()
 	}
 	v := h.enter(key, nil)
@@ -96,7 +106,17 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, scope *host.Scop
 		w.WriteHeader(http.StatusNoContent)
 		return
 	}
+	w.Header().Set("X-Accel-Buffering", "no") // A proxy would otherwise hold back progress and questions.
 	handler.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), serverKey{}, v.server)))
+}
+
+// initializes looks into the body, and leaves it to be read again.
+func initializes(r *http.Request) bool {
+	body, _ := io.ReadAll(io.LimitReader(r.Body, maxInitialize)) // A part of a message does not decode.
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	message, _ := jsonrpc.DecodeMessage(body)
+	request, ok := message.(*jsonrpc.Request)
+	return ok && request.Method == "initialize"
 }
 
 // enter counts a request in. If there is no such visitor, the client, if given, becomes that.
@@ -104,6 +124,9 @@ func (h *Handler) enter(key visitorKey, c *client) *visitor {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	v := h.visitors[key]
+	if v != nil && v.life.Err() != nil { // It is about to be removed.
+		v = nil
+	}
 	if v == nil && c != nil && h.counts[key.scope] < maxClients {
 		v = &visitor{client: c, timer: time.AfterFunc(idleTime, c.end)}
 		h.visitors[key] = v
@@ -128,7 +151,7 @@ func (h *Handler) leave(v *visitor, wasStanding, needsSession bool) {
 		return
 	}
 	if wasStanding {
-		v.timer.Reset(h.reconnectTime)
+		v.timer.Reset(reconnectTime)
 	} else {
 		v.timer.Reset(idleTime)
 	}
@@ -136,7 +159,9 @@ func (h *Handler) leave(v *visitor, wasStanding, needsSession bool) {
 
 func (h *Handler) remove(key visitorKey, v *visitor) {
 	h.mu.Lock()
-	delete(h.visitors, key)
+	if h.visitors[key] == v {
+		delete(h.visitors, key)
+	}
 	if h.counts[key.scope]--; h.counts[key.scope] == 0 {
 		delete(h.counts, key.scope)
 	}

@@ -27,7 +27,7 @@ func Serve(ctx context.Context, h host.API, options toolset.Options, version str
 	}
 	defer c.close()
 	defer context.AfterFunc(ctx, c.end)()
-	err = c.server.Run(ctx, &mcp.IOTransport{Reader: in, Writer: out, MaxLineLength: maxMessage})
+	err = c.server.Run(ctx, newLines(in, out))
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {
 		return nil
 	}
@@ -63,7 +63,9 @@ func newClient(ctx context.Context, h host.API, options toolset.Options, version
 	for _, tool := range c.tools.Tools {
 		c.server.AddTool(&mcp.Tool{
 			Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema,
-			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: tool.ReadOnly},
+			Annotations: &mcp.ToolAnnotations{
+				ReadOnlyHint: tool.ReadOnly, IdempotentHint: tool.Idempotent, OpenWorldHint: &tool.OpenWorld,
+			},
 		}, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			return c.call(ctx, req, tool), nil
 		})
@@ -98,7 +100,8 @@ func (c *client) run(ctx context.Context, tool toolset.Tool, waiting *atomic.Poi
 // inCallersTrace takes the trace from a call's _meta or its headers. A session's context has that of its first request.
 func inCallersTrace(ctx context.Context, req *mcp.CallToolRequest) context.Context {
 	if !makesRoundTrips(req) && req.Extra != nil {
-		ctx = propagation.TraceContext{}.Extract(trace.ContextWithSpanContext(ctx, trace.SpanContext{}), propagation.HeaderCarrier(req.Extra.Header))
+		ctx = trace.ContextWithSpanContext(ctx, trace.SpanContext{})
+		ctx = propagation.TraceContext{}.Extract(ctx, propagation.HeaderCarrier(req.Extra.Header))
 	}
 	if parent, ok := req.Params.Meta["traceparent"].(string); ok {
 		state, _ := req.Params.Meta["tracestate"].(string)
