@@ -16,6 +16,7 @@ import (
 	"net/netip"
 	"net/url"
 	"sync"
+	"syscall"
 	"time"
 
 	"connectrpc.com/connect"
@@ -148,7 +149,8 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	if wired, ok := errors.AsType[*connect.Error](err); ok && wired.Unwrap() != nil {
 		err = wired.Unwrap()
 	}
-	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+	// A reset shows that the server is there, and is a drop like any other, however early it comes.
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" && !errors.Is(op, syscall.ECONNRESET) {
 		return sdk.RefusalFor(&host.Refusal{
 			Code: sdk.CodeUnavailable, Retryable: true, Message: fmt.Sprintf("can't reach the server at %s: %s", c.options.URL, op.Err),
 		}, err)
