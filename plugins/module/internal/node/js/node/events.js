@@ -34,7 +34,7 @@ function add(emitter, type, listener, first) {
   checkFunction("listener", listener);
   if (emitter._events?.newListener) emitter.emit("newListener", type, listener.listener ?? listener);
   const others = listenersOf(emitter, type);
-  setListeners(emitter, type, first ? [listener, ...others] : [...others, listener]);
+  setListeners(emitter, type, others.toSpliced(first ? 0 : others.length, 0, listener));
   return emitter;
 }
 
@@ -73,7 +73,9 @@ mixIn(EventEmitter.prototype, {
   removeListener(type, listener) {
     checkFunction("listener", listener);
     const list = listenersOf(this, type);
-    const index = list.findLastIndex((each) => each === listener || each.listener === listener);
+    // What once made is removed as it fires, and the engine's own search is far quicker.
+    let index = listener.listener ? list.indexOf(listener) : -1;
+    if (index < 0) index = list.findLastIndex((each) => each === listener || each.listener === listener);
     if (index < 0) return this;
     setListeners(this, type, list.toSpliced(index, 1));
     if (this._events.removeListener) this.emit("removeListener", type, list[index].listener ?? list[index]);
