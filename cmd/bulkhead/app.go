@@ -31,7 +31,8 @@ func (a *app) addFlags(root *cobra.Command) {
 	flags.StringVar(&a.config, "config", "", "read the config from `FILE` (default $BULKHEAD_CONFIG, else the built-in one)")
 	flags.StringVar(&a.data, "data", "", "keep workspaces in `DIR` (default $BULKHEAD_DATA, else your state directory)")
 	flags.StringVar(&a.logLevel, "log-level", "", "log at `LEVEL`: error, warn, info, debug or trace (default none)")
-	flags.StringVar(&a.logFile, "log-file", "", "append the log to `FILE`, or - for standard error (default bulkhead.log in the data directory)")
+	flags.StringVar(&a.logFile, "log-file", "",
+		"append the log to `FILE`, or - for standard error (default bulkhead.log in the data directory)")
 	a.remote.addFlags(root)
 	completeWith(root, "log-level", "error", "warn", "info", "debug", "trace")
 	_ = root.MarkPersistentFlagFilename("config", "hcl", "json") // These fail only for a flag that does not exist.
@@ -40,8 +41,11 @@ func (a *app) addFlags(root *cobra.Command) {
 
 // options are for a host of this process's own.
 func (a *app) options() (host.Options, error) {
-	if a.url != "" {
+	switch {
+	case a.url != "":
 		return host.Options{}, errors.New("this command works on this machine's config; leave out --server")
+	case a.remote != remote{}: // The guest must not run here if it was meant for a server.
+		return host.Options{}, errors.New("--token-file, --ca-file and --plain-text are for calling a server; name one with --server")
 	}
 	log, err := a.logger()
 	return host.Options{ConfigFile: a.config, DataDir: a.data, Logger: log, OneShot: !a.lasting}, err

@@ -19,7 +19,7 @@ func (a *app) backendsCommand() *cobra.Command {
 		Example: `  bulkhead backends
   bulkhead backends js
   bulkhead backends --json`,
-		Args:              cobra.MaximumNArgs(1),
+		Args:              takes(0, 1),
 		ValidArgsFunction: a.completeBackends(backendID),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.withHost(cmd.Context(), func(h host.API) (err error) {
@@ -42,7 +42,7 @@ func (a *app) backendsCommand() *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print an array of descriptors")
+	jsonFlag(cmd, &asJSON, "the descriptors")
 	return cmd
 }
 
@@ -103,25 +103,12 @@ func describeBackend(b host.Backend) error {
 	t.field("imports", strings.Join(c.Imports, " "))
 	t.field("approve", strings.Join(b.Approve, ", "))
 	for _, tool := range b.Tools {
-		t.field("tool", strings.TrimSpace(fmt.Sprintf("%s  %.100s", tool.Name, strings.Join(strings.Fields(tool.Description), " "))))
+		t.field("tool", strings.TrimSpace(fmt.Sprintf("%s  %.100s", tool.Name, oneLine(tool.Description))))
 	}
 	for _, problem := range b.ToolProblems {
 		t.field("missing tool", problem)
 	}
 	return t.Flush()
-}
-
-const unknown = "unknown"
-
-func yesNo(flag *bool) string {
-	switch {
-	case flag == nil:
-		return unknown
-	case *flag:
-		return "yes"
-	default:
-		return "no"
-	}
 }
 
 func state(b host.Backend) string {

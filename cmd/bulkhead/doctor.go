@@ -48,7 +48,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Short:   "Try each backend, and say what works on this machine",
 		Long:    "Run a line of source on each backend. For each, say how its limits are held, or why it fails and what to do.",
 		Example: "  bulkhead doctor\n  bulkhead doctor --json",
-		Args:    cobra.NoArgs,
+		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if a.server() == "" {
 				trial.Owner = "doctor" // A token's execs can have no other owner.
@@ -58,7 +58,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&trial.Workspace, "workspace", "",
 		"run in the workspace `NAME`, for a token that has only some (default a temporary one)")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print an array of the findings")
+	jsonFlag(cmd, &asJSON, "the findings")
 	return cmd
 }
 
@@ -122,7 +122,8 @@ func try(ctx context.Context, h host.API, trial host.Request) *host.Problem {
 	case result.Message != "":
 		return &host.Problem{Cause: result.Message, Remedy: remedy}
 	case result.Status != host.Completed || result.Stdout != doctorAnswer:
-		return &host.Problem{Cause: fmt.Sprintf("%q %s with %q", trial.Source, result.Status, result.Stdout+result.Stderr), Remedy: remedy}
+		cause := fmt.Sprintf("%q %s with %q", trial.Source, result.Status, result.Stdout+result.Stderr)
+		return &host.Problem{Cause: cause, Remedy: remedy}
 	}
 	return nil
 }

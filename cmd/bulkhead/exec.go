@@ -3,12 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/unicode"
@@ -51,11 +49,11 @@ func (a *app) execCommand() *cobra.Command {
 	flags.StringVarP(&f.file, "file", "f", "", "read the source from `FILE`, or from standard input if it is -")
 	flags.StringVar(&req.Backend, "backend", "", "use the backend `ID` and no other")
 	flags.StringVar(&req.Kind, "kind", "", "say what `KIND` the source is, such as shell or module (default the backend's)")
-	flags.Var(pairFlag(&req.Require, ","), "require", "use a backend with the capability `K=V`, such as native=true")
+	flags.Var(pairFlag(&req.Require, ","), "require", "use a backend with the capability `K=V`, such as native=true"+repeatable)
 	flags.StringVar(&req.Workspace, "workspace", "", "run in the workspace `NAME` (default \"default\")")
-	flags.StringVar(&req.Dir, "dir", "", "use the directory `PATH` as the workspace")
+	dirFlag(cmd, &req.Dir, "dir", "use the directory `PATH` as the workspace")
 	flags.StringVar(&req.Cwd, "cwd", "", "start in the guest's `PATH` (default /workspace)")
-	flags.Var(pairFlag(&req.Env, ""), "env", "give the guest the variable `K=V`")
+	flags.Var(pairFlag(&req.Env, ""), "env", "give the guest the variable `K=V`"+repeatable)
 	flags.StringVar(&f.input, "input", "", "pass `JSON` to a callable backend")
 	flags.StringVar(&f.inputFile, "input-file", "", "the same, from `FILE`")
 	flags.Var(durationFlag(&req.Limits.Timeout), "timeout", "kill the guest after `D`, such as 500ms or 30s")
@@ -65,26 +63,23 @@ func (a *app) execCommand() *cobra.Command {
 	flags.Var(sizeFlag(&req.Limits.Disk), "disk", "kill it once it has added `SIZE` to the disk")
 	flags.Var(countFlag(&req.Limits.Processes), "processes", "kill it above `N` processes")
 	flags.BoolVar(&req.Background, "background", false, "take the backend's background_limits, which suit a server")
-	flags.StringArrayVar(&req.Capacity, "capacity", nil, "wait for a slot of the capacity pool `KEY`")
+	flags.StringArrayVar(&req.Capacity, "capacity", nil, "wait for a slot of the capacity pool `KEY`"+repeatable)
 	flags.StringVar(&req.ID, "id", "", "name the exec `ID`; the same request again gives the first one's result, and runs nothing")
 	flags.BoolVar(&req.Atomic, "atomic", false, "put the files back as they were unless the exec completes")
 	flags.BoolVar(&req.Changes, "changes", false, "list the paths that the exec changed")
 	excludeFlag(cmd, &req.Exclude)
-	flags.StringArrayVar(&f.publish, "publish", nil, "serve the guest's `[LOCAL:]PORT` on this machine's loopback while it runs")
-	flags.BoolVar(&f.json, "json", false, "print the result as one JSON object")
+	flags.StringArrayVar(&f.publish, "publish", nil,
+		"serve the guest's `[LOCAL:]PORT` on this machine's loopback while it runs"+repeatable)
+	jsonFlag(cmd, &f.json, "the result")
 	completeFrom(cmd, "backend", a.completeBackends(backendID))
 	completeFrom(cmd, "kind", a.completeBackends(func(b host.Backend) string { return b.SourceKind }))
 	completeWith(cmd, "require", "native=true", "native=false", "network=false", "callable=true", "access=read")
-	_ = cmd.MarkFlagDirname("dir") // It fails only for a flag that does not exist.
 	return cmd
 }
 
 // complete fills in the request from the arguments and files.
 func (f *execFlags) complete(cmd *cobra.Command, args []string) (err error) {
 	req := &f.request
-	if err := refuseEmpty(cmd, "file", "backend", "kind", "workspace", "dir", "cwd", "input", "input-file", "id"); err != nil {
-		return err
-	}
 	switch {
 	case len(args) > 1:
 		return usageError(cmd, fmt.Sprintf("the source is %d arguments; put it in quotes to make it one", len(args)))
@@ -115,16 +110,6 @@ func (f *execFlags) complete(cmd *cobra.Command, args []string) (err error) {
 	}
 	if req.Dir == "" {
 		req.Workspace = cmp.Or(req.Workspace, "default")
-	}
-	return nil
-}
-
-// refuseEmpty keeps an unset variable in a script from sending the guest to some other workspace or backend.
-func refuseEmpty(cmd *cobra.Command, flags ...string) error {
-	for _, name := range flags {
-		if flag := cmd.Flags().Lookup(name); flag.Changed && flag.Value.String() == "" {
-			return usageError(cmd, "--"+name+" is empty")
-		}
 	}
 	return nil
 }
@@ -229,29 +214,5 @@ func exitCode(result *host.Result) exit {
 		return exitCancelled
 	default:
 		return exitRefused
-	}
-}
-
-// stream is one of our standard streams while the guest writes to it.
-type stream struct {
-	*os.File
-	console         *console
-	midLine, broken bool
-}
-
-func (s *stream) Write(p []byte) (int, error) {
-	s.console.writing.Lock()
-	defer s.console.writing.Unlock()
-	n, err := s.File.Write(p)
-	if n > 0 {
-		s.midLine = p[n-1] != '\n'
-	}
-	s.broken = errors.Is(err, syscall.EPIPE)
-	return n, err
-}
-
-func (s *stream) endLine() {
-	if s.midLine {
-		fmt.Fprintln(s)
 	}
 }

@@ -18,7 +18,7 @@ func (a *app) execsCommand() *cobra.Command {
 	owner := cmd.PersistentFlags().String("owner", "", "look at the execs of the caller `NAME` (default the command line's own)")
 	onExec := func(use, short string, run func(cmd *cobra.Command, h host.API, id string) error) *cobra.Command {
 		child := &cobra.Command{
-			Use: use + " ID", Short: short, Example: "  bulkhead execs " + use + " build-1", Args: cobra.ExactArgs(1),
+			Use: use + " ID", Short: short, Example: "  bulkhead execs " + use + " build-1", Args: takes(1, 1),
 			ValidArgsFunction: cobra.NoFileCompletions,
 			RunE: func(cmd *cobra.Command, args []string) error {
 				return a.withHost(cmd.Context(), func(h host.API) error { return run(cmd, h, args[0]) })
@@ -29,7 +29,7 @@ func (a *app) execsCommand() *cobra.Command {
 	}
 
 	var asJSON bool
-	onExec("show", "Show an exec's source, result and receipt", func(cmd *cobra.Command, h host.API, id string) error {
+	show := onExec("show", "Show an exec's source, result and receipt", func(cmd *cobra.Command, h host.API, id string) error {
 		record, err := h.Record(cmd.Context(), *owner, id)
 		switch {
 		case err != nil:
@@ -39,12 +39,13 @@ func (a *app) execsCommand() *cobra.Command {
 		default:
 			return printRecord(record)
 		}
-	}).Flags().BoolVar(&asJSON, "json", false, "print the record as one JSON object")
+	})
+	jsonFlag(show, &asJSON, "the record")
 
 	output := host.OutputOptions{Stdout: os.Stdout, Stderr: os.Stderr}
 	logs := onExec("logs", "Print an exec's output again", func(cmd *cobra.Command, h host.API, id string) error {
 		_, err := h.ReadOutput(cmd.Context(), *owner, id, output)
-		if pruned := new(host.PrunedError); errors.As(err, &pruned) {
+		if pruned, ok := errors.AsType[*host.PrunedError](err); ok {
 			return fmt.Errorf("%w with --offset %d", err, pruned.Oldest)
 		}
 		return err
@@ -60,8 +61,11 @@ func (a *app) execsCommand() *cobra.Command {
 }
 
 func (a *app) listExecsCommand(owner *string) *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the latest execs, newest first", Example: "  bulkhead execs list --json", Args: cobra.NoArgs}
-	asJSON, most := jsonFlag(cmd), int64(100)
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the latest execs, newest first", Example: "  bulkhead execs list --json", Args: takes(0, 0),
+	}
+	asJSON, most := false, int64(100)
+	jsonFlag(cmd, &asJSON, "the list")
 	cmd.Flags().Var(countFlag(&most), "most", "list at most `N` (default 100)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return a.withHost(cmd.Context(), func(h host.API) error {
@@ -69,8 +73,8 @@ func (a *app) listExecsCommand(owner *string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printList(records, *asJSON, []string{"ID", "STATUS", "STARTED", "BACKEND", "WORKSPACE", "SOURCE"}, func(r host.Record) []string {
-				source := fmt.Sprintf("%.40s", strings.Join(strings.Fields(r.Source), " "))
+			return printList(records, asJSON, "ID STATUS STARTED BACKEND WORKSPACE SOURCE", func(r host.Record) []string {
+				source := fmt.Sprintf("%.40s", oneLine(r.Source))
 				return []string{r.ID, string(r.Status), formatTime(r.Started), r.Backend, r.Workspace, source}
 			})
 		})

@@ -3,11 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"path"
 	"strconv"
@@ -17,22 +15,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/bulkhead-run/bulkhead/host/workspace"
+	"github.com/bulkhead-run/bulkhead/internal/wire"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
 
 func (a *app) fileCommands() []*cobra.Command {
 	return []*cobra.Command{
-		a.lsCommand(), a.importCommand(), a.exportCommand(), a.stageCommand(),
+		a.lsCommand(),
 		a.command(onWorkspace{
 			use: "put PATH [FILE]", short: "Write a file, from FILE or standard input", example: "put task src/main.py main.py",
 			least: 1, most: 2, run: put,
 		}),
 		a.command(onWorkspace{
 			use: "get PATH", short: "Print a file", example: "get task out/report.json", least: 1, most: 1, run: get,
-		}),
-		a.command(onWorkspace{
-			use: "verify MANIFEST", short: "Check that what was staged is still as it was", example: "verify task manifest.json",
-			least: 1, most: 1, run: verify,
 		}),
 	}
 }
@@ -60,7 +55,7 @@ type listedFile struct {
 }
 
 func (a *app) lsCommand() *cobra.Command {
-	var asJSON *bool
+	var asJSON bool
 	cmd := a.command(onWorkspace{
 		use: "ls [PATH]", short: "List a folder", example: "ls task src", most: 1,
 		run: func(_ context.Context, w *workspace.Workspace, args []string) error {
@@ -68,7 +63,7 @@ func (a *app) lsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printList(files, *asJSON, []string{"MODE", "SIZE", "MODIFIED", "NAME"}, func(f listedFile) []string {
+			return printList(files, asJSON, "MODE SIZE MODIFIED NAME", func(f listedFile) []string {
 				if f.Type == "dir" {
 					f.Name += "/"
 				} else if f.Target != "" {
@@ -78,7 +73,7 @@ func (a *app) lsCommand() *cobra.Command {
 			})
 		},
 	})
-	asJSON = jsonFlag(cmd)
+	jsonFlag(cmd, &asJSON, "the list")
 	return cmd
 }
 
@@ -104,14 +99,12 @@ func list(w *workspace.Workspace, typed string) ([]listedFile, error) {
 }
 
 func describeFile(w *workspace.Workspace, name string, info fs.FileInfo) listedFile {
-	f := listedFile{Name: info.Name(), Type: "other", Mode: fmt.Sprintf("%04o", info.Mode().Perm()), Modified: info.ModTime()}
+	described := wire.FileInfo(info)
+	f := listedFile{Name: info.Name(), Type: described.Type, Mode: described.Mode, Modified: info.ModTime()}
 	switch info.Mode().Type() {
 	case 0:
-		f.Type, f.Size = "file", info.Size()
-	case fs.ModeDir:
-		f.Type = "dir"
+		f.Size = info.Size()
 	case fs.ModeSymlink:
-		f.Type = "link"
 		f.Target, _ = w.ReadLink(name) // It has only just gone.
 	}
 	return f
@@ -164,81 +157,4 @@ func get(ctx context.Context, w *workspace.Workspace, args []string) error {
 	defer context.AfterFunc(ctx, func() { _ = file.Close() })()
 	_, err = io.Copy(os.Stdout, file)
 	return cmp.Or(ctx.Err(), err)
-}
-
-func excludeFlag(cmd *cobra.Command, into *[]string) {
-	cmd.Flags().StringArrayVar(into, "exclude", nil, "leave out what `GLOB` matches, as in .gitignore")
-}
-
-func (a *app) importCommand() *cobra.Command {
-	var exclude []string
-	cmd := a.command(onWorkspace{
-		use: "import (DIR | ARCHIVE)", short: "Add a folder, or a tar, tar.gz or zip (- for standard input)",
-		example: "import task ./project --exclude node_modules", least: 1, most: 1,
-		run: func(ctx context.Context, w *workspace.Workspace, args []string) error {
-			if args[0] == "-" {
-				return w.ImportFrom(ctx, interruptibleStdin(ctx), exclude...)
-			}
-			return w.Import(ctx, args[0], exclude...)
-		},
-	})
-	excludeFlag(cmd, &exclude)
-	return cmd
-}
-
-func (a *app) exportCommand() *cobra.Command {
-	var options workspace.ExportOptions
-	cmd := a.command(onWorkspace{
-		use: "export (DIR | ARCHIVE)", short: "Write the files to a folder, or a .tar, .tar.gz or .zip (- for a tar on standard output)",
-		example: "export task result.tar.gz --exclude .git", least: 1, most: 1,
-		run: func(ctx context.Context, w *workspace.Workspace, args []string) error {
-			if args[0] == "-" {
-				return w.ExportTo(ctx, os.Stdout, workspace.Tar, options.Exclude...)
-			}
-			return w.Export(ctx, args[0], options)
-		},
-	})
-	excludeFlag(cmd, &options.Exclude)
-	cmd.Flags().BoolVar(&options.Overwrite, "overwrite", false, "replace files that are there")
-	return cmd
-}
-
-func (a *app) stageCommand() *cobra.Command {
-	var absent []string
-	cmd := a.command(onWorkspace{
-		use: "stage DIR", short: "Add files that must be new, all or none, and print their manifest as JSON",
-		example: "stage task ./fixture --absent solution.py > manifest.json", least: 1, most: 1,
-		run: func(ctx context.Context, w *workspace.Workspace, args []string) (err error) {
-			for i := range absent {
-				if absent[i], err = workspacePath(absent[i]); err != nil {
-					return err
-				}
-			}
-			root, err := os.OpenRoot(args[0])
-			if err != nil {
-				return err
-			}
-			defer root.Close()
-			manifest, err := w.Stage(ctx, root.FS(), absent...)
-			if err != nil {
-				return err
-			}
-			return printJSON(manifest)
-		},
-	})
-	cmd.Flags().StringArrayVar(&absent, "absent", nil, "refuse if `PATH` exists")
-	cmd.Flags().Bool("json", false, "print an error as JSON too")
-	return cmd
-}
-
-func verify(ctx context.Context, w *workspace.Workspace, args []string) error {
-	text, err := readText(args[0], math.MaxInt64)
-	if err != nil {
-		return err
-	}
-	var manifest workspace.Manifest
-	if err := json.Unmarshal(text, &manifest); err != nil {
-		return fmt.Errorf("%s is not a manifest that stage printed: %w", args[0], err)
-	}
-	return w.Verify(ctx, &manifest)
 }

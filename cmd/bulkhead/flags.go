@@ -17,7 +17,7 @@ type setter func(string) error
 
 func (s setter) Set(text string) error { return s(text) }
 func (setter) String() string          { return "" }
-func (setter) Type() string            { return "string" }
+func (setter) Type() string            { return "value" }
 
 // positive refuses zero, which would mean no limit where the user asked for the tightest.
 func positive[T int64 | time.Duration](into *T, parse func(string) (T, error)) setter {
@@ -87,4 +87,19 @@ func (a *app) completeBackends(field func(host.Backend) string) cobra.Completion
 
 func backendID(b host.Backend) string { return b.ID }
 
-func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print a JSON array") }
+// jsonFlag also has the command's errors printed as JSON.
+func jsonFlag(cmd *cobra.Command, into *bool, what string) {
+	cmd.Flags().BoolVar(into, "json", false, "print "+what+" as JSON")
+}
+
+func dirFlag(cmd *cobra.Command, into *string, name, usage string) {
+	cmd.Flags().StringVar(into, name, "", usage)
+	_ = cmd.MarkFlagDirname(name) // It fails only for a flag that does not exist.
+}
+
+// repeatable ends the usage of a flag that may be given more than once.
+const repeatable = "; may be repeated"
+
+func excludeFlag(cmd *cobra.Command, into *[]string) {
+	cmd.Flags().StringArrayVar(into, "exclude", nil, "leave out what `GLOB` matches, as in .gitignore"+repeatable)
+}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -48,26 +47,18 @@ func main() {
 
 func newRoot() *cobra.Command {
 	var app app
-	root := &cobra.Command{
-		Use:   "bulkhead",
-		Short: "Run code that an AI agent wrote",
-		Long: "Bulkhead runs untrusted shell and JavaScript on backends that are separate processes, over one durable\n" +
-			"workspace, and kills what goes over its budget.",
-		Example: `  bulkhead exec 'echo hi > note.txt; wc -c note.txt'
+	root := group("bulkhead", "Run code that an AI agent wrote")
+	root.Long = "Bulkhead runs untrusted shell and JavaScript on backends that are separate processes, over one durable\n" +
+		"workspace, and kills what goes over its budget."
+	root.Example = `  bulkhead exec 'echo hi > note.txt; wc -c note.txt'
   bulkhead exec --kind module 'console.log(6 * 7)'
-  bulkhead backends`,
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
+  bulkhead backends`
+	root.SilenceErrors, root.SilenceUsage, root.PersistentPreRunE = true, true, refuseEmpty
+	root.SetFlagErrorFunc(flagError)
 	app.addFlags(root)
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, err.Error()) })
-	root.AddCommand(app.execCommand(), app.backendsCommand(), app.workspaceCommand(), app.execsCommand(),
-		app.serveCommand(), app.mcpCommand(), app.approvalsCommand(), app.validateCommand(), app.doctorCommand(), app.pluginCommand(), versionCommand())
+	root.AddCommand(app.execCommand(), app.backendsCommand(), app.workspaceCommand(), app.execsCommand(), app.serveCommand(),
+		app.mcpCommand(), app.approvalsCommand(), app.validateCommand(), app.doctorCommand(), app.pluginCommand(), versionCommand())
 	return root
-}
-
-func usageError(cmd *cobra.Command, problem string) error {
-	return &host.Refusal{Code: sdk.CodeInvalidRequest, Message: fmt.Sprintf("%s; see '%s --help'", problem, cmd.CommandPath())}
 }
 
 // report prints the error that a command ended with, and returns the exit code.
@@ -84,9 +75,7 @@ func report(cmd *cobra.Command, err error) int {
 	if flag := cmd.Flags().Lookup("json"); flag != nil && (flag.Value.String() == "true" || slices.Contains(os.Args, "--json")) {
 		_ = printJSON(map[string]any{"error": refusal}) // There is nowhere else to say it.
 	} else {
-		for line := range strings.Lines(refusal.Message) {
-			say(strings.TrimSuffix(line, "\n"))
-		}
+		sayLines(refusal.Message)
 	}
 	switch {
 	case refusal.Code == sdk.CodeCancelled:

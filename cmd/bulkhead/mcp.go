@@ -20,11 +20,8 @@ func (a *app) mcpCommand() *cobra.Command {
 			"and its background execs end when the client does.",
 		Example: `  bulkhead mcp --workspace notes
   bulkhead --config coding-agent.hcl mcp --dir ./project --allow-publish`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := refuseEmpty(cmd, "workspace", "dir", "backend"); err != nil {
-				return err
-			}
 			if options.Dir == "" {
 				options.Workspace = cmp.Or(options.Workspace, "default")
 			}
@@ -44,11 +41,11 @@ func (a *app) mcpCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&options.Workspace, "workspace", "", "work in the workspace `NAME` (default \"default\")")
-	flags.StringVar(&options.Dir, "dir", "", "use the directory `PATH` as the workspace")
+	flags.StringVar(&options.Workspace, "workspace", "", "run in the workspace `NAME` (default \"default\")")
+	dirFlag(cmd, &options.Dir, "dir", "use the directory `PATH` as the workspace")
 	flags.StringVar(&options.Backend, "backend", "", "offer the backend `ID` and no other")
-	flags.BoolVar(&options.AllowPublish, "allow-publish", false, "let the model serve a background exec's ports on this machine's loopback")
+	flags.BoolVar(&options.AllowPublish, "allow-publish", false,
+		"let the model serve a background exec's ports on this machine's loopback")
 	completeFrom(cmd, "backend", a.completeBackends(backendID))
-	_ = cmd.MarkFlagDirname("dir") // It fails only for a flag that does not exist.
 	return cmd
 }

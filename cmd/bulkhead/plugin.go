@@ -29,7 +29,7 @@ func pluginNewCommand() *cobra.Command {
 		Short: "Write a working plugin in Go, with its test and a config",
 		Example: `  bulkhead plugin new greet
   bulkhead plugin new greet --sdk ~/src/bulkhead`,
-		Args: cobra.ExactArgs(1),
+		Args: takes(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			program, err := scaffold.Write(args[0], clone)
 			if err != nil {
@@ -49,8 +49,7 @@ func pluginNewCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().StringVar(&clone, "sdk", "", "build against the clone of Bulkhead at `PATH` (default what this command was built from)")
-	_ = cmd.MarkFlagDirname("sdk") // It fails only for a flag that does not exist.
+	dirFlag(cmd, &clone, "sdk", "build against the clone of Bulkhead at `PATH` (default what this command was built from)")
 	return cmd
 }
 

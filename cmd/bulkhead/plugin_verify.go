@@ -33,7 +33,7 @@ func (a *app) pluginVerifyCommand() *cobra.Command {
 		Example: `  bulkhead plugin verify shell
   bulkhead plugin verify --config config.hcl greet
   bulkhead plugin verify --config config.hcl greet --only cancellation`,
-		Args:              cobra.ExactArgs(1),
+		Args:              takes(1, 1),
 		ValidArgsFunction: a.completeBackends(backendID),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options, err := a.options()
@@ -52,14 +52,12 @@ func (a *app) pluginVerifyCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&v.snippetsFile, "snippets", "", "read the snippets from `FILE` (default snippets.txt beside the config)")
-	flags.StringSliceVar(&v.plugin.Only, "only", nil, "run only this `CHECK`; may be repeated")
+	flags.StringSliceVar(&v.plugin.Only, "only", nil, "run only this `CHECK`"+repeatable)
 	flags.StringVar(&v.plugin.Listen, "listen", "", "put the listener that guests must not reach on `IP` (default 127.0.0.1)")
-	flags.Var(durationFlag(&v.plugin.Patience), "patience", "wait at most `DURATION` for each step (default 30s)")
+	flags.Var(durationFlag(&v.plugin.Patience), "patience", "wait at most `D` for each step (default 30s)")
 	flags.BoolVar(&v.strict, "strict", false, "also fail if a check is not run")
-	flags.BoolVar(&v.asJSON, "json", false, "print an array of the outcomes")
-	completeFrom(cmd, "only", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return plugintest.Checks(), cobra.ShellCompDirectiveNoFileComp
-	})
+	jsonFlag(cmd, &v.asJSON, "the outcomes")
+	completeWith(cmd, "only", plugintest.Checks()...)
 	return cmd
 }
 

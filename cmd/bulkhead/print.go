@@ -9,11 +9,18 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+	"time"
 	"unicode"
 )
 
 // say prints one line of our own on standard error.
 func say(message string) { fmt.Fprintln(os.Stderr, "bulkhead: "+plain(message)) }
+
+func sayLines(message string) {
+	for line := range strings.Lines(message) {
+		say(strings.TrimSuffix(line, "\n"))
+	}
+}
 
 // plain makes control characters visible, since a message may quote a guest or a plugin.
 func plain(text string) string {
@@ -60,15 +67,37 @@ func (t table) fields(prefix string, values map[string]string) {
 	}
 }
 
-// printList prints a JSON array, or a table with a row for each item.
-func printList[T any](items []T, asJSON bool, header []string, row func(T) []string) error {
+// printList prints a JSON array, or a table with a row for each item under the header's words.
+func printList[T any](items []T, asJSON bool, header string, row func(T) []string) error {
 	if asJSON {
 		return printJSON(append([]T{}, items...))
 	}
 	t := newTable()
-	t.row(header...)
+	t.row(strings.Fields(header)...)
 	for _, item := range items {
 		t.row(row(item)...)
 	}
 	return t.Flush()
 }
+
+func formatTime(t time.Time) string {
+	if t.IsZero() {
+		return "-"
+	}
+	return t.Format(time.DateTime)
+}
+
+const unknown = "unknown"
+
+func yesNo(flag *bool) string {
+	switch {
+	case flag == nil:
+		return unknown
+	case *flag:
+		return "yes"
+	default:
+		return "no"
+	}
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

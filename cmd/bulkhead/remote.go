@@ -25,12 +25,7 @@ type remote struct {
 
 func (r *remote) addFlags(root *cobra.Command) {
 	flags := root.PersistentFlags()
-	flags.Var(setter(func(url string) error {
-		if r.url = url; url == "" { // An unset variable in a script must not have the guest run here.
-			return errors.New("it is empty")
-		}
-		return nil
-	}), "server", "use the server at `URL` in place of a host of this command's own (default $BULKHEAD_SERVER)")
+	flags.StringVar(&r.url, "server", "", "use the server at `URL` in place of a host of this command's own (default $BULKHEAD_SERVER)")
 	flags.StringVar(&r.tokenFile, "token-file", "", "read the server's token from `FILE` (default $BULKHEAD_TOKEN)")
 	flags.StringVar(&r.caFile, "ca-file", "", "trust the server by the certificates in `FILE`, in place of the system's")
 	flags.BoolVar(&r.plainText, "plain-text", false, "allow an http:// server beyond loopback, where the token can be overheard")

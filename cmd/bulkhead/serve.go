@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 
 	"github.com/hashicorp/go-hclog"
@@ -28,7 +27,7 @@ func (a *app) serveCommand() *cobra.Command {
 		Example: `  bulkhead serve
   bulkhead --server http://` + server.DefaultAddress + ` exec 'echo hi'
   bulkhead --config server.hcl serve --listen :7171`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 		RunE: func(*cobra.Command, []string) error { return a.serve(address) },
 	}
 	cmd.Flags().StringVar(&address, "listen", server.DefaultAddress, "listen on `ADDRESS`; port 0 takes a free one")
@@ -97,9 +96,7 @@ func reload(ctx context.Context, s *server.Server) {
 		sayTokenFile(s)
 		say("reloaded the config")
 	case !errors.Is(err, context.Canceled):
-		for line := range strings.Lines(err.Error()) {
-			say(strings.TrimSuffix(line, "\n"))
-		}
+		sayLines(err.Error())
 		say("the config was not reloaded, and the old one stays in force")
 	}
 }

@@ -38,7 +38,7 @@ func printID(snapshot workspace.Snapshot, err error) error {
 }
 
 func (a *app) snapshotsCommand() *cobra.Command {
-	var asJSON *bool
+	var asJSON bool
 	cmd := a.command(onWorkspace{
 		use: "snapshots", short: "List the snapshots, oldest first", example: "snapshots task --json",
 		run: func(ctx context.Context, w *workspace.Workspace, _ []string) error {
@@ -46,12 +46,12 @@ func (a *app) snapshotsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return printList(snapshots, *asJSON, []string{"ID", "TAKEN", "FILES", "SIZE", "AUTOMATIC"}, func(s workspace.Snapshot) []string {
+			return printList(snapshots, asJSON, "ID TAKEN FILES SIZE AUTOMATIC", func(s workspace.Snapshot) []string {
 				return []string{s.ID, formatTime(s.Taken), strconv.Itoa(s.Files), host.FormatSize(s.Size), yesNo(&s.Automatic)}
 			})
 		},
 	})
-	asJSON = jsonFlag(cmd)
+	jsonFlag(cmd, &asJSON, "the list")
 	return cmd
 }
 
@@ -73,6 +73,6 @@ func (a *app) diffCommand() *cobra.Command {
 		},
 	})
 	excludeFlag(cmd, &exclude)
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print only an array of the paths that changed")
+	jsonFlag(cmd, &asJSON, "only the paths that changed")
 	return cmd
 }

@@ -19,9 +19,12 @@ func (a *app) validateCommand() *cobra.Command {
 		Long:  "Check a config. Each enabled backend's plugin is started to check its own settings, but no guest runs.",
 		Example: `  bulkhead validate my.hcl
   bulkhead --config my.hcl validate`,
-		Args: cobra.MaximumNArgs(1),
+		Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 1 {
+				if args[0] == "" { // It would otherwise vouch for some other config.
+					return usageError(cmd, "FILE is empty")
+				}
 				a.config = args[0]
 			}
 			options, err := a.options()
@@ -35,7 +38,7 @@ func (a *app) validateCommand() *cobra.Command {
 			return printMistakes(mistakes, asJSON)
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print an array of the mistakes")
+	jsonFlag(cmd, &asJSON, "the mistakes")
 	return cmd
 }
 

@@ -15,7 +15,7 @@ func versionCommand() *cobra.Command {
 		Use:     "version",
 		Short:   "Print the version",
 		Example: "  bulkhead version",
-		Args:    cobra.NoArgs,
+		Args:    takes(0, 0),
 		Run: func(*cobra.Command, []string) {
 			fmt.Printf("bulkhead %s, plugin protocol %d, %s %s/%s\n",
 				version(), protocol.Handshake.ProtocolVersion, runtime.Version(), runtime.GOOS, runtime.GOARCH)

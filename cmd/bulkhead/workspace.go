@@ -3,16 +3,13 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"runtime/debug"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/bulkhead-run/bulkhead/host"
 	"github.com/bulkhead-run/bulkhead/host/workspace"
-	"github.com/bulkhead-run/bulkhead/sdk/suggest"
 )
 
 func (a *app) workspaceCommand() *cobra.Command {
@@ -25,22 +22,9 @@ func (a *app) workspaceCommand() *cobra.Command {
   bulkhead workspace diff task $id`
 	cmd.AddCommand(a.listCommand(), a.createCommand(), a.deleteCommand(), a.forkCommand())
 	cmd.AddCommand(a.fileCommands()...)
+	cmd.AddCommand(a.transferCommands()...)
 	cmd.AddCommand(a.snapshotCommands()...)
 	return cmd
-}
-
-// group returns a command that only holds others, and fails on one that it lacks.
-func group(name, short string) *cobra.Command {
-	return &cobra.Command{Use: name, Short: short, RunE: func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return cmd.Help()
-		}
-		var names []string
-		for _, child := range cmd.Commands() {
-			names = append(names, child.Name())
-		}
-		return fmt.Errorf("'%s' has no command %q. %s", cmd.CommandPath(), args[0], suggest.Hint(args[0], names))
-	}}
 }
 
 // onWorkspace is a command whose first argument is a workspace.
@@ -62,8 +46,8 @@ func (a *app) command(spec onWorkspace) *cobra.Command {
 			if cmd.Flags().Changed("dir") {
 				named = 0
 			}
-			if len(args) < named+spec.least || len(args) > named+spec.most {
-				return usageError(cmd, "the arguments are "+strings.TrimPrefix(cmd.Use, name+" "))
+			if err := takes(named+spec.least, named+spec.most)(cmd, args); err != nil {
+				return err
 			}
 			debug.SetGCPercent(400) // Nearly all that a scan allocates is still in use when the command ends.
 			return a.withHost(cmd.Context(), func(h host.API) error {
@@ -76,7 +60,7 @@ func (a *app) command(spec onWorkspace) *cobra.Command {
 			})
 		},
 	}
-	cmd.Flags().StringVar(&dir, "dir", "", "work on the adopted directory `PATH`, and leave NAME out")
+	dirFlag(cmd, &dir, "dir", "work on the adopted directory `PATH`, and leave NAME out")
 	return cmd
 }
 
@@ -97,27 +81,24 @@ func (a *app) completeWorkspace(cmd *cobra.Command, args []string, _ string) (na
 }
 
 func (a *app) listCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List the workspaces", Example: "  bulkhead workspace list --json", Args: cobra.NoArgs}
-	asJSON := jsonFlag(cmd)
+	cmd := &cobra.Command{
+		Use: "list", Short: "List the workspaces", Example: "  bulkhead workspace list --json", Args: takes(0, 0),
+	}
+	var asJSON bool
+	jsonFlag(cmd, &asJSON, "the list")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return a.withHost(cmd.Context(), func(h host.API) error {
 			infos, err := h.Workspaces(cmd.Context())
 			if err != nil {
 				return err
 			}
-			return printList(infos, *asJSON, []string{"NAME", "CREATED", "EXPIRES", "QUOTA", "CAPACITY"}, func(i workspace.Info) []string {
-				return []string{cmp.Or(i.Name, i.Dir), formatTime(i.Created), formatTime(i.Expires), host.FormatSize(i.Quota), cmp.Or(i.Capacity, "-")}
+			return printList(infos, asJSON, "NAME CREATED EXPIRES QUOTA CAPACITY", func(i workspace.Info) []string {
+				name, capacity := cmp.Or(i.Name, i.Dir), cmp.Or(i.Capacity, "-")
+				return []string{name, formatTime(i.Created), formatTime(i.Expires), host.FormatSize(i.Quota), capacity}
 			})
 		})
 	}
 	return cmd
-}
-
-func formatTime(t time.Time) string {
-	if t.IsZero() {
-		return "-"
-	}
-	return t.Format(time.DateTime)
 }
 
 func addOptionFlags(cmd *cobra.Command, options *workspace.Options) {

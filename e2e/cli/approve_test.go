@@ -4,6 +4,7 @@ package cli_test
 
 import (
 	"bufio"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -23,11 +24,15 @@ func TestApprovalIsAskedOnTheTerminal(t *testing.T) {
 	const script = `echo piped | bulkhead --config c.hcl exec $'tr a-z A-Z #\e[2K'; echo "exit $?"`
 	for answer, want := range map[string]string{"y\n": "PIPED\r\nexit 0", "\n": "declined\r\nexit 125", "yy\n": "declined\r\nexit 125"} {
 		cmd := s.command(script)
-		terminal, err := pty.Start(cmd)
+		terminal, tty, err := pty.Open()
 		if err != nil {
 			t.Fatal(err)
 		}
-		_, _ = terminal.WriteString("y\n") // Typed ahead, which answers nothing.
+		_, _ = terminal.WriteString("y\ny") // Typed ahead, which answers nothing.
+		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = tty, tty, tty, &syscall.SysProcAttr{Setsid: true, Setctty: true}
+		if err := errors.Join(cmd.Start(), tty.Close()); err != nil {
+			t.Fatal(err)
+		}
 		screen, question := bufio.NewReader(terminal), ""
 		for err == nil && !strings.HasSuffix(question, "[y/N]") {
 			var more string

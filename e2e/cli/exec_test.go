@@ -79,12 +79,31 @@ func TestKillsAndRefusalsSayWhatToDoInOneLine(t *testing.T) {
 		refused(`--input 1 :`, "takes no input"),
 		refused(`--cwd $'gone\n\e[2J' :`, `gone\n\x1b[2J`),
 		refused(`--workspace '' :`, "--workspace is empty"),
+		refused(`--config '' :`, "--config is empty"),
+		refused(`--token-file secret :`, "name one with --server"),
 		refused(`--timeout 0s :`, "more than zero"),
 		refused(`echo hi`, "put it in quotes"),
 		refused(`-f absent.sh`, "absent.sh"),
 		refused(`-f /dev/zero`, "larger than 16MiB"),
 		refused(`-f <(head -c 1000000 /dev/zero | tr '\0' '(')`, "nest"),
 		refused(`--config absent.hcl :`, "absent.hcl"),
+	)
+}
+
+func TestMistakesInACommandLineAreWordedOneWay(t *testing.T) {
+	wrong := func(args, says string) step {
+		return step{script: "bulkhead " + args, stderr: "bulkhead: " + says + "\n", exit: 1}
+	}
+	newSession(t).run(
+		wrong("backend", `'bulkhead' has no command "backend". Did you mean "backends"?`),
+		wrong("doctr --workspace w", `'bulkhead' has no command "doctr". Did you mean "doctor"?`),
+		wrong("execs lst --most 1", `'bulkhead execs' has no command "lst". Did you mean "list"?`),
+		wrong("--bogus", "unknown flag: --bogus; see 'bulkhead --help'"),
+		wrong("doctor now", "this command takes no arguments; see 'bulkhead doctor --help'"),
+		wrong("execs show", "this command takes ID; see 'bulkhead execs show --help'"),
+		wrong("workspace get w", "this command takes NAME PATH; see 'bulkhead workspace get --help'"),
+		wrong("workspace list --data ''", "--data is empty; see 'bulkhead workspace list --help'"),
+		wrong("validate ''", "FILE is empty; see 'bulkhead validate --help'"),
 	)
 }
 
@@ -128,7 +147,7 @@ func TestPublish(t *testing.T) {
 	s.run(step{
 		script: `head -c 3000000 /dev/urandom > page
 			bulkhead exec --dir . --backend container --background --id web --publish 0:8000 'python3 -um http.server 8000' > out 2> err &
-			for _ in $(seq 400); do grep -qs Serving out && break; sleep 0.05; done
+			until grep -qs Serving out; do kill -0 $! || exit; sleep 0.05; done
 			curl -sS --noproxy '*' "$(grep -om 1 'http://127.0.0.1:[0-9]*' err)/page" | cmp - page
 			bulkhead execs cancel web; wait $!`,
 		exit: 130,

@@ -84,7 +84,7 @@ func TestCommandsWorkAgainstAServer(t *testing.T) {
 		step{script: `bulkhead exec yes | head -n 1; echo ${PIPESTATUS[0]}`, stdout: "y\n141\n"},
 		step{script: `bulkhead exec --dir . ls`, stderr: "bulkhead: a token can't name a directory…", exit: 125},
 		step{script: `BULKHEAD_TOKEN=wrong bulkhead exec --json true`, stdout: `{"error":{"code":"unauthenticated",…`, exit: 125},
-		step{script: `bulkhead --server '' exec true`, stderr: "…--server…it is empty…", exit: 125},
+		step{script: `bulkhead --server '' exec true`, stderr: "bulkhead: --server is empty…", exit: 125},
 		step{script: `bulkhead --config my.hcl backends`, stderr: "bulkhead: a server has a config of its own…", exit: 1},
 		step{script: `bulkhead --server $BULKHEAD_SERVER validate`, stderr: "…leave out --server\n", exit: 1},
 		step{script: `bulkhead backends js`, stdout: "id …js\n…"},

@@ -1,16 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
+	"syscall"
 
 	"golang.org/x/term"
 
@@ -44,6 +44,17 @@ func (c *console) Read(p []byte) (int, error) {
 	}
 }
 
+// dropTypedAhead discards what was typed before the question, half a line too, since that is no answer to it.
+func dropTypedAhead(terminal *os.File) error {
+	conn, err := terminal.SyscallConn() // With Fd, closing the file would no longer end a read.
+	if err != nil {
+		return err
+	}
+	var flushErr error
+	err = conn.Control(func(fd uintptr) { flushErr = flushInput(int(fd)) })
+	return cmp.Or(err, flushErr)
+}
+
 // approve asks on the controlling terminal, which is there even when the standard streams are pipes.
 func (c *console) approve(ctx context.Context, approval host.Approval) (bool, error) {
 	terminal, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
@@ -53,10 +64,8 @@ func (c *console) approve(ctx context.Context, approval host.Approval) (bool, er
 	defer terminal.Close()
 	c.writing.Lock()
 	defer c.writing.Unlock()
-	// What was typed before the question is no answer to it.
-	if terminal.SetReadDeadline(time.Now().Add(50*time.Millisecond)) == nil {
-		_, _ = io.Copy(io.Discard, terminal)
-		_ = terminal.SetReadDeadline(time.Time{})
+	if err := dropTypedAhead(terminal); err != nil {
+		return false, fmt.Errorf("can't clear the terminal's input: %w", err)
 	}
 	answers := make(chan string, 2)
 	c.answers.Store(&answers)
@@ -75,5 +84,29 @@ func (c *console) approve(ctx context.Context, approval host.Approval) (bool, er
 	case <-ctx.Done():
 		fmt.Fprintln(terminal)
 		return false, ctx.Err()
+	}
+}
+
+// stream is one of our standard streams while the guest writes to it.
+type stream struct {
+	*os.File
+	console         *console
+	midLine, broken bool
+}
+
+func (s *stream) Write(p []byte) (int, error) {
+	s.console.writing.Lock()
+	defer s.console.writing.Unlock()
+	n, err := s.File.Write(p)
+	if n > 0 {
+		s.midLine = p[n-1] != '\n'
+	}
+	s.broken = errors.Is(err, syscall.EPIPE)
+	return n, err
+}
+
+func (s *stream) endLine() {
+	if s.midLine {
+		fmt.Fprintln(s)
 	}
 }
