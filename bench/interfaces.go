@@ -63,7 +63,8 @@ func benchInterfaces(scratch string) error {
 	if err := cmp.Or(embeddedErr, remoteErr); err != nil {
 		return err
 	}
-	return raceWays(embedded, ways.OnCommandLine(command, scratch), mcp, ways.OverHTTP(s.url, s.token), ways.OverGRPC(conn, s.token), remote)
+	return raceWays(embedded, ways.OnCommandLine(command, scratch), mcp,
+		ways.OverHTTP(s.url, s.token), ways.OverGRPC(conn, s.token), remote)
 }
 
 // feature is one row of the table.
@@ -94,6 +95,9 @@ func features() []feature {
 		e.Backend = cmp.Or(e.Backend, "shell")
 		return func(w ways.Way) ways.Run { return w.Exec(e) }
 	}
+	module := func(source string) func(ways.Way) ways.Run {
+		return exec(ways.Exec{Backend: "js", Source: source, Input: []byte(input)})
+	}
 	write := func(name, content string) func(ways.Way) ways.Run {
 		return func(w ways.Way) ways.Run { return w.Write(name, content) }
 	}
@@ -114,8 +118,8 @@ func features() []feature {
 		{"Container `echo hi`", exec(ways.Exec{Backend: "container", Source: "echo hi"}), "hi", false},
 		{"4 MiB of source, nearly all comments", exec(ways.Exec{Source: lines(4<<20, "# "+logLine) + "echo hi"}), "hi", false},
 		{"30 MiB of standard input", exec(ways.Exec{Source: "wc -c", Stdin: large}), strconv.Itoa(len(large)), true},
-		{"An input of 4 MiB", exec(ways.Exec{Backend: "js", Source: "export default (x) => x.pop()", Input: []byte(input)}), "null", false},
-		{"The same, returned as the value", exec(ways.Exec{Backend: "js", Source: "export default (x) => x", Input: []byte(input)}), input, true},
+		{"An input of 4 MiB", module("export default (x) => x.pop()"), "null", false},
+		{"The same, returned as the value", module("export default (x) => x"), input, true},
 		{"Writing a file of 4 KiB", write("small", small), "", false},
 		{"Reading it", read("small"), small, false},
 		{"Editing it", edit("small"), "", false},

@@ -66,7 +66,8 @@ func Open(ctx context.Context, options Options) (*Client, error) {
 	address, err := url.Parse(options.URL)
 	switch {
 	case err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https":
-		return nil, sdk.Refuse(sdk.CodeInvalidRequest, "%q is not a server's URL; write one such as http://127.0.0.1:7171", options.URL)
+		return nil, sdk.Refuse(sdk.CodeInvalidRequest,
+			"%q is not a server's URL; write one such as http://127.0.0.1:7171", options.URL)
 	case address.Scheme == "http" && !OnLoopback(options.URL) && !options.PlainText:
 		return nil, sdk.Refuse(sdk.CodeInvalidRequest,
 			"the token would reach %s in the clear; use https://, or allow plain text", address.Host)
@@ -103,7 +104,8 @@ func (c *Client) connect(duplex bool) api.HostClient {
 	transport.Protocols.SetHTTP2(true)
 	transport.Protocols.SetUnencryptedHTTP2(duplex)
 	c.transports = append(c.transports, transport)
-	return api.NewHostClient(signer{transport, "Bearer " + c.options.Token}, c.options.URL, connect.WithAcceptCompression("gzip", nil, nil))
+	return api.NewHostClient(signer{transport, "Bearer " + c.options.Token}, c.options.URL,
+		connect.WithAcceptCompression("gzip", nil, nil))
 }
 
 // signer adds the token and the caller's trace to each request. It follows no redirect.
@@ -152,7 +154,8 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	// A reset shows that the server is there, and is a drop like any other, however early it comes.
 	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" && !errors.Is(op, syscall.ECONNRESET) {
 		return sdk.RefusalFor(&host.Refusal{
-			Code: sdk.CodeUnavailable, Retryable: true, Message: fmt.Sprintf("can't reach the server at %s: %s", c.options.URL, op.Err),
+			Code: sdk.CodeUnavailable, Retryable: true,
+			Message: fmt.Sprintf("can't reach the server at %s: %s", c.options.URL, op.Err),
 		}, err)
 	}
 	return fmt.Errorf("the server at %s did not answer: %w", c.options.URL, err)

@@ -14,6 +14,7 @@ import (
 	"connectrpc.com/connect"
 
 	"github.com/bulkhead-run/bulkhead/host"
+	"github.com/bulkhead-run/bulkhead/internal/pause"
 	"github.com/bulkhead-run/bulkhead/internal/wire"
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/server/api"
@@ -254,7 +255,7 @@ func (e *execution) cancel(reason string) {
 			if err == nil && started {
 				return
 			}
-			if err != nil && !errors.Is(err, fs.ErrNotExist) || sleep(ctx, firstRetry) != nil {
+			if err != nil && !errors.Is(err, fs.ErrNotExist) || pause.For(ctx, firstRetry) != nil {
 				time.AfterFunc(time.Second, e.end) // The result may be on its way too. If not, the lease will lapse.
 				return
 			}

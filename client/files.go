@@ -40,7 +40,9 @@ func (s *store) ReadDir(name string) ([]fs.DirEntry, error) {
 		return nil, &fs.PathError{Op: "readdir", Path: name, Err: fs.ErrInvalid}
 	}
 	reply, err := call(s.client.ctx, s, s.client.api.ListFiles, &api.PathRequest{Workspace: s.name, Path: name})
-	return wire.Each(reply.GetFiles(), func(m *api.FileInfo) fs.DirEntry { return fs.FileInfoToDirEntry(wire.HostFileInfo(m)) }), err
+	return wire.Each(reply.GetFiles(), func(m *api.FileInfo) fs.DirEntry {
+		return fs.FileInfoToDirEntry(wire.HostFileInfo(m))
+	}), err
 }
 
 func (s *store) ReadFile(name string) ([]byte, error) {

@@ -8,13 +8,14 @@ import (
 	"time"
 
 	"github.com/bulkhead-run/bulkhead/host"
+	"github.com/bulkhead-run/bulkhead/internal/pause"
 	"github.com/bulkhead-run/bulkhead/internal/wire"
 	"github.com/bulkhead-run/bulkhead/server/api"
 )
 
 // renew holds the lease while the stream does not, as when a slow writer has had the server drop it.
 func (e *execution) renew(lease time.Duration) {
-	for sleep(e.ctx, max(lease/3, firstRetry)) == nil {
+	for pause.For(e.ctx, max(lease/3, firstRetry)) == nil {
 		_, _ = e.client.api.Renew(e.ctx, &api.ExecName{Id: e.message.Id}) // The stream will tell if it matters.
 	}
 }

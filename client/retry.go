@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/bulkhead-run/bulkhead/host"
+	"github.com/bulkhead-run/bulkhead/internal/pause"
 	"github.com/bulkhead-run/bulkhead/internal/wire"
 	"github.com/bulkhead-run/bulkhead/sdk"
 )
@@ -36,7 +37,7 @@ func (c *Client) persist(ctx context.Context, try func() error) error {
 			doubt, giveUp = true, time.Now().Add(c.options.Patience)
 		}
 		final := answered && (!refused || !refusal.Retryable)
-		if final || time.Now().After(giveUp) || sleep(ctx, wait) != nil {
+		if final || time.Now().After(giveUp) || pause.For(ctx, wait) != nil {
 			return doubtful{err}
 		}
 	}
@@ -47,14 +48,3 @@ type doubtful struct{ err error }
 
 func (d doubtful) Error() string        { return fmt.Sprint("after the connection dropped, ", d.err) }
 func (d doubtful) Is(target error) bool { return errors.Is(d.err, target) }
-
-func sleep(ctx context.Context, d time.Duration) error {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}

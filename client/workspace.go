@@ -61,7 +61,9 @@ func (s *store) SeenBy(backend string) *workspace.Workspace {
 }
 
 // call makes a unary call.
-func call[Request, Reply any](ctx context.Context, s *store, do func(context.Context, *Request) (*Reply, error), m *Request) (*Reply, error) {
+func call[Request, Reply any](
+	ctx context.Context, s *store, do func(context.Context, *Request) (*Reply, error), m *Request,
+) (*Reply, error) {
 	if err := s.narrow(m); err != nil {
 		return nil, err
 	}
@@ -182,7 +184,8 @@ func (s *store) Verify(ctx context.Context, manifest *workspace.Manifest) error 
 }
 
 func (s *store) ExportTo(ctx context.Context, to io.Writer, format workspace.Format, exclude ...string) error {
-	return download(ctx, s, s.client.api.Export, &api.ExportRequest{Workspace: s.name, Format: string(format), Exclude: exclude}, to)
+	m := &api.ExportRequest{Workspace: s.name, Format: string(format), Exclude: exclude}
+	return download(ctx, s, s.client.api.Export, m, to)
 }
 
 func (s *store) Diff(ctx context.Context, id string, to io.Writer, exclude ...string) error {

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"fmt"
 	"io"
 	"net/http"
 	"slices"
@@ -50,7 +49,7 @@ type call struct {
 }
 
 func tooMuch(format string, args ...any) error {
-	return &host.Refusal{Code: sdk.CodeQueueFull, Retryable: true, Message: fmt.Sprintf(format, args...) + "; try again when some have ended"}
+	return sdk.RefuseForNow(sdk.CodeQueueFull, format+"; try again when some have ended", args...)
 }
 
 func errTooManyBytes() error {
@@ -61,7 +60,9 @@ func errTooLarge() error {
 	return sdk.Refuse(sdk.CodeTooLarge, "a request is at most %s; upload what is large as a file", host.FormatSize(maxMessage))
 }
 
-func (s *Server) beginCall(w http.ResponseWriter, r *http.Request, scope *host.Scope, kind bodyKind, stall time.Duration) (*call, error) {
+func (s *Server) beginCall(
+	w http.ResponseWriter, r *http.Request, scope *host.Scope, kind bodyKind, stall time.Duration,
+) (*call, error) {
 	found, ok := s.loads.Load(scope)
 	if !ok {
 		found, _ = s.loads.LoadOrStore(scope, &load{})

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"time"
 
 	"github.com/bulkhead-run/bulkhead/host"
@@ -17,6 +18,7 @@ import (
 
 const (
 	maxBufferSize = 32 << 20
+	defaultListed = 100
 	maxListed     = 10_000
 )
 
@@ -136,7 +138,7 @@ func (s *service) execWithID(ctx context.Context, m *api.ExecRequest) (*host.Res
 			first.hold()
 			first.leaveDirect()
 			defer first.release()
-			first.advance(1 << 62) // This reply has only a head and a tail.
+			first.advance(math.MaxInt64) // This reply has only a head and a tail.
 		}
 	}
 	select {
@@ -210,7 +212,7 @@ func (*service) ListExecs(ctx context.Context, m *api.ListExecsRequest) (*api.Re
 	if m.Most < 0 || m.Most > maxListed {
 		return nil, sdk.Refuse(sdk.CodeInvalidRequest, "most must be from 1 to %d", maxListed)
 	}
-	records, err := scopeOf(ctx).Execs(ctx, "", cmp.Or(int(m.Most), 100))
+	records, err := scopeOf(ctx).Execs(ctx, "", cmp.Or(int(m.Most), defaultListed))
 	return &api.RecordList{Execs: wire.Each(records, wire.Record)}, err
 }
 

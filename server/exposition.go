@@ -29,6 +29,11 @@ func (e *exposition) family(name, kind, help string) family {
 	return f
 }
 
+// single writes a gauge that has no labels.
+func (e *exposition) single(name, help string, value int64) {
+	e.family(name, gauge, help).sample(value)
+}
+
 // sample takes the labels' names and values in turn.
 func (f family) sample(value int64, labels ...string) { f.line("", value, labels) }
 

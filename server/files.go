@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"path"
 
 	"connectrpc.com/connect"
@@ -88,7 +89,7 @@ func (*service) ReadFile(ctx context.Context, m *api.ReadFileRequest, stream *co
 		return err
 	}
 	buffer := make([]byte, min(max(info.Size(), 4<<10), wire.ChunkSize))
-	_, err = io.CopyBuffer(chunksTo(stream), io.LimitReader(file, cmp.Or(m.Length, 1<<62)), buffer)
+	_, err = io.CopyBuffer(chunksTo(stream), io.LimitReader(file, cmp.Or(m.Length, math.MaxInt64)), buffer)
 	return err
 }
 

@@ -82,7 +82,8 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request, settings host.Ser
 	}
 	secret, sent := bearerOf(r)
 	if !sent {
-		return nil, rejectedToken, sdk.Refuse(sdk.CodeUnauthenticated, `send a token's secret in the header "Authorization: Bearer SECRET"`)
+		return nil, rejectedToken, sdk.Refuse(sdk.CodeUnauthenticated,
+			`send a token's secret in the header "Authorization: Bearer SECRET"`)
 	}
 	scope, err := s.host.Authenticate(secret)
 	return scope, rejectedToken, err

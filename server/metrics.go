@@ -155,7 +155,8 @@ func writeWorkers(out *exposition, backends []host.BackendStats) {
 		workers.sample(b.Busy, "backend", b.ID, "state", "busy")
 		workers.sample(b.Idle, "backend", b.ID, "state", "idle")
 	}
-	restarts := out.family("worker_restarts_total", counter, "Workers that had to go: killed after an exec, or crashed with no guest to blame.")
+	restarts := out.family("worker_restarts_total", counter,
+		"Workers that had to go: killed after an exec, or crashed with no guest to blame.")
 	for _, b := range backends {
 		restarts.sample(b.Killed, "backend", b.ID, "cause", "killed")
 		restarts.sample(b.Crashed, "backend", b.ID, "cause", "crashed")
@@ -171,12 +172,13 @@ func writeWorkers(out *exposition, backends []host.BackendStats) {
 }
 
 func (s *Server) writeHost(out *exposition, stats host.Stats) {
-	out.family("memory_reserved_bytes", gauge, "The sum of the memory limits of the tokens' running execs.").sample(stats.MemoryReserved)
-	out.family("memory_max_bytes", gauge, "The ceiling on that sum, or 0 for none.").sample(stats.MaxMemory)
-	out.family("data_free_bytes", gauge, "Free space on the data directory's disk.").sample(stats.FreeSpace)
-	out.family("data_min_free_bytes", gauge, "The free space below which guests can't write.").sample(stats.MinFree)
-	out.family("goroutines", gauge, "The server's goroutines.").sample(int64(runtime.NumGoroutine()))
-	rejected := out.family("requests_rejected_total", counter, "Requests turned away for their Host, their Origin, their token or its load.")
+	out.single("memory_reserved_bytes", "The sum of the memory limits of the tokens' running execs.", stats.MemoryReserved)
+	out.single("memory_max_bytes", "The ceiling on that sum, or 0 for none.", stats.MaxMemory)
+	out.single("data_free_bytes", "Free space on the data directory's disk.", stats.FreeSpace)
+	out.single("data_min_free_bytes", "The free space below which guests can't write.", stats.MinFree)
+	out.single("goroutines", "The server's goroutines.", int64(runtime.NumGoroutine()))
+	rejected := out.family("requests_rejected_total", counter,
+		"Requests turned away for their Host, their Origin, their token or its load.")
 	for why, name := range rejections {
 		rejected.sample(s.metrics.rejected[why].Load(), "reason", name)
 	}
@@ -184,8 +186,8 @@ func (s *Server) writeHost(out *exposition, stats host.Stats) {
 	if s.metrics.reloadFailed.Load() {
 		failed = 1
 	}
-	out.family("config_reload_failed", gauge, "1 if the last reload was refused, so that an older config is in force.").sample(failed)
+	out.single("config_reload_failed", "1 if the last reload was refused, so that an older config is in force.", failed)
 	if s.secure {
-		out.family("tls_expiry_timestamp_seconds", gauge, "When the certificate expires.").sample(s.certificate.Load().Leaf.NotAfter.Unix())
+		out.single("tls_expiry_timestamp_seconds", "When the certificate expires.", s.certificate.Load().Leaf.NotAfter.Unix())
 	}
 }

@@ -38,7 +38,8 @@ func (s *Server) plainRoutes() {
 func target(r *http.Request) *api.Upload {
 	query := r.URL.Query()
 	return &api.Upload{
-		Workspace: r.PathValue("workspace"), Path: cmp.Or(r.PathValue("path"), "."), Mode: query.Get("mode"), SeenBy: query.Get("seen_by"),
+		Workspace: r.PathValue("workspace"), Path: cmp.Or(r.PathValue("path"), "."),
+		Mode: query.Get("mode"), SeenBy: query.Get("seen_by"),
 	}
 }
 
@@ -53,6 +54,7 @@ func getFile(w http.ResponseWriter, r *http.Request) error {
 		return &fs.PathError{Op: "read", Path: m.Path, Err: syscall.EISDIR}
 	}
 	w.Header().Set("Content-Type", "application/octet-stream")
+	w.Header().Set("Cache-Control", "no-store") // A time in whole seconds can't tell two versions apart.
 	http.ServeContent(w, r, "", info.ModTime(), file)
 	return nil
 }

@@ -73,7 +73,7 @@ func dial(ctx context.Context, id string, port int) (sdk.Conn, error) {
 	}
 	conn, err := scopeOf(ctx).Dial(ctx, "", id, port)
 	if _, refused := errors.AsType[*host.Refusal](err); err != nil && !refused {
-		return nil, &host.Refusal{Code: sdk.CodeUnavailable, Message: err.Error(), Retryable: true}
+		return nil, sdk.RefuseForNow(sdk.CodeUnavailable, "%s", err)
 	}
 	return conn, err
 }
@@ -108,7 +108,7 @@ func (s *Server) proxyPort(w http.ResponseWriter, r *http.Request) (err error) {
 		ErrorLog:      s.httpLog,
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, cause error) {
 			if _, refused := errors.AsType[*host.Refusal](cause); !refused {
-				cause = &host.Refusal{Code: sdk.CodeUnavailable, Message: "the guest's server did not answer: " + cause.Error()}
+				cause = sdk.Refuse(sdk.CodeUnavailable, "the guest's server did not answer: %s", cause)
 			}
 			err = cause
 		},

@@ -122,5 +122,6 @@ func (s *Set) shorten(ctx context.Context, id, stream string) string {
 	if record, err := s.host.Record(ctx, "", id); err == nil {
 		size = fmt.Sprintf(" of %d bytes", record.OutputSize)
 	}
-	return joinLines(head, fmt.Sprintf("[… the middle%s is left out; %s has it …]\n", size, readOutputCall(id, int64(len(head))))) + tail
+	rest := readOutputCall(id, int64(len(head)))
+	return joinLines(head, fmt.Sprintf("[… the middle%s is left out; %s has it …]\n", size, rest)) + tail
 }

@@ -32,8 +32,9 @@ func (s *Set) listFilesTool(backends []string) Tool {
 	return newTool(
 		Tool{Name: "list_files", ReadOnly: true, Description: "List files with their sizes. It does not enter .git or node_modules."},
 		map[string]property{
-			"path": described("string", "A folder; default /workspace."), "depth": described("integer", "Default 2, or any with a glob."),
-			"glob": described("string", `Such as "*.go" or "src/**/*.ts".`),
+			"path":  described("string", "A folder; default /workspace."),
+			"depth": described("integer", "Default 2, or any with a glob."),
+			"glob":  described("string", `Such as "*.go" or "src/**/*.ts".`),
 		}, nil, func(ctx context.Context, a listArguments) (Result, error) {
 			if a.Glob = strings.TrimPrefix(a.Glob, "./"); !isSimple(a.Glob) || path.IsAbs(a.Glob) {
 				return Result{}, mistake("%.80q is not a simple glob that starts in the folder", a.Glob)

@@ -30,7 +30,8 @@ type readArguments struct {
 func (s *Set) readFileTool(backends []string) Tool {
 	return newTool(Tool{Name: "read_file", ReadOnly: true, Description: "Read a text file, or some of its lines, or see an image."},
 		map[string]property{
-			"path": {"type": "string"}, "start_line": described("integer", "From 1."), "end_line": described("integer", "Inclusive."),
+			"path":       {"type": "string"},
+			"start_line": described("integer", "From 1."), "end_line": described("integer", "Inclusive."),
 		}, []string{"path"}, func(ctx context.Context, a readArguments) (Result, error) {
 			if a.Start < 0 || a.End < 0 || a.End > 0 && a.End < a.Start {
 				return Result{}, mistake("lines count from 1, and end_line can't come before start_line")

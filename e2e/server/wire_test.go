@@ -50,6 +50,7 @@ func TestJSONIsPlainAndExact(t *testing.T) {
 		`{"workspace": "w", "limits": {"memory": "0"}}`:                                       "more than zero",
 		`{"workspace": "w", "stdin": "a", "open_stdin": true}`:                                "WriteInput",
 		`{"workspace": "w", "kind": "module", "input": ` + strings.Repeat("[", 100_000) + `}`: "",
+		`{"workspace": "w", "kind": "module", "input": 1, "input_json": "2"}`:                 "not both",
 		`{"workspace": "w", "sorce": "ls"}`:                                                   "sorce",
 		`{"source": "ls"}`:                                                                    "names no workspace",
 		`{"workspace": `:                                                                      "unexpected",

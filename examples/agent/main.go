@@ -22,6 +22,8 @@ import (
 
 const maxTurns = 50
 
+type chatMessage = openai.ChatCompletionMessageParamUnion
+
 func main() {
 	bulkhead.Main()
 	if len(os.Args) != 3 {
@@ -46,7 +48,7 @@ func solve(ctx context.Context, client openai.Client, model, task string) (strin
 	}
 	defer set.Close()
 
-	chat := openai.ChatCompletionNewParams{Model: model, Messages: []openai.ChatCompletionMessageParamUnion{openai.UserMessage(task)}}
+	chat := openai.ChatCompletionNewParams{Model: model, Messages: []chatMessage{openai.UserMessage(task)}}
 	for _, tool := range set.Tools {
 		function := openai.FunctionDefinitionParam{Name: tool.Name, Description: openai.String(tool.Description)}
 		if err := json.Unmarshal(tool.Schema, &function.Parameters); err != nil {
@@ -71,7 +73,7 @@ func solve(ctx context.Context, client openai.Client, model, task string) (strin
 	return "", fmt.Errorf("the model had no answer after %d turns", maxTurns)
 }
 
-func callTools(ctx context.Context, set *toolset.Set, message openai.ChatCompletionMessage) (replies []openai.ChatCompletionMessageParamUnion) {
+func callTools(ctx context.Context, set *toolset.Set, message openai.ChatCompletionMessage) (replies []chatMessage) {
 	var images []openai.ChatCompletionContentPartUnionParam
 	for _, call := range message.ToolCalls {
 		result := toolset.Result{Text: "there is no such tool"}

@@ -128,7 +128,8 @@ func (a *attempt) export(ctx context.Context, fork *workspace.Workspace, start, 
 		return err
 	}
 	receipt, err := json.MarshalIndent(record.Receipt, "", "  ")
-	return errors.Join(err, os.WriteFile(a.out+".diff", []byte(diff.String()), 0o644), os.WriteFile(a.out+".receipt.json", receipt, 0o644))
+	return errors.Join(err, os.WriteFile(a.out+".diff", []byte(diff.String()), 0o644),
+		os.WriteFile(a.out+".receipt.json", receipt, 0o644))
 }
 
 func (a *attempt) grade(ctx context.Context, fork *workspace.Workspace) string {

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -97,17 +98,21 @@ func HostRequest(m *api.ExecRequest) (host.Request, error) {
 	}
 	if m.Input != nil && q.Err == nil {
 		if m.InputJson != "" {
-			return r, sdk.Refuse(sdk.CodeInvalidRequest, "give input or input_json, not both")
+			return r, errTwoInputs()
 		}
 		r.Input, q.Err = protojson.Marshal(m.Input)
 	}
 	return r, q.Err
 }
 
+func errTwoInputs() error {
+	return sdk.Refuse(sdk.CodeInvalidRequest, "give input or input_json, not both")
+}
+
 // Text returns a stream as text and, if that has changed it, its exact bytes.
 func Text(stream string) (text *string, exact []byte) {
 	if !utf8.ValidString(stream) {
-		exact, stream = []byte(stream), string([]rune(stream))
+		exact, stream = []byte(stream), strings.Map(func(r rune) rune { return r }, stream) // A stray byte becomes U+FFFD.
 	}
 	return &stream, exact
 }
@@ -119,8 +124,9 @@ func Result(r *host.Result) *api.Result {
 	}
 	ms := func(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }
 	m := &api.Result{
-		Id: r.ID, Backend: r.Backend, Status: string(r.Status), Limit: string(r.Limit), Message: r.Message, Truncated: r.Truncated,
-		ValueJson: string(r.Value), Changes: Changes(r.Changes), Leftovers: r.Leftovers, Facts: r.Facts, TeardownError: r.TeardownError,
+		Id: r.ID, Backend: r.Backend, Status: string(r.Status), Limit: string(r.Limit), Message: r.Message,
+		Truncated: r.Truncated, ValueJson: string(r.Value), Changes: Changes(r.Changes),
+		Leftovers: r.Leftovers, Facts: r.Facts, TeardownError: r.TeardownError,
 		Usage: &api.Usage{WallMs: ms(r.Usage.Wall), CpuMs: ms(r.Usage.CPU), PeakMemoryBytes: r.Usage.PeakMemory},
 	}
 	if r.ExitCode != nil {
@@ -148,8 +154,8 @@ func HostResult(m *api.Result) *host.Result {
 	}
 	u := m.GetUsage()
 	r := &host.Result{
-		ID: m.Id, Backend: m.Backend, Status: host.Status(m.Status), Limit: sdk.Limit(m.Limit), Message: m.Message, Truncated: m.Truncated,
-		Leftovers: m.Leftovers, Facts: m.Facts, TeardownError: m.TeardownError,
+		ID: m.Id, Backend: m.Backend, Status: host.Status(m.Status), Limit: sdk.Limit(m.Limit), Message: m.Message,
+		Truncated: m.Truncated, Leftovers: m.Leftovers, Facts: m.Facts, TeardownError: m.TeardownError,
 		Usage: host.Usage{Wall: ms(u.GetWallMs()), CPU: ms(u.GetCpuMs()), PeakMemory: u.GetPeakMemoryBytes()},
 	}
 	if m.ExitCode != nil {
@@ -201,7 +207,8 @@ func Record(r host.Record) *api.Record {
 func HostRecord(m *api.Record) host.Record {
 	r := host.Record{
 		ID: m.Id, Owner: m.Owner, Backend: m.Backend, Workspace: m.Workspace, Status: host.Status(m.Status),
-		Started: timeOf(m.Started), Ended: timeOf(m.Ended), Source: m.Source, OutputSize: m.OutputSize, Result: HostResult(m.Result),
+		Started: timeOf(m.Started), Ended: timeOf(m.Ended), Source: m.Source, OutputSize: m.OutputSize,
+		Result: HostResult(m.Result),
 	}
 	if c := m.Receipt; c != nil {
 		r.Receipt = &host.Receipt{

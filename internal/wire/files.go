@@ -87,7 +87,9 @@ func HostMode(text string) (fs.FileMode, error) {
 
 // FileInfo leaves out a link's target.
 func FileInfo(info fs.FileInfo) *api.FileInfo {
-	m := &api.FileInfo{Name: info.Name(), Type: "other", Size: info.Size(), Mode: Mode(info.Mode()), Modified: stamp(info.ModTime())}
+	m := &api.FileInfo{
+		Name: info.Name(), Type: "other", Size: info.Size(), Mode: Mode(info.Mode()), Modified: stamp(info.ModTime()),
+	}
 	for _, t := range fileTypes {
 		if info.Mode().Type() == t.bits {
 			m.Type = t.name
@@ -125,14 +127,17 @@ func Create(name string, o workspace.Options) *api.CreateRequest {
 // HostOptions undoes Create.
 func HostOptions(m *api.CreateRequest) (workspace.Options, error) {
 	var q Quantities
-	o := workspace.Options{TTL: q.Duration("ttl", m.GetTtl()), Quota: q.Size("quota", m.GetQuota()), Capacity: m.GetCapacity(), Wait: m.GetWait()}
+	o := workspace.Options{
+		TTL: q.Duration("ttl", m.GetTtl()), Quota: q.Size("quota", m.GetQuota()), Capacity: m.GetCapacity(), Wait: m.GetWait(),
+	}
 	return o, q.Err
 }
 
 // WorkspaceInfo converts the description of a named workspace.
 func WorkspaceInfo(i workspace.Info) *api.WorkspaceInfo {
 	return &api.WorkspaceInfo{
-		Name: i.Name, Created: stamp(i.Created), Expires: stamp(i.Expires), TtlMs: i.TTL.Milliseconds(), Quota: i.Quota, Capacity: i.Capacity,
+		Name: i.Name, Created: stamp(i.Created), Expires: stamp(i.Expires), TtlMs: i.TTL.Milliseconds(),
+		Quota: i.Quota, Capacity: i.Capacity,
 	}
 }
 
@@ -151,7 +156,9 @@ func Snapshot(s workspace.Snapshot) *api.Snapshot {
 
 // HostSnapshot undoes Snapshot. Nil gives the zero value.
 func HostSnapshot(m *api.Snapshot) workspace.Snapshot {
-	return workspace.Snapshot{ID: m.GetId(), Taken: timeOf(m.GetTaken()), Automatic: m.GetAutomatic(), Files: int(m.GetFiles()), Size: m.GetSize()}
+	return workspace.Snapshot{
+		ID: m.GetId(), Taken: timeOf(m.GetTaken()), Automatic: m.GetAutomatic(), Files: int(m.GetFiles()), Size: m.GetSize(),
+	}
 }
 
 // Manifest converts a manifest.
@@ -163,7 +170,8 @@ func Manifest(m *workspace.Manifest) *api.Manifest {
 
 // HostManifest undoes Manifest.
 func HostManifest(m *api.Manifest) *workspace.Manifest {
-	return &workspace.Manifest{Digest: m.GetDigest(), Absent: m.GetAbsent(), Files: Each(m.GetFiles(), func(f *api.ManifestFile) workspace.ManifestFile {
+	files := Each(m.GetFiles(), func(f *api.ManifestFile) workspace.ManifestFile {
 		return workspace.ManifestFile{Path: f.Path, Size: f.Size, SHA256: f.Sha256}
-	})}
+	})
+	return &workspace.Manifest{Digest: m.GetDigest(), Absent: m.GetAbsent(), Files: files}
 }

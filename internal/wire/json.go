@@ -46,9 +46,13 @@ func (JSON) Unmarshal(data []byte, message any) error {
 	delete(fields, "input")
 	rest, _ := json.Marshal(fields) // They were JSON a moment ago.
 	err := protojson.Unmarshal(rest, request)
-	if input != "" && input != "null" {
-		request.InputJson = input
+	if input == "" || input == "null" {
+		return err
 	}
+	if request.InputJson != "" {
+		return errTwoInputs()
+	}
+	request.InputJson = input
 	return err
 }
 

@@ -41,7 +41,8 @@ func checkDescriptor(d *protocol.Descriptor) (err error) {
 		mistake("the access %q is not none, read or write", access(d))
 	}
 	for name, how := range d.GetLimits() {
-		if limit := sdk.Limit(name); !slices.Contains(sdk.AllLimits(), limit) || limit == sdk.LimitTimeout || limit == sdk.LimitOutput {
+		limit := sdk.Limit(name)
+		if !slices.Contains(sdk.AllLimits(), limit) || limit == sdk.LimitTimeout || limit == sdk.LimitOutput {
 			mistake("the limit %q is not cpu, memory, disk or processes", name)
 		}
 		if how := sdk.Enforcement(how); how != sdk.Hard && how != sdk.Sampled {

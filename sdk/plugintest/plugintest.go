@@ -125,7 +125,8 @@ func Run(t T, plugin Plugin) Report {
 	t.Helper()
 	var err error
 	if plugin.Snippets == nil {
-		if plugin.Snippets, err = ReadSnippets(filepath.Join(plugin.Dir, SnippetsFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		plugin.Snippets, err = ReadSnippets(filepath.Join(plugin.Dir, SnippetsFile))
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			t.Fatal(err)
 		}
 	}

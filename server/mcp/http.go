@@ -96,7 +96,8 @@ func (h *Handler) Serve(w http.ResponseWriter, r *http.Request, scope *host.Scop
 		}
 		c.sessionID = key.session
 		if v = h.enter(key, c); v == nil {
-			http.Error(w, fmt.Sprintf("a token may have %d MCP sessions; end some with DELETE", maxClients), http.StatusTooManyRequests)
+			message := fmt.Sprintf("a token may have %d MCP sessions; end some with DELETE", maxClients)
+			http.Error(w, message, http.StatusTooManyRequests)
 			return
 		}
 	}

@@ -2,6 +2,7 @@ package ways
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -11,23 +12,22 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/bulkhead-run/bulkhead/bench/internal/race"
 )
 
 // OnCommandLine starts the command, given with its first arguments, for each piece of work. Files for it go in scratch.
 func OnCommandLine(command []string, scratch string) Way {
+	var stdout bytes.Buffer
 	run := func(stdin string, args ...string) Run {
-		return race.Timed(func() (string, error) {
-			var stdout, stderr strings.Builder
+		return into(&stdout, func() error {
+			var stderr strings.Builder
 			cmd := exec.Command(command[0], slices.Concat(command[1:], args)...)
 			if cmd.Stdout, cmd.Stderr = &stdout, &stderr; stdin != "" {
 				cmd.Stdin = strings.NewReader(stdin)
 			}
 			if err := cmd.Run(); err != nil {
-				return "", fmt.Errorf("%w: %s", err, &stderr)
+				return fmt.Errorf("%w: %s", err, &stderr)
 			}
-			return stdout.String(), nil
+			return nil
 		})
 	}
 	save := func(name string, content []byte) string {

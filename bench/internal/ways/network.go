@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/metadata"
@@ -61,15 +60,6 @@ func OverHTTP(url, token string) Way {
 	}
 }
 
-// into times work whose output goes to a buffer, which keeps its room from one run to the next.
-func into(output *bytes.Buffer, do func() error) Run {
-	return func() (string, time.Duration, error) {
-		output.Reset()
-		_, took, err := silent(do)()
-		return output.String(), took, err
-	}
-}
-
 // OverGRPC uses grpc-go, as a program that has only the .proto would. Its execs are streams.
 func OverGRPC(conn *grpc.ClientConn, token string) Way {
 	ctx := metadata.AppendToOutgoingContext(context.Background(), "authorization", "Bearer "+token)
@@ -108,7 +98,9 @@ func OverGRPC(conn *grpc.ClientConn, token string) Way {
 		Name: "gRPC",
 		Exec: func(e Exec) Run {
 			var event api.Event
-			request := &api.ExecRequest{Workspace: Workspace, Backend: e.Backend, Source: e.Source, Stdin: e.Stdin, InputJson: string(e.Input)}
+			request := &api.ExecRequest{
+				Workspace: Workspace, Backend: e.Backend, Source: e.Source, Stdin: e.Stdin, InputJson: string(e.Input),
+			}
 			return receive(api.HostStreamProcedure, request, &event,
 				func() []byte { return append(event.GetOutput().GetData(), event.GetResult().GetValueJson()...) })
 		},

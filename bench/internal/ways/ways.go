@@ -2,6 +2,7 @@
 package ways
 
 import (
+	"bytes"
 	"encoding/json"
 	"time"
 
@@ -38,6 +39,15 @@ type Exec struct {
 // silent times work that has no output.
 func silent(do func() error) Run {
 	return race.Timed(func() (string, error) { return "", do() })
+}
+
+// into times work whose output goes to a buffer, which keeps its room from one run to the next.
+func into(output *bytes.Buffer, do func() error) Run {
+	return func() (string, time.Duration, error) {
+		output.Reset()
+		_, took, err := silent(do)()
+		return output.String(), took, err
+	}
 }
 
 // decoding reads a reply in JSON once the clock has stopped.
