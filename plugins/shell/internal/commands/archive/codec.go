@@ -108,7 +108,8 @@ func writeGzip(to io.Writer, level int, source *confined.Info) (io.WriteCloser, 
 		return nil, err
 	}
 	const unix = 3
-	if w.OS, w.ModTime = unix, time.Unix(0, 0); source != nil {
+	w.OS, w.ModTime = unix, time.Unix(0, 0)
+	if source != nil {
 		w.ModTime = source.ModTime()
 		for _, c := range []byte(source.Name()) { // The library writes each character as one byte.
 			w.Name += string(rune(c))

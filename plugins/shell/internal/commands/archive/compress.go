@@ -94,7 +94,8 @@ func (c *compression) parseFlags() ([]string, error) {
 
 func (c *compression) run() error {
 	names, err := c.parseFlags()
-	switch c.decompress = c.decompress || c.test || c.list; {
+	c.decompress = c.decompress || c.test || c.list
+	switch {
 	case err != nil:
 		return err
 	case c.suffix == "":
@@ -110,7 +111,8 @@ func (c *compression) run() error {
 	failed := false
 	fail := func(e *walk.Entry, err error) {
 		name := e.Path
-		if failed = true; name == "-" {
+		failed = true
+		if name == "-" {
 			name = "stdin"
 		}
 		c.call.Failf("%s: %s", name, explain(err))
@@ -135,7 +137,8 @@ func (c *compression) run() error {
 			return err
 		}
 	}
-	if c.listTotals(); c.warned && !failed {
+	c.listTotals()
+	if c.warned && !failed {
 		return command.Exit(2)
 	}
 	return nil
@@ -151,7 +154,8 @@ func (c *compression) complete(name string) string {
 }
 
 func (c *compression) warn(format string, args ...any) {
-	if c.warned = true; !c.quiet {
+	c.warned = true
+	if !c.quiet {
 		c.call.Warnf(format, args...)
 	}
 }

@@ -86,7 +86,8 @@ func dashed(args []string) (words []string) {
 	}
 	rest := args[1:]
 	for _, letter := range args[0] {
-		if words = append(words, "-"+string(letter)); strings.ContainsRune("fCTX", letter) && len(rest) > 0 {
+		words = append(words, "-"+string(letter))
+		if strings.ContainsRune("fCTX", letter) && len(rest) > 0 {
 			words, rest = append(words, rest[0]), rest[1:]
 		}
 	}
@@ -242,7 +243,8 @@ func (t *tarJob) show(h *tar.Header) {
 		return quote.Escaped(name, "")
 	}
 	owner, size, layout := who(h.Uname, h.Uid)+"/"+who(h.Gname, h.Gid), strconv.FormatInt(h.Size, 10), listedTime
-	if t.ownerWidth = max(t.ownerWidth, len(owner)+1+len(size)); t.fullTime {
+	t.ownerWidth = max(t.ownerWidth, len(owner)+1+len(size))
+	if t.fullTime {
 		layout = time.DateTime
 	}
 	fmt.Fprintf(t.listing, "%s %s%*s %s %s%s\n", mode, owner, t.ownerWidth-len(owner), size,

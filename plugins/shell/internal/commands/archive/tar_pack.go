@@ -104,7 +104,8 @@ func (t *tarJob) openForPacking() (file command.File, end int64, err error) {
 
 func (p *tarPacker) write(to io.Writer, written int64) (err error) {
 	buffered := bufio.NewWriterSize(to, 4*bufferSize)
-	if to = buffered; p.codec != nil {
+	to = buffered
+	if p.codec != nil {
 		compressed, err := p.codec.writer(buffered, 0, nil)
 		if err != nil {
 			return err
@@ -151,7 +152,8 @@ func (p *tarPacker) addTree(o operand) error {
 
 func (p *tarPacker) skip(name, what string, err error) {
 	failed := p.failed
-	if p.fail(name, what, err); p.tolerates {
+	p.fail(name, what, err)
+	if p.tolerates {
 		p.failed = failed
 	}
 }
@@ -179,7 +181,8 @@ func (p *tarPacker) add(e *walk.Entry, name string) error {
 		p.skip(name, "Cannot pack", err)
 		return nil
 	}
-	if p.show(h); p.removeFiles {
+	p.show(h)
+	if p.removeFiles {
 		p.packed = append(p.packed, e.Path)
 	}
 	if err := p.out.WriteHeader(h); err != nil || h.Size == 0 {
@@ -214,7 +217,8 @@ func (p *tarPacker) header(e *walk.Entry, info *confined.Info, name string) (h *
 	case p.linked[inode] != "":
 		h.Typeflag, h.Linkname = tar.TypeLink, p.linked[inode]
 	default:
-		if h.Typeflag, h.Size = tar.TypeReg, info.Size(); info.Links > 1 {
+		h.Typeflag, h.Size = tar.TypeReg, info.Size()
+		if info.Links > 1 {
 			p.linked[inode] = name
 		}
 	}
@@ -227,7 +231,8 @@ func (p *tarPacker) account(text string) (name string, id int) {
 	if text == "" {
 		name, id = identity.User, identity.ID
 	} else if n, err := strconv.ParseUint(cmp.Or(number, name), 10, 31); err == nil {
-		if id = int(n); number == "" {
+		id = int(n)
+		if number == "" {
 			name = ""
 		}
 	}

@@ -78,7 +78,8 @@ func (t *tarJob) eachMember(content io.Reader, use func(h *tar.Header, folder st
 	for archive, first := tar.NewReader(content), true; ; first = false {
 		h, err := archive.Next()
 		if err == nil || errors.Is(err, tar.ErrInsecurePath) {
-			if err = nil; h.Typeflag != tar.TypeXGlobalHeader {
+			err = nil
+			if h.Typeflag != tar.TypeXGlobalHeader {
 				if folder, wanted := t.selects(h.Name); wanted {
 					err = use(h, folder, stoppable{t.ctx, io.NopCloser(archive)})
 				}
@@ -131,7 +132,8 @@ func (t *tarJob) extract(u *unpacker, h *tar.Header, content io.Reader) (err err
 	} else if m.name == "" {
 		return nil
 	}
-	if t.show(h); !t.samePermissions {
+	t.show(h)
+	if !t.samePermissions {
 		m.mode &^= t.call.Umask()
 	}
 	if !t.touch {

@@ -63,7 +63,8 @@ func (z *unzipJob) parseFlags() error {
 	} else if len(z.patterns) == 0 {
 		return z.call.UsageErrorf("no archive named")
 	}
-	if z.name, z.patterns = z.patterns[0], z.patterns[1:]; z.toStdout || z.bare {
+	z.name, z.patterns = z.patterns[0], z.patterns[1:]
+	if z.toStdout || z.bare {
 		z.quiet = 2
 	}
 	if _, err := z.call.Stat(z.name + ".zip"); err == nil {
@@ -84,7 +85,8 @@ func runUnzip(ctx context.Context, call *command.Call) error {
 		call.Warnf(" cannot find or open %s, %[1]s.zip or %[1]s.ZIP.", z.name)
 		return command.Exit(unzipBadArchive)
 	}
-	if z.say(0, "Archive:  %s", z.name); err != nil {
+	z.say(0, "Archive:  %s", z.name)
+	if err != nil {
 		call.Warnf(" cannot find zipfile directory in %s: %s", z.name, command.Reason(err))
 		return command.Exit(unzipBadArchive)
 	}
@@ -151,7 +153,8 @@ func (z *unzipJob) listEntries(entries []*zip.File) {
 	z.say(1, "  Length      Date    Time    Name\n---------  ---------- -----   ----")
 	total, zone := uint64(0), dates.Zone(z.call)
 	for _, entry := range entries {
-		if total += entry.UncompressedSize64; !z.bare {
+		total += entry.UncompressedSize64
+		if !z.bare {
 			fmt.Fprintf(z.call.Stdout, "%9d  %s   ", entry.UncompressedSize64, entry.Modified.In(zone).Format(listedTime))
 		}
 		fmt.Fprintln(z.call.Stdout, quote.Escaped(entry.Name, ""))
@@ -212,7 +215,8 @@ func (z *unzipJob) memberOf(entry *zip.File) member {
 	const unix, darwin = 3, 19
 	m := member{entry.Name, entry.Mode(), entry.Modified}
 	if maker := entry.CreatorVersion >> 8; maker != unix && maker != darwin || m.mode.Perm() == 0 {
-		if m.name, m.mode = strings.ReplaceAll(m.name, `\`, "/"), 0o666; strings.HasSuffix(m.name, "/") {
+		m.name, m.mode = strings.ReplaceAll(m.name, `\`, "/"), 0o666
+		if strings.HasSuffix(m.name, "/") {
 			m.mode = fs.ModeDir | fs.ModePerm
 		}
 		m.mode &^= z.call.Umask()
@@ -223,7 +227,8 @@ func (z *unzipJob) memberOf(entry *zip.File) member {
 		z.complain(unzipWarned, "warning:  stripped absolute path spec from %s", entry.Name)
 	}
 	elements := slices.DeleteFunc(strings.Split(m.name, "/"), func(element string) bool { return element == ".." })
-	if m.name = path.Join(elements...); z.junkPaths {
+	m.name = path.Join(elements...)
+	if z.junkPaths {
 		m.name = path.Base(m.name)
 	}
 	return m

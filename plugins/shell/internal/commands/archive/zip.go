@@ -247,12 +247,14 @@ func (z *zipJob) add(archive *zip.Writer, verb, name string) error {
 	var content io.Reader = strings.NewReader("")
 	if s.info.IsSymlink() {
 		target, err := z.call.Files().Readlink(s.path)
-		if content = strings.NewReader(target); err != nil {
+		content = strings.NewReader(target)
+		if err != nil {
 			return err
 		}
 	} else if !s.info.IsDir() {
 		in, err := z.call.Open(z.ctx, s.path)
-		if content = in; err != nil {
+		content = in
+		if err != nil {
 			return err
 		}
 		defer in.Close()
@@ -262,7 +264,8 @@ func (z *zipJob) add(archive *zip.Writer, verb, name string) error {
 	}
 	var size sizes
 	archive.RegisterCompressor(zip.Deflate, func(to io.Writer) (_ io.WriteCloser, err error) {
-		if to = (counter{Writer: to, count: &size.packed}); z.deflater == nil {
+		to = counter{Writer: to, count: &size.packed}
+		if z.deflater == nil {
 			z.deflater, err = flate.NewWriter(to, z.level)
 		} else {
 			z.deflater.Reset(to)

@@ -123,7 +123,8 @@ func (a *array) add(k key) *element {
 func (a *array) extend(length int) {
 	for i := len(a.dense); i < length; i++ {
 		e := a.sparse[i]
-		if a.dense = append(a.dense, e); e != nil {
+		a.dense = append(a.dense, e)
+		if e != nil {
 			delete(a.sparse, i)
 		}
 	}
@@ -213,7 +214,8 @@ func (m *machine) sorted(a *array, order string) []entry {
 	if compare == nil {
 		m.fatalf("sort comparison function `%s' is not defined", order)
 	}
-	if slices.SortFunc(all, compare); descending {
+	slices.SortFunc(all, compare)
+	if descending {
 		slices.Reverse(all)
 	}
 	return all

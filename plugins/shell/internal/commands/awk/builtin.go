@@ -142,7 +142,8 @@ func (m *machine) bitwise(n *syntax.Node, args []value) (result uint64) {
 
 func (m *machine) reseed(args []value) value {
 	previous := m.seed
-	if m.seed = float64(time.Now().Unix()); len(args) > 0 {
+	m.seed = float64(time.Now().Unix())
+	if len(args) > 0 {
 		m.seed = math.Trunc(args[0].toNumber())
 	}
 	m.random.Seed(math.Float64bits(m.seed), 0)
@@ -312,7 +313,8 @@ func (m *machine) sortCall(n *syntax.Node) func() float64 {
 		entries, into := m.sorted(source(), order()), destination()
 		into.clear()
 		for i, e := range into.reset(len(entries)) {
-			if e.cell = entries[i].cell; indexes {
+			e.cell = entries[i].cell
+			if indexes {
 				e.cell = cell{value: entries[i].asValue()}
 			}
 		}

@@ -66,14 +66,16 @@ func (m *machine) appendFormat(out []byte, f *format, args []value) []byte {
 	}
 	for i := range f.directives {
 		d := &f.directives[i]
-		if out = append(out, d.literal...); d.Verb == 0 {
+		out = append(out, d.literal...)
+		if d.Verb == 0 {
 			continue
 		}
 		spec := d.Spec
 		if d.starred != "" {
 			spec, _ = numfmt.Parse(d.starred, func() int { return toInt(next().toNumber()) })
 		}
-		if m.checkSize(len(out)); !spec.Valid() {
+		m.checkSize(len(out))
+		if !spec.Valid() {
 			m.fatalf("a width or a precision is too large")
 		}
 		out = m.convert(out, spec, next())
@@ -85,7 +87,8 @@ func (m *machine) convert(out []byte, spec numfmt.Spec, v value) []byte {
 	var text string
 	switch spec.Verb {
 	case 's':
-		if text = m.toText(v); spec.Precision >= 0 {
+		text = m.toText(v)
+		if spec.Precision >= 0 {
 			text = text[:m.offset(text, spec.Precision)]
 		}
 	case 'c':
@@ -97,7 +100,8 @@ func (m *machine) convert(out []byte, spec numfmt.Spec, v value) []byte {
 		}
 		text = nonFinite(n)
 	}
-	if spec.Precision = -1; spec.Width > 0 {
+	spec.Precision = -1
+	if spec.Width > 0 {
 		spec.Width += len(text) - m.length(text) // The width counts characters.
 	}
 	return spec.AppendString(out, text)

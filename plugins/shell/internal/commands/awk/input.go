@@ -43,7 +43,8 @@ func (m *machine) read(s *source) (string, bool) {
 		if i := bytes.IndexByte(buffered[searched:], m.recordSeparator[0]); i >= 0 {
 			return m.take(s, searched+i, 1), true
 		}
-		if searched = len(buffered); !s.Fill() {
+		searched = len(buffered)
+		if !s.Fill() {
 			return m.rest(s, searched)
 		}
 	}
@@ -123,7 +124,8 @@ func (m *machine) nextRecord() (string, bool) {
 		finished := m.current
 		err := finished.Err()
 		m.current, m.skipFile = nil, false
-		if finished.close(); errors.Is(err, syscall.EISDIR) {
+		finished.close()
+		if errors.Is(err, syscall.EISDIR) {
 			m.shell.Warnf("warning: command line argument `%s' is a directory: skipped", m.global("FILENAME").text)
 			continue
 		}
@@ -155,12 +157,14 @@ func (m *machine) openNext() bool {
 		m.started = true
 		m.global("FILENAME").value, m.fileRecords.value, m.global("ERRNO").value = ofText(name), ofInt(0), ofText("")
 		s, err := m.openSource(name)
-		if m.current = s; err != nil {
+		m.current = s
+		if err != nil {
 			m.global("ERRNO").value = ofText(command.Reason(err))
 		} else if m.inPlace && s != m.stdin {
 			m.startEdit(name)
 		}
-		if m.skipFile = m.runFileBlock(m.beginFile) == nextFile; err == nil {
+		m.skipFile = m.runFileBlock(m.beginFile) == nextFile
+		if err == nil {
 			return true
 		} else if !m.skipFile {
 			m.fatalf("cannot open file `%s' for reading: %s", name, command.Reason(err))

@@ -74,7 +74,8 @@ func (p *pattern) findSeparator(text string, from int) (start, end int) {
 	re := p.compiled()
 	for ; from <= len(text); from = re.Next(regex.View(text), end) {
 		start, end = re.Find(regex.View(text), from)
-		if check(re.Err()); start < 0 || start < end {
+		check(re.Err())
+		if start < 0 || start < end {
 			return start, end
 		}
 	}
@@ -92,13 +93,15 @@ func (p *pattern) each(text string, groups bool, use func(found []int) bool) {
 		} else {
 			found[0], found[1] = re.Find(view, from)
 		}
-		if check(re.Err()); found == nil || found[0] < 0 {
+		check(re.Err())
+		if found == nil || found[0] < 0 {
 			return
 		}
 		if found[1] > previous && !use(found) { // An empty match may not touch the one before.
 			return
 		}
-		if previous, from = found[1], found[1]; found[0] == from {
+		previous, from = found[1], found[1]
+		if found[0] == from {
 			from = re.Next(view, from)
 		}
 	}
@@ -112,7 +115,8 @@ func (m *machine) replace(p *pattern, text, replacement string, n int, groups bo
 		if count++; n != 0 && count < n {
 			return true
 		}
-		if out = append(out, text[copied:found[0]]...); literal {
+		out = append(out, text[copied:found[0]]...)
+		if literal {
 			out = append(out, replacement...)
 		} else {
 			out = expand(out, replacement, text, found, groups)
@@ -136,7 +140,8 @@ func expand(out []byte, replacement, text string, found []int, groups bool) []by
 			group = 0
 		case rest[0] != '\\' || len(rest) == 1:
 		case groups:
-			if i++; rest[1]-'0' < 10 {
+			i++
+			if rest[1]-'0' < 10 {
 				group = int(rest[1] - '0')
 			}
 		case rest[1] == '&', strings.HasPrefix(rest, `\\&`), strings.HasPrefix(rest, `\\\&`):
@@ -204,7 +209,8 @@ func (m *machine) match(n *syntax.Node) func() float64 {
 	}
 	return func() float64 {
 		text, p, groups := subject(), pattern(), table()
-		if start.value, length.value = ofInt(0), ofInt(-1); groups != nil {
+		start.value, length.value = ofInt(0), ofInt(-1)
+		if groups != nil {
 			groups.clear()
 		}
 		p.each(text, groups != nil, func(found []int) bool {

@@ -58,7 +58,8 @@ func (m *machine) field(i int) value {
 		}
 		return ofInput("")
 	case i > len(m.spans):
-		if m.splitRecord(i); i > len(m.spans) {
+		m.splitRecord(i)
+		if i > len(m.spans) {
 			return ofInput("")
 		}
 	}

@@ -40,7 +40,8 @@ func (m *machine) admit(name string) string {
 	if name == "" {
 		m.fatalf("expression for redirection has null string value")
 	}
-	if m.opened++; len(m.outputs)+len(m.inputs) >= maxStreams {
+	m.opened++
+	if len(m.outputs)+len(m.inputs) >= maxStreams {
 		m.fatalf("cannot open `%s': more than %d files and commands are open", name, maxStreams)
 	}
 	if m.outputs == nil {
@@ -53,7 +54,8 @@ func (m *machine) input(name, redirection string) (s *source, err error) {
 	if s = m.inputs[name]; s != nil {
 		return s, nil
 	}
-	if name = m.admit(name); redirection == "|" {
+	name = m.admit(name)
+	if redirection == "|" {
 		reader, writer := io.Pipe()
 		wait := m.start(name, command.Streams{Stdout: writer}, writer)
 		s = newSource(reader, func() int { _ = reader.CloseWithError(syscall.EPIPE); return wait() })

@@ -146,7 +146,8 @@ func (m *machine) target(n *syntax.Node) target {
 }
 
 func (t target) put(c *cell, v value) {
-	if c.value = v; t.changed != nil {
+	c.value = v
+	if t.changed != nil {
 		t.changed(c)
 	}
 }

@@ -127,7 +127,8 @@ func (m *machine) report(format string, args ...any) {
 // write breaks long lines with a backslash.
 func (m *machine) write(text string) {
 	for i := range len(text) {
-		if m.column++; text[i] == '\n' {
+		m.column++
+		if text[i] == '\n' {
 			m.column = 0
 		} else if m.column == m.lineLength-1 {
 			m.call.Stdout.WriteString("\\\n")

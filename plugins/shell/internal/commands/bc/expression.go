@@ -196,7 +196,8 @@ func (p *parser) change(place place, operator string, operand expression, givesO
 		if operator != "" {
 			n = p.calculate(operator, old, n)
 		}
-		if set(n); givesOld {
+		set(n)
+		if givesOld {
 			return old
 		}
 		return n
@@ -241,7 +242,8 @@ func (p *parser) invocation(name string) expression {
 
 func (m *machine) invoke(name string, args []argument) number {
 	f := m.functions[name]
-	if m.checkStopped(); f == nil {
+	m.checkStopped()
+	if f == nil {
 		fail("Function %s not defined.", name)
 	} else if len(args) != len(f.params) {
 		fail("Parameter number mismatch")
@@ -284,7 +286,8 @@ func (m *machine) enter(name string, f *function, locals map[string]*variable) n
 	swap()
 	defer swap()
 	caller, result := m.running, zero
-	if m.running = name; f.body() == returned {
+	m.running = name
+	if f.body() == returned {
 		result = m.result
 	}
 	m.running, m.depth = caller, m.depth-f.height-4

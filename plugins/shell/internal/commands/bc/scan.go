@@ -20,12 +20,14 @@ func (s *scanner) nextLine() bool {
 	var joined strings.Builder
 	for {
 		line, ok := s.reader.Next()
-		if s.ended = !ok; !ok {
+		s.ended = !ok
+		if !ok {
 			return false
 		}
 		s.line++
 		text, continued := strings.CutSuffix(strings.TrimSuffix(string(line), "\r"), `\`)
-		if joined.WriteString(text); !continued {
+		joined.WriteString(text)
+		if !continued {
 			s.rest = joined.String() + "\n"
 			return true
 		}
@@ -37,7 +39,8 @@ func (s *scanner) through(closer string) string {
 	var text strings.Builder
 	for {
 		before, after, found := strings.Cut(s.rest, closer)
-		if text.WriteString(before); found {
+		text.WriteString(before)
+		if found {
 			s.rest = after
 			return text.String()
 		} else if !s.nextLine() {

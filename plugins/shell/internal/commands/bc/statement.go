@@ -32,7 +32,8 @@ func nothing() flow { return onward }
 
 func (p *parser) deeper() {
 	p.nesting++
-	if p.height = max(p.height, p.nesting); p.nesting > maxNesting {
+	p.height = max(p.height, p.nesting)
+	if p.nesting > maxNesting {
 		panic(syntaxError("program nests too deeply"))
 	}
 }
@@ -43,7 +44,8 @@ func (p *parser) restore(nesting int) { p.nesting = nesting }
 func (p *parser) statements(closer string) action {
 	var all []action
 	for p.peek() != closer {
-		if p.require(!p.ended); p.accept(";") || p.accept("\n") {
+		p.require(!p.ended)
+		if p.accept(";") || p.accept("\n") {
 			continue
 		}
 		defines := p.peek() == "define"
@@ -62,7 +64,8 @@ func (p *parser) statements(closer string) action {
 
 func (p *parser) statement() action {
 	defer p.restore(p.nesting)
-	switch p.deeper(); {
+	p.deeper()
+	switch {
 	case p.accept("{"):
 		block := p.statements("}")
 		p.take()
@@ -130,7 +133,8 @@ func (p *parser) parenthesized() expression {
 }
 
 func (p *parser) body() action {
-	if p.skipNewlines(); p.peek() == ";" {
+	p.skipNewlines()
+	if p.peek() == ";" {
 		return nothing
 	}
 	return p.statement()
@@ -207,7 +211,8 @@ type function struct {
 func (p *parser) define() {
 	f := &function{void: p.accept("void")}
 	name := p.name()
-	if p.expect("("); p.peek() != ")" {
+	p.expect("(")
+	if p.peek() != ")" {
 		f.params = p.declarations()
 	}
 	p.expect(")")
@@ -238,7 +243,8 @@ func (p *parser) declarations() (keys []string) {
 		if p.accept("*") {
 			key = "*"
 		}
-		if key += p.name(); p.accept("[") {
+		key += p.name()
+		if p.accept("[") {
 			p.expect("]")
 			key += "["
 		}

@@ -145,7 +145,8 @@ func (f *field) parseValue() error {
 	if strings.IndexAny(rest, "@<") == 0 {
 		f.source, rest = rest[0], rest[1:]
 	}
-	if f.value, rest = cutWord(rest); f.source == '@' {
+	f.value, rest = cutWord(rest)
+	if f.source == '@' {
 		f.filename = path.Base(f.value)
 	}
 	for rest != "" {

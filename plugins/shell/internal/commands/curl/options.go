@@ -129,7 +129,8 @@ func (o *options) declareRequest(ctx context.Context, call *command.Call, flags 
 
 func (o *options) declareOutput(ctx context.Context, call *command.Call, flags *command.Flags) {
 	flags.Func("-o --output=FILE", "write to FILE, in which #1 is the URL's first choice", func(name string) error {
-		if o.outputs = append(o.outputs, name); name == "" {
+		o.outputs = append(o.outputs, name)
+		if name == "" {
 			return errors.New("option -o: the file's name is empty")
 		}
 		return nil
@@ -144,7 +145,8 @@ func (o *options) declareOutput(ctx context.Context, call *command.Call, flags *
 	flags.Bool(&o.removeOnError, "--remove-on-error", "leave no partial file")
 	flags.Func("-C --continue-at=OFFSET", "resume at OFFSET, or with - at the file's end", func(value string) error {
 		_, err := strconv.ParseUint(value, 10, 63)
-		if o.resume = value; value == "-" {
+		o.resume = value
+		if value == "-" {
 			return nil
 		}
 		return notNumber("-C", err)

@@ -74,7 +74,8 @@ func (t *transfer) attempt(ctx context.Context) *failure {
 	if f == nil {
 		f = t.sink.finish(t.uploadAndFetch(ctx), t.response)
 	}
-	if t.total = time.Since(t.began); f != nil && ctx.Err() != nil {
+	t.total = time.Since(t.began)
+	if f != nil && ctx.Err() != nil {
 		return failf(statusTimeout, "Operation timed out after %d milliseconds with %d bytes received",
 			t.total.Milliseconds(), t.received)
 	}
@@ -100,7 +101,8 @@ func (t *transfer) prepare(earlier progress) (f *failure) {
 	if len(t.query) > 0 {
 		u.RawQuery = strings.TrimPrefix(u.RawQuery+"&"+strings.Join(t.query, "&"), "&")
 	}
-	switch t.first, t.url, t.verb = u, u, http.MethodGet; {
+	t.first, t.url, t.verb = u, u, http.MethodGet
+	switch {
 	case t.head:
 		t.verb = http.MethodHead
 	case t.upload != "":
@@ -149,7 +151,8 @@ func (t *transfer) fetch(ctx context.Context) *failure {
 			defer t.response.Body.Close()
 			return t.receive()
 		}
-		switch web.Discard(t.response); {
+		web.Discard(t.response)
+		switch {
 		case f != nil:
 			return f
 		case t.redirects == t.maxRedirects:

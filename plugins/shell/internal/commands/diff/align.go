@@ -26,7 +26,8 @@ func align(ctx context.Context, texts [2][]int32, kinds int) ([]change, error) {
 		}
 		changed[side] = make([]bool, len(text)+1)
 		for i, line := range text {
-			if changed[side][i] = !elsewhere[line]; elsewhere[line] {
+			changed[side][i] = !elsewhere[line]
+			if elsewhere[line] {
 				a.texts[side], origins[side] = append(a.texts[side], line), append(origins[side], i)
 			}
 		}
@@ -36,7 +37,8 @@ func align(ctx context.Context, texts [2][]int32, kinds int) ([]change, error) {
 	a.patience = max(1024, 1<<(bits.Len(uint(total))/2))
 	for todo := []box{{0, 0, len(a.texts[0]), len(a.texts[1])}}; len(todo) > 0; {
 		b := a.shrink(todo[len(todo)-1])
-		if todo = todo[:len(todo)-1]; ctx.Err() != nil {
+		todo = todo[:len(todo)-1]
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		if b.left < b.right && b.top < b.bottom {
@@ -110,7 +112,8 @@ func (a *aligner) middle(b box) (x, y int) {
 			for y = x - d + shift; x < b.right && y < b.bottom && first[x] == second[y]; {
 				x, y = x+1, y+1
 			}
-			if a.forward[d] = int32(x); odd && behind.low <= d && d <= behind.high && int(a.backward[d]) <= x {
+			a.forward[d] = int32(x)
+			if odd && behind.low <= d && d <= behind.high && int(a.backward[d]) <= x {
 				return x, y
 			}
 		}
@@ -120,7 +123,8 @@ func (a *aligner) middle(b box) (x, y int) {
 			for y = x - d + shift; x > b.left && y > b.top && first[x-1] == second[y-1]; {
 				x, y = x-1, y-1
 			}
-			if a.backward[d] = int32(x); !odd && ahead.low <= d && d <= ahead.high && x <= int(a.forward[d]) {
+			a.backward[d] = int32(x)
+			if !odd && ahead.low <= d && d <= ahead.high && x <= int(a.forward[d]) {
 				return x, y
 			}
 		}

@@ -90,7 +90,8 @@ func (c *byteComparer) compare(readers [2]*lines.Reader) error {
 		a, b := readers[0].Buffered(), readers[1].Buffered()
 		n := min(len(a), len(b))
 		for i := commonPrefix(a[:n], b[:n]); i < n; i += 1 + commonPrefix(a[i+1:n], b[i+1:n]) {
-			if status = statusDifferent; !c.silent {
+			status = statusDifferent
+			if !c.silent {
 				c.report(offset+int64(i)+1, newlines+int64(bytes.Count(a[:i], []byte{'\n'}))+1, a[i], b[i])
 			}
 			if !c.all {

@@ -191,7 +191,8 @@ func (d *differ) compareDirectories(pair [2]side) error {
 	var infos [2]*confined.Info
 	for i, s := range pair {
 		var err error
-		if infos[i] = confined.NewInfo(s.path, fs.ModeDir); s.absent {
+		infos[i] = confined.NewInfo(s.path, fs.ModeDir)
+		if s.absent {
 			continue
 		}
 		if infos[i], err = d.call.Stat(s.path); err == nil {

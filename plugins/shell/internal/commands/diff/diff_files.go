@@ -89,7 +89,8 @@ func (d *differ) load(s side, in *command.Input) (doc document, text string, err
 		doc.modified = time.Unix(0, 0)
 	}
 	err = lines.Copy(&content, in)
-	if text = content.String(); d.stripReturns {
+	text = content.String()
+	if d.stripReturns {
 		text = strings.ReplaceAll(text, "\r\n", "\n")
 	}
 	return doc, text, err
@@ -129,7 +130,8 @@ func (d *differ) compareContent(
 		if !operands {
 			fmt.Fprintf(d.out, "diff%s %s %s\n", d.switches, quoteName(names[0]), quoteName(names[1]))
 		}
-		if d.print(docs, changes); !same {
+		d.print(docs, changes)
+		if !same {
 			d.status = max(d.status, statusDifferent)
 		}
 	}

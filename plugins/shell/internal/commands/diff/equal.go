@@ -23,7 +23,8 @@ func sameBytes(ctx context.Context, a, b io.ReaderAt) (bool, error) {
 		var pieces [2][]byte
 		for i, file := range [...]io.ReaderAt{a, b} {
 			n, err := file.ReadAt(buffers[i][:], offset)
-			if pieces[i] = buffers[i][:n]; err != nil && err != io.EOF {
+			pieces[i] = buffers[i][:n]
+			if err != nil && err != io.EOF {
 				return false, err
 			}
 		}

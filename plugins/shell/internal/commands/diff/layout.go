@@ -57,7 +57,8 @@ func (l *layout) declare(ctx context.Context, call *command.Call, flags *command
 			if err != nil {
 				return fmt.Errorf("invalid context length '%s'", value)
 			}
-			if l.style = s; value != "" {
+			l.style = s
+			if value != "" {
 				l.context = int(min(n, math.MaxInt32/4))
 			}
 			return nil
@@ -121,7 +122,8 @@ func (l *layout) print(docs [2]document, changes []change) {
 	for len(changes) > 0 {
 		n := l.hunkLength(changes)
 		hunk := changes[:n]
-		if changes = changes[n:]; !slices.ContainsFunc(hunk, func(c change) bool { return !c.ignorable }) {
+		changes = changes[n:]
+		if !slices.ContainsFunc(hunk, func(c change) bool { return !c.ignorable }) {
 			continue
 		}
 		span := l.spanOf(docs, hunk)
@@ -178,7 +180,8 @@ func (l *layout) printLines(mark, colour string, lines []string) {
 			l.out.WriteString(mark)
 			l.out.WriteString(text)
 		}
-		if l.out.WriteByte('\n'); !terminated {
+		l.out.WriteByte('\n')
+		if !terminated {
 			l.out.WriteString("\\ No newline at end of file\n")
 		}
 	}
@@ -233,7 +236,8 @@ func (l *layout) printNormal(docs [2]document, c change) {
 	}
 	l.out.WriteString(l.paint(rangeColour,
 		firstToLast(c.start[0], c.end[0])+verb+firstToLast(c.start[1], c.end[1])) + "\n")
-	if l.printLines("< ", sideColours[0], docs[0].lines[c.start[0]:c.end[0]]); verb == "c" {
+	l.printLines("< ", sideColours[0], docs[0].lines[c.start[0]:c.end[0]])
+	if verb == "c" {
 		l.out.WriteString("---\n")
 	}
 	l.printLines("> ", sideColours[1], docs[1].lines[c.start[1]:c.end[1]])

@@ -31,7 +31,8 @@ func (l *layout) printWhole(docs [2]document, changes []change) {
 		for i, doc := range docs {
 			for ; at[i] < c.end[i]; at[i]++ {
 				var halves [2]string
-				if halves[i] = doc.lines[at[i]]; l.style == byLineFormat {
+				halves[i] = doc.lines[at[i]]
+				if l.style == byLineFormat {
 					l.printFormatted(i, doc, at[i])
 				} else {
 					l.printColumns(halves[0], "<>"[i], halves[1])

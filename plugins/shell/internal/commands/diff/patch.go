@@ -79,7 +79,8 @@ func runPatch(ctx context.Context, call *command.Call) error {
 		if _, err := p.files.Stat(p.directory + "/"); err != nil {
 			return fmt.Errorf("**** Can't change to directory %s : %s", p.directory, command.Reason(err))
 		}
-		if p.files = p.files.At(p.files.Abs(p.directory)); p.input != "-" {
+		p.files = p.files.At(p.files.Abs(p.directory))
+		if p.input != "-" {
 			p.input = p.files.Abs(p.input)
 		}
 	}

@@ -141,7 +141,8 @@ func (p *patching) text() string {
 	p.copyUpTo(len(p.lines))
 	var text strings.Builder
 	for i, line := range p.result {
-		if text.WriteString(line); i < len(p.result)-1 && !strings.HasSuffix(line, "\n") {
+		text.WriteString(line)
+		if i < len(p.result)-1 && !strings.HasSuffix(line, "\n") {
 			text.WriteByte('\n')
 		}
 	}

@@ -126,7 +126,8 @@ func (r *patchReader) next() (*filePatch, error) {
 		}
 		r.header(f)
 	}
-	if f.preamble, f.number = r.lines[first:r.at], r.at; !f.git {
+	f.preamble, f.number = r.lines[first:r.at], r.at
+	if !f.git {
 		return nil, nil
 	}
 	return f, nil
@@ -158,7 +159,8 @@ func (r *patchReader) header(f *filePatch) {
 	}
 	mode := func(i int) {
 		bits, _ := strconv.ParseUint(rest, 8, 32) // What is no number is no mode.
-		if f.modes[i] = fs.FileMode(bits).Perm(); bits>>12 == 0o12 {
+		f.modes[i] = fs.FileMode(bits).Perm()
+		if bits>>12 == 0o12 {
 			f.modes[i] |= fs.ModeSymlink
 		}
 	}
@@ -229,7 +231,8 @@ func parseRange(text string) (first, second int, ok bool) {
 func (r *patchReader) take(markWidth int) string {
 	line := strings.TrimSuffix(r.peek(0), "\n")
 	line = line[min(markWidth, len(line)):]
-	if r.at++; strings.HasPrefix(r.peek(0), `\`) {
+	r.at++
+	if strings.HasPrefix(r.peek(0), `\`) {
 		r.at++
 		return line
 	}
@@ -277,7 +280,8 @@ func (r *patchReader) normalHunk() (h hunk, err error) {
 	r.at++
 	for i, text := range [2]string{line[:verb], line[verb+1:]} {
 		first, last, ok := parseRange(text)
-		if h.start[i] = first; ok && line[verb] == "ad"[i] {
+		h.start[i] = first
+		if ok && line[verb] == "ad"[i] {
 			continue
 		}
 		if i == 1 && strings.HasPrefix(r.peek(0), "---") {
@@ -298,7 +302,8 @@ func (r *patchReader) copiedHunk() (h hunk, err error) {
 	r.at++
 	for i, rule := range [2]string{"*", "-"} {
 		first, last, ok := parseRange(strings.Trim(r.peek(0), rule+" \n"))
-		if h.start[i] = first; !ok {
+		h.start[i] = first
+		if !ok {
 			return h, r.malformed()
 		}
 		for r.at++; len(sides[i]) <= max(last-first, 0); {

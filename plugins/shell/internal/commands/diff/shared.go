@@ -111,7 +111,8 @@ func (p Patch) Apply(ctx context.Context, text string, ignoreSpace bool) (result
 	state := &patching{patcher: &patcher{ctx: ctx, ignoreSpace: ignoreSpace}, lines: splitLines(text)}
 	for _, h := range p.hunks {
 		at, found := state.locate(&h, 0)
-		if placed = append(placed, Placement{h.start[0] + 1, at - h.start[0], at + state.grown + 1}); !found {
+		placed = append(placed, Placement{h.start[0] + 1, at - h.start[0], at + state.grown + 1})
+		if !found {
 			return "", placed, false
 		}
 		state.offset = at - h.start[0]

@@ -54,7 +54,8 @@ func (w *wrapper) Write(text []byte) (int, error) {
 	for rest := text; len(rest) > 0; {
 		n := min(len(rest), w.width-w.column)
 		w.out.Write(rest[:n])
-		if rest, w.column = rest[n:], (w.column+n)%w.width; w.column == 0 {
+		rest, w.column = rest[n:], (w.column+n)%w.width
+		if w.column == 0 {
 			w.out.WriteByte('\n')
 		}
 	}

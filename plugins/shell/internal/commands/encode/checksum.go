@@ -118,11 +118,13 @@ func (s *summer) verify(list *command.Input) (ok bool, err error) {
 	}
 	err = lines.Each(list, '\n', func(line []byte, _ bool) error {
 		want, name, ok := s.parse(strings.TrimSuffix(string(line), "\r"))
-		switch number++; {
+		number++
+		switch {
 		case len(line) == 0 || line[0] == '#':
 			return nil
 		case !ok:
-			if malformed++; s.warn {
+			malformed++
+			if s.warn {
 				s.call.Warnf("%s: %d: improperly formatted %s checksum line", label, number, s.tag)
 			}
 			return nil
@@ -138,7 +140,8 @@ func (s *summer) verify(list *command.Input) (ok bool, err error) {
 			wrong++
 			s.say(name, "FAILED")
 		default:
-			if right++; !s.quiet {
+			right++
+			if !s.quiet {
 				s.say(name, "OK")
 			}
 		}

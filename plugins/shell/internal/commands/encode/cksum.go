@@ -37,7 +37,8 @@ func runCksum(ctx context.Context, call *command.Call) error {
 		for n := size; n > 0; n >>= 8 {
 			add([]byte{byte(n)})
 		}
-		if fmt.Fprint(call.Stdout, bits.Reverse32(crc), size); len(names) > 0 {
+		fmt.Fprint(call.Stdout, bits.Reverse32(crc), size)
+		if len(names) > 0 {
 			call.Stdout.WriteString(" " + in.Name)
 		}
 		return call.Stdout.WriteByte('\n')

@@ -49,7 +49,8 @@ func wholeInput() window { return window{length: math.MaxInt64} }
 func count(p *int64) func(string) error {
 	return func(value string) error {
 		n, err := strconv.ParseUint(value, 0, 63)
-		if *p = int64(n); err == nil {
+		*p = int64(n)
+		if err == nil {
 			return nil
 		}
 		var ok bool
@@ -79,13 +80,15 @@ func (w window) rows(
 	}
 	err = call.EachInput(ctx, names, func(in *command.Input) error {
 		skipped, err := in.Skip(w.skip)
-		if w.skip, offset = w.skip-skipped, offset+skipped; err != nil {
+		w.skip, offset = w.skip-skipped, offset+skipped
+		if err != nil {
 			return err
 		}
 		return lines.EachChunk(io.LimitReader(in, w.length), func(chunk []byte) error {
 			for w.length -= int64(len(chunk)); len(chunk) > 0; {
 				n := min(width-len(row), len(chunk))
-				if row, chunk = append(row, chunk[:n]...), chunk[n:]; len(row) == width {
+				row, chunk = append(row, chunk[:n]...), chunk[n:]
+				if len(row) == width {
 					flush()
 				}
 			}

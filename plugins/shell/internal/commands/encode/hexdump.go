@@ -141,7 +141,8 @@ func parseConversions(format string, size int) (conversions []conversion, ok boo
 				return nil, false
 			}
 		}
-		if conversions = append(conversions, c); max(c.spec.Width, c.spec.Precision) > maxWidth {
+		conversions = append(conversions, c)
+		if max(c.spec.Width, c.spec.Precision) > maxWidth {
 			return nil, false
 		}
 	}
@@ -176,7 +177,8 @@ func (d *formatDumper) print(offset int64, row []byte) {
 				line := d.out.AvailableBuffer()
 				for i := range u.conversions {
 					c := &u.conversions[i]
-					if line = append(line, c.text...); at < len(row) {
+					line = append(line, c.text...)
+					if at < len(row) {
 						line = c.apply(line, offset+int64(at), row[at:])
 					} else {
 						line = appendPadded(line, nil, c.spec.Width, ' ')

@@ -48,7 +48,8 @@ func (d *octalDumper) addTypes(spec string) error {
 			} else if after == rest {
 				t.size = 4 + 4*strings.Count("f", string(t.letter))
 			}
-			if rest = after; bits.OnesCount(uint(t.size)) != 1 || t.size > 8 || t.letter == 'f' && t.size < 4 {
+			rest = after
+			if bits.OnesCount(uint(t.size)) != 1 || t.size > 8 || t.letter == 'f' && t.size < 4 {
 				return fmt.Errorf("invalid type string %s", quote.Curly(spec))
 			}
 			digits := [...][4]int{{4, 6, 11, 20}, {3, 6, 11, 22}, {3, 5, 10, 20}, {2, 4, 8, 16}, {0, 0, 15, 24}}

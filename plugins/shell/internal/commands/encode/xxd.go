@@ -147,7 +147,8 @@ func (d *hexDumper) printPlain(_ int64, row []byte) {
 	for _, c := range row {
 		line = d.appendHex(line, c)
 	}
-	if d.out.Write(line); d.columns > 0 {
+	d.out.Write(line)
+	if d.columns > 0 {
 		d.out.WriteByte('\n')
 	}
 }

@@ -88,7 +88,8 @@ func (u *undumper) row(line []byte, _ bool) error {
 	u.offset, u.high = int64(offset), -1
 	// Two characters in a row that are no digits start the column of text.
 	for i, others := 0, 0; i < len(digits) && others < 2 && u.offset < int64(offset)+int64(u.columns) && err == nil; i++ {
-		if others++; u.digit(digits[i]) || i == 0 {
+		others++
+		if u.digit(digits[i]) || i == 0 {
 			others = 0
 		}
 	}

@@ -22,7 +22,8 @@ func date(ctx context.Context, call *command.Call) error {
 		return func(value string) error {
 			unit, err := call.Choose(flag, cmp.Or(value, "date"), "date", "hours", "minutes", "seconds", "ns")
 			clock := map[string]string{"hours": "%H", "minutes": "%R", "seconds": "%T", "ns": nanoseconds}[unit]
-			if layout = "%F"; clock != "" {
+			layout = "%F"
+			if clock != "" {
 				layout += separator + clock + "%:z"
 			}
 			return err

@@ -127,7 +127,8 @@ func which(_ context.Context, call *command.Call) error {
 		found := false
 		for _, candidate := range candidates {
 			path, ok := call.LookPath(candidate)
-			if found = found || ok; ok && !silent {
+			found = found || ok
+			if ok && !silent {
 				fmt.Fprintln(call.Stdout, path)
 			}
 		}

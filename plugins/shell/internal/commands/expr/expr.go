@@ -38,7 +38,8 @@ func run(ctx context.Context, call *command.Call) error {
 		_, err := flags.Parse()
 		return err
 	}
-	if p.accept("--"); len(p.words) == 0 {
+	p.accept("--")
+	if len(p.words) == 0 {
 		return call.UsageErrorf("missing operand")
 	}
 	result := p.level(0, true)
@@ -48,7 +49,8 @@ func run(ctx context.Context, call *command.Call) error {
 	if p.err != nil {
 		return p.err
 	}
-	if fmt.Fprintln(call.Stdout, result); isNull(result) {
+	fmt.Fprintln(call.Stdout, result)
+	if isNull(result) {
 		return command.Exit(1)
 	}
 	return nil

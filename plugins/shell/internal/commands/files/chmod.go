@@ -68,7 +68,8 @@ func runChmod(ctx context.Context, call *command.Call) error {
 }
 
 func (c *modeChanger) fail(err error) {
-	if c.failed = true; !c.quiet {
+	c.failed = true
+	if !c.quiet {
 		c.call.Fail(err)
 	}
 }

@@ -90,7 +90,8 @@ func runCp(ctx context.Context, call *command.Call) error {
 		return err
 	}
 	if c.follow == followByDefault {
-		if c.follow = walk.FollowAll; c.recursive {
+		c.follow = walk.FollowAll
+		if c.recursive {
 			c.follow = walk.FollowNone
 		}
 	}
@@ -113,7 +114,8 @@ func (c *copier) report(err error) {
 
 // copyTree reports each failure itself, and returns an error only when it has to stop.
 func (c *copier) copyTree(source, destination string) error {
-	if c.made, c.top = map[*walk.Entry]bool{}, nil; c.copies == nil {
+	c.made, c.top = map[*walk.Entry]bool{}, nil
+	if c.copies == nil {
 		c.copies = map[[2]uint64]string{}
 	}
 	target := func(e *walk.Entry) string {

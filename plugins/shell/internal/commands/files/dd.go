@@ -58,7 +58,8 @@ func (b *blockCopier) setOperand(operand string) error {
 	}
 	switches := func(kind, known string) error {
 		for word := range strings.SplitSeq(value, ",") {
-			if b.switches = append(b.switches, word); !slices.Contains(strings.Fields(known), word) {
+			b.switches = append(b.switches, word)
+			if !slices.Contains(strings.Fields(known), word) {
 				return b.call.UsageErrorf("invalid %s: %s", kind, quote.Curly(word))
 			}
 		}
@@ -196,7 +197,8 @@ func (b *blockCopier) copy(ctx context.Context, in *command.Input, out io.Writer
 func (b *blockCopier) write(out io.Writer, data []byte) error {
 	if upper, lower := b.has("ucase"), b.has("lcase"); upper || lower {
 		for i, c := range data {
-			if data[i] = chars.Upper(c); lower && chars.IsLetter(c) {
+			data[i] = chars.Upper(c)
+			if lower && chars.IsLetter(c) {
 				data[i] |= 0x20
 			}
 		}

@@ -120,7 +120,8 @@ func (m *usageMeter) enter(e *walk.Entry) (bool, error) {
 	} else if m.apparent {
 		amount = info.Size()
 	}
-	if m.sums, m.grandSum = append(m.sums, amount), m.grandSum+amount; e.IsDir() {
+	m.sums, m.grandSum = append(m.sums, amount), m.grandSum+amount
+	if e.IsDir() {
 		return true, nil
 	}
 	return false, m.leave(e)
@@ -128,7 +129,8 @@ func (m *usageMeter) enter(e *walk.Entry) (bool, error) {
 
 func (m *usageMeter) leave(e *walk.Entry) error {
 	sum := m.sums[e.Depth]
-	if m.sums = m.sums[:e.Depth]; e.Depth > 0 && (!m.separate || !e.IsDir()) {
+	m.sums = m.sums[:e.Depth]
+	if e.Depth > 0 && (!m.separate || !e.IsDir()) {
 		m.sums[e.Depth-1] += sum
 	}
 	if e.Depth == 0 || e.Depth <= m.maxDepth && (m.all || e.IsDir()) {

@@ -57,7 +57,8 @@ func runFile(ctx context.Context, call *command.Call) error {
 			text = kind.Encoding
 		}
 		if !brief {
-			if call.Stdout.WriteString(label(name) + separator + " "); !noPadding {
+			call.Stdout.WriteString(label(name) + separator + " ")
+			if !noPadding {
 				call.Stdout.WriteString(strings.Repeat(" ", widest-chars.Width(label(name))))
 			}
 		}

@@ -156,7 +156,8 @@ func (l *lister) listDirectory(dir listed, titled bool, severity command.Exit) e
 	if l.started {
 		l.call.Stdout.WriteByte('\n')
 	}
-	if l.started = true; titled {
+	l.started = true
+	if titled {
 		l.call.Stdout.WriteString(l.quote(dir.path) + ":\n")
 	}
 	if l.layout == 'l' || l.blocks {

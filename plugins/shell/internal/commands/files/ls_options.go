@@ -27,7 +27,8 @@ func (s *scale) declare(flags *command.Flags, blockSizeSpec string) {
 		if !ok || unit == 0 {
 			return fmt.Errorf("invalid --block-size argument %s", quote.Always(value))
 		}
-		if *s = (scale{unit: unit}); value[0] > '9' {
+		*s = scale{unit: unit}
+		if value[0] > '9' {
 			s.suffix = strings.Replace(strings.ToUpper(value[:1])+value[1:], "KB", "kB", 1)
 		}
 		return nil
@@ -121,7 +122,8 @@ func (o *lsOptions) declareLayout(call *command.Call, flags *command.Flags) {
 	o.scale.declare(flags, "--block-size=SIZE")
 	flags.On("--full-time", "the same as -l --time-style=full-iso", func() { o.layout, o.timeStyle = 'l', "full-iso" })
 	flags.Func("--time-style=STYLE", "full-iso, long-iso, iso, locale or +FORMAT", func(style string) (err error) {
-		if o.timeStyle = style; strings.HasPrefix(style, "+") {
+		o.timeStyle = style
+		if strings.HasPrefix(style, "+") {
 			return nil
 		}
 		o.timeStyle, err = call.Choose("time style", style, "full-iso", "long-iso", "iso", "locale")

@@ -124,7 +124,8 @@ func (l *lister) print(items, others []listed) {
 			line = append(append(line, l.timeText(item)...), ' ')
 		}
 		name, invisible := l.nameText(item)
-		if line = append(line, name...); l.layout == 'l' || l.layout == '1' {
+		line = append(line, name...)
+		if l.layout == 'l' || l.layout == '1' {
 			line = append(line, '\n')
 			l.call.Stdout.Write(line)
 		} else {
@@ -146,7 +147,8 @@ func (l *lister) printSeparated(cells []cell, separator byte) {
 	out, column := l.call.Stdout, 0
 	for i, c := range cells {
 		if i > 0 {
-			if out.WriteByte(separator); l.width > 0 && column+c.width+2 >= l.width {
+			out.WriteByte(separator)
+			if l.width > 0 && column+c.width+2 >= l.width {
 				out.WriteByte('\n')
 				column = 0
 			} else {

@@ -65,7 +65,8 @@ func (p *placement) each(operands []string, place func(source, destination strin
 	case last == 1 && !p.keepPath && (p.noDirectory || !isDir(call, operands[1])):
 		return place(operands[0], operands[1])
 	default:
-		if directory, operands = operands[last], operands[:last]; !isDir(call, directory) {
+		directory, operands = operands[last], operands[:last]
+		if !isDir(call, directory) {
 			return p.checkDirectory("target", directory)
 		}
 	}

@@ -75,7 +75,10 @@ func printPaths(call *command.Call, names []string, ending string, quiet bool, r
 		result, err := read(name)
 		if err == nil {
 			call.Stdout.WriteString(result + ending)
-		} else if status = 1; !quiet {
+			continue
+		}
+		status = 1
+		if !quiet {
 			call.Warnf("%s: %s", quote.IfNeeded(name), command.Reason(err))
 		}
 	}
@@ -100,7 +103,8 @@ func (r resolver) resolve(name string) (string, error) {
 			if err != nil {
 				return "", err
 			}
-			if rest, links = target+rest, links+1; path.IsAbs(target) {
+			rest, links = target+rest, links+1
+			if path.IsAbs(target) {
 				at = "/"
 			}
 			continue

@@ -56,7 +56,8 @@ func (s *splitter) declare(flags *command.Flags) {
 	numbered := func(digits string) func(string) error {
 		return func(from string) error {
 			n, err := strconv.ParseUint(cmp.Or(from, "0"), len(digits), 31)
-			if s.digits, s.first = digits, int(n); err != nil {
+			s.digits, s.first = digits, int(n)
+			if err != nil {
 				return s.call.UsageErrorf("%s: invalid start value for numerical suffix", quote.Curly(from))
 			}
 			return nil
@@ -170,7 +171,8 @@ func (s *splitter) intoChunks(reader *lines.Reader) error {
 			return err
 		}
 		n, last := s.pass(reader, end-done, false)
-		if done += n; n > 0 && last != '\n' && s.by == "line-chunks" {
+		done += n
+		if n > 0 && last != '\n' && s.by == "line-chunks" {
 			n, _ = s.pass(reader, 1, true)
 			done += n
 		}
@@ -205,7 +207,8 @@ func (s *splitter) startPiece() (err error) {
 	if info, err := s.call.Stat(name); err == nil && s.source != nil && info.SameFile(s.source) {
 		return fmt.Errorf("%s would overwrite input; aborting", quote.Always(name))
 	}
-	if s.made++; s.verbose {
+	s.made++
+	if s.verbose {
 		fmt.Fprintf(s.call.Stdout, "creating file %s\n", quote.Always(name))
 	}
 	s.file, err = s.call.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)

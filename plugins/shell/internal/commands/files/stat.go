@@ -99,7 +99,8 @@ func (d *describer) printDirective(modifiers, directive, name string, info *conf
 			return
 		}
 		width, precision, exact := strings.Cut(modifiers, ".")
-		if fmt.Fprintf(out, width+"d", when.Unix()); exact && precision != "0" {
+		fmt.Fprintf(out, width+"d", when.Unix())
+		if exact && precision != "0" {
 			fmt.Fprintf(out, ".%."+cmp.Or(precision, "9")+"s", fmt.Sprintf("%09d", when.Nanosecond()))
 		}
 		return

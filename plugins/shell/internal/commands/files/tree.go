@@ -115,7 +115,8 @@ func runTree(ctx context.Context, call *command.Call) error {
 			status = 2
 			continue
 		}
-		if total += root.size; len(root.children) > 0 {
+		total += root.size
+		if len(root.children) > 0 {
 			t.dirs++
 		}
 		t.draw(root, "", "")
@@ -241,7 +242,8 @@ func (t *treeDrawer) label(b *branch) string {
 	}
 	if b.info.IsSymlink() || t.follow == walk.FollowAll {
 		if target, err := t.call.Files().Readlink(b.path); err == nil {
-			if label, mode = label+" -> "+target, 0; b.isDir {
+			label, mode = label+" -> "+target, 0
+			if b.isDir {
 				mode = fs.ModeDir
 			}
 		}

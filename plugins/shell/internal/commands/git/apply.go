@@ -58,7 +58,8 @@ func (g *git) apply() {
 		d.printPatchCounts(patches)
 		return
 	}
-	if a.toIndex, a.toWorktree = a.toIndex || cached, !cached; a.toIndex {
+	a.toIndex, a.toWorktree = a.toIndex || cached, !cached
+	if a.toIndex {
 		g.requireRepository()
 		g.lockIndex()
 	}
@@ -76,7 +77,8 @@ func (g *git) apply() {
 func (g *git) readPatches(names []string, reversed bool) (patches []diff.Patch) {
 	for _, name := range choose(len(names) == 0, []string{"-"}, names) {
 		more, err := diff.ReadPatches(string(g.readInput(name)), reversed)
-		if patches = append(patches, more...); err != nil {
+		patches = append(patches, more...)
+		if err != nil {
 			g.tell("error: corrupt patch: %s", strings.TrimSpace(strings.TrimPrefix(err.Error(), "****")))
 			exit(statusFatal)
 		}
@@ -93,7 +95,8 @@ func (g *git) localize(p *diff.Patch, strip int, folder string) {
 		for n := 0; n < strip && strings.Contains(name, "/"); n++ {
 			_, name, _ = strings.Cut(name, "/")
 		}
-		if name = strings.TrimPrefix(name, "./"); folder != "" {
+		name = strings.TrimPrefix(name, "./")
+		if folder != "" {
 			name = strings.TrimSuffix(folder, "/") + "/" + name
 		}
 		p.Names[i] = choose(p.FromGit, "", g.prefix) + name
@@ -126,7 +129,8 @@ func (a *applier) current(name string) (now patched, problem string) {
 	}
 	if a.toIndex {
 		version := a.stagedVersion(name)
-		if now = (patched{version.Mode, string(a.content(version))}); !a.toWorktree {
+		now = patched{version.Mode, string(a.content(version))}
+		if !a.toWorktree {
 			return now, ""
 		}
 	}
@@ -176,7 +180,8 @@ func (a *applier) try(p diff.Patch) {
 
 func (a *applier) patch(p diff.Patch, source patched) {
 	text, placements, ok := p.Apply(a.ctx, source.content, a.ignoreSpace)
-	if a.checkStopped(); !ok {
+	a.checkStopped()
+	if !ok {
 		a.fail("patch failed", fmt.Sprintf("%s:%d", p.Names[0], placements[len(placements)-1].Line))
 	}
 	if !ok || p.Absent[1] && text != "" {

@@ -55,7 +55,8 @@ func (g *git) blame() {
 		whoWidth, pathWidth = max(whoWidth, chars.Width(who(s))), max(pathWidth, len(s.file.Path))
 	}
 	for i, s := range culprits {
-		if g.printf("%.8s ", choose(len(s.commit.Parents) == 0, "^", "")+s.commit.ID.String()); renamed {
+		g.printf("%.8s ", choose(len(s.commit.Parents) == 0, "^", "")+s.commit.ID.String())
+		if renamed {
 			g.printf("%-*s ", pathWidth, s.file.Path)
 		}
 		if !terse {

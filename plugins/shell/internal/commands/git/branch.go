@@ -125,7 +125,8 @@ func (g *git) follow(branch, upstream string, quiet bool) {
 		die("the requested upstream is not a branch")
 	}
 	g.setConfig("branch."+branch+".remote", remote)
-	if g.setConfig("branch."+branch+".merge", heads+name); !quiet {
+	g.setConfig("branch."+branch+".merge", heads+name)
+	if !quiet {
 		g.printf("branch '%s' set up to track '%s'.\n", branch, shortRef(upstream))
 	}
 }
@@ -151,7 +152,8 @@ func (g *git) deleteBranches(names []string, prefix string, s switching) {
 				"If you are sure you want to delete it, run 'git branch -D %[1]s'.", name)
 		default:
 			check(g.repo.DeleteRef(prefix + name))
-			if g.removeSection("branch." + name); !s.quiet {
+			g.removeSection("branch." + name)
+			if !s.quiet {
 				g.printf("Deleted %sbranch %s (was %s).\n", choose(prefix == remotes, "remote-tracking ", ""), name,
 					g.abbreviate(id))
 			}

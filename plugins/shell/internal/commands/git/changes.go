@@ -149,7 +149,8 @@ func (g *git) findRenames(changes []change) []change {
 	for _, sameName := range [...]bool{true, false} {
 		for _, to := range added {
 			for _, from := range byID[changes[to].new.ID] {
-				if g.checkStopped(); !sameName || path.Base(changes[from].old.Path) == path.Base(changes[to].new.Path) {
+				g.checkStopped()
+				if !sameName || path.Base(changes[from].old.Path) == path.Base(changes[to].new.Path) {
 					join(from, to, 100)
 				}
 			}

@@ -234,7 +234,8 @@ func (g *git) switchTo(s switching, strict bool) {
 	} else {
 		check(g.repo.SetSymbolic("HEAD", heads+branch))
 	}
-	if g.endOperation(); !to.IsZero() && !s.orphan {
+	g.endOperation()
+	if !to.IsZero() && !s.orphan {
 		g.logHead(from, to, "checkout: moving from "+cmp.Or(left, from.String())+" to "+cmp.Or(branch, s.target, "HEAD"))
 	}
 	if !s.quiet {

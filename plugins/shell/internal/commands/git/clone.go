@@ -35,7 +35,8 @@ func (g *git) clone() {
 	flags.Bool(&c.quiet, "-q --quiet", "say nothing")
 	flags.Accept("--progress --no-progress -v --verbose --no-recurse-submodules", "accepted")
 	words := g.parseCounted(flags, 1, 2)
-	if c.single = (c.single || c.depth > 0) && !c.notSingle; !store.ValidRef(remotes + c.origin) {
+	c.single = (c.single || c.depth > 0) && !c.notSingle
+	if !store.ValidRef(remotes + c.origin) {
 		die("'%s' is not a valid remote name", c.origin)
 	}
 	name := itemOr(words, 1, folderFor(words[0], c.bare))
@@ -86,7 +87,8 @@ func (c *cloner) start(dir, address string) {
 	}
 	gitDir := choose(c.bare, dir, dir+"/.git")
 	c.makeRepository(gitDir, cmp.Or(c.setting("init.defaultbranch"), "master"), c.bare)
-	if c.repo, c.top, c.prefix = nil, c.here.At(dir), ""; !c.open(gitDir) {
+	c.repo, c.top, c.prefix = nil, c.here.At(dir), ""
+	if !c.open(gitDir) {
 		die("could not open '%s'", gitDir)
 	}
 	for _, setting := range c.given {
@@ -97,7 +99,8 @@ func (c *cloner) start(dir, address string) {
 		}
 		c.changeSetting("", key, []string{spelling, choose(assigned, value, "true")}, true)
 	}
-	if c.setConfig("remote."+c.origin+".url", address); c.noTags {
+	c.setConfig("remote."+c.origin+".url", address)
+	if c.noTags {
 		c.setConfig("remote."+c.origin+".tagopt", "--no-tags")
 	}
 	c.loadSettings()
@@ -114,7 +117,8 @@ func (c *cloner) fill() {
 	} else if local, isBranch := spec.translate(start.Name); c.single && start.Name != "HEAD" && !start.ID.IsZero() {
 		spec = refspec{start.Name, choose(isBranch, local, start.Name), true}
 	}
-	if c.choose([]refspec{spec}); !c.single && !c.noTags && !c.mirror {
+	c.choose([]refspec{spec})
+	if !c.single && !c.noTags && !c.mirror {
 		c.choose([]refspec{{from: tags + "*", to: tags + "*"}})
 	}
 	if !start.ID.IsZero() {

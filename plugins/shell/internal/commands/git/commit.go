@@ -95,7 +95,8 @@ func (g *git) makeCommit(o commitOptions) {
 		choose(operation == "revert", "", operation))
 	g.moveHead(head, c.ID, strings.Replace("commit ("+kind+"): ", " ()", "", 1)+firstLine(c.Message))
 	g.saveIndex()
-	if g.endOperation(); !o.silent {
+	g.endOperation()
+	if !o.silent {
 		borrowed := (o.amend || o.reuse != "" || operation == "cherry-pick") && !o.resetAuthor
 		g.printSummary(c, head.IsZero(), borrowed || o.date != "")
 	}
@@ -141,7 +142,8 @@ func (g *git) treeToCommit(o commitOptions, head store.ID) store.ID {
 	if o.all || len(o.paths) > 0 {
 		g.stage(g.trackedUpdates(spec, true))
 	}
-	if g.refuseConflicts("Committing"); len(o.paths) == 0 {
+	g.refuseConflicts("Committing")
+	if len(o.paths) == 0 {
 		return must(g.repo.WriteTree(g.staged(spec)))
 	}
 	others := slices.DeleteFunc(g.filesOf(g.treeOf(head), pathspec{}), func(e store.Entry) bool {

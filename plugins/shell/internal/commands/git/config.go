@@ -61,7 +61,8 @@ func (g *git) renameSection(from, to string) {
 }
 
 func (g *git) loadSettings() {
-	if g.settings = g.readConfig(g.globalConfig()).Settings; g.repo != nil {
+	g.settings = g.readConfig(g.globalConfig()).Settings
+	if g.repo != nil {
 		g.settings = append(g.settings, g.readConfig(g.localConfig()).Settings...)
 	}
 	g.settings = append(g.settings, g.overrides...)
@@ -197,7 +198,8 @@ func (g *git) initialize() {
 	flags.Bool(&bare, "--bare", "make no worktree")
 	flags.String(&branch, "-b --initial-branch=NAME", "name the first branch")
 	dir := store.Resolve(g.here.Dir(), itemOr(g.parseCounted(flags, 0, 1), 0, "."))
-	if dir = store.Resolve(dir, cmp.Or(g.gitDir, choose(bare, ".", ".git"))); !store.ValidRef(heads + branch) {
+	dir = store.Resolve(dir, cmp.Or(g.gitDir, choose(bare, ".", ".git")))
+	if !store.ValidRef(heads + branch) {
 		die("invalid initial branch name: '%s'", branch)
 	}
 	_, err := g.here.Lstat(dir + "/HEAD")

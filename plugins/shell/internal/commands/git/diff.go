@@ -161,10 +161,12 @@ func (g *git) diff() {
 				len(g.compareText(d.read(c.old), d.read(c.new), d.ignoring).Edits) == 0
 		})
 	}
-	if d.patch, d.silent = d.patch || !d.shows(), d.silent || quiet; d.checks {
+	d.patch, d.silent = d.patch || !d.shows(), d.silent || quiet
+	if d.checks {
 		exit(choose(d.printProblems(changes), 2, 0))
 	}
-	if d.print(changes); (exitCode || quiet) && len(changes) > 0 {
+	d.print(changes)
+	if (exitCode || quiet) && len(changes) > 0 {
 		exit(1)
 	}
 }

@@ -133,7 +133,8 @@ func (f *fetching) choose(specs []refspec) {
 func (f *fetching) download(followTags bool) {
 	order := smart.Order{Depth: cmp.Or(choose(f.unshallow, math.MaxInt32, 0), f.deepen, f.depth),
 		Relative: f.deepen > 0, Tags: followTags}
-	if f.order(order, f.items); !followTags {
+	f.order(order, f.items)
+	if !followTags {
 		return
 	}
 	known, count := f.locals(), len(f.items)

@@ -104,7 +104,8 @@ func run(ctx context.Context, call *command.Call) (err error) {
 	if len(g.args) == 1 && (g.args[0] == "--help" || g.args[0] == "-h") {
 		chosen.need = needNothing
 	}
-	if g.loadSettings(); g.repo == nil && chosen.need != needNothing {
+	g.loadSettings()
+	if g.repo == nil && chosen.need != needNothing {
 		g.requireRepository()
 	} else if g.top == nil && chosen.need == needWorktree {
 		die("this operation must be run in a work tree")
@@ -133,7 +134,8 @@ func (g *git) parseGlobalFlags() subcommand {
 	flags.Func("-C=DIR", "start in DIR", g.changeDirectory)
 	flags.Func("-c=NAME=VALUE", "override a setting", func(text string) error {
 		key, value, assigned := strings.Cut(text, "=")
-		if key, _ = store.NormalKey(key); !assigned {
+		key, _ = store.NormalKey(key)
+		if !assigned {
 			value = "true"
 		}
 		g.overrides = append(g.overrides, store.Setting{Key: key, Value: value})
@@ -176,7 +178,8 @@ func (g *git) changeDirectory(dir string) error {
 
 // parse applies the flags, and returns the operands.
 func (g *git) parse(flags *command.Flags) []string {
-	if flags.Notes = cmp.Or(g.usage, flags.Notes); slices.Equal(g.args, []string{"-h"}) {
+	flags.Notes = cmp.Or(g.usage, flags.Notes)
+	if slices.Equal(g.args, []string{"-h"}) {
 		check(flags.Help())
 	}
 	operands, err := flags.ParseArgs(g.args)

@@ -69,14 +69,16 @@ func (gr *graph) advance(c *store.Commit) (rows [][]byte, rest []byte) {
 	if len(parents) > 2 && at == len(gr.columns)-1 {
 		copy(own[2*at+1:], strings.Repeat("-", 2*len(parents)-5)+".")
 	}
-	if rows = append(rows, own); len(parents) > 1 || joins {
+	rows = append(rows, own)
+	if len(parents) > 1 || joins {
 		fork := row(len(spread), func(i int) (int, byte) {
 			if i > at && len(parents) > 1 {
 				return 2*i - 1, '\\'
 			}
 			return 2 * i, '|'
 		})
-		if rows = append(rows, fork); joins {
+		rows = append(rows, fork)
+		if joins {
 			fork[2*at-1] = '/'
 		}
 	}

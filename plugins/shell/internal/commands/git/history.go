@@ -78,11 +78,13 @@ func (g *git) newHistory(flags *command.Flags) *history {
 }
 
 func (h *history) start(revisions, paths []string) {
-	if h.spec, h.parents = h.pathspec(paths), h.simplifiedParents; h.follow && len(paths) != 1 {
+	h.spec, h.parents = h.pathspec(paths), h.simplifiedParents
+	if h.follow && len(paths) != 1 {
 		die("--follow requires exactly one pathspec")
 	}
 	if len(revisions) == 0 && !h.global {
-		if revisions = []string{"HEAD"}; h.head().IsZero() {
+		revisions = []string{"HEAD"}
+		if h.head().IsZero() {
 			die("your current branch '%s' does not have any commits yet", h.currentBranch())
 		}
 	}

@@ -24,7 +24,8 @@ func (g *git) listFiles() {
 	flags.Bool(&strict, "--error-unmatch", "fail if a path matches nothing")
 	flags.Bool(&nul, "-z", "end names with NUL")
 	spec := g.pathspecHere(g.parse(flags))
-	if cached = cached || !others && !modified && !deleted; fromTop {
+	cached = cached || !others && !modified && !deleted
+	if fromTop {
 		g.prefix = ""
 	}
 	if others {

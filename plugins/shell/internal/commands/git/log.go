@@ -32,7 +32,8 @@ func (g *git) log() {
 	flags := g.call.Flags()
 	h, l := g.newHistory(flags), g.newLogger(flags)
 	flags.On("--graph", "draw the lines of history", func() { l.graph, h.topological = &graph{}, true })
-	if h.start(g.separate(g.parseDashed(flags))); l.graph != nil && h.reverse {
+	h.start(g.separate(g.parseDashed(flags)))
+	if l.graph != nil && h.reverse {
 		die("options '--reverse' and '--graph' cannot be used together")
 	}
 	entries := h.entries()
@@ -59,10 +60,12 @@ func (l *logger) write(e entry, withChanges bool) {
 	}
 	separator := choose(l.started && !l.terminates(), "\n", "")
 	header := l.format(e.Commit)
-	if l.started = true; l.graph == nil {
+	l.started = true
+	if l.graph == nil {
 		out.WriteString(separator)
 	}
-	if l.out.WriteString(header); len(changes) > 0 && l.shows() {
+	l.out.WriteString(header)
+	if len(changes) > 0 && l.shows() {
 		if l.style != "oneline" && header != "" {
 			l.out.WriteString(choose(l.stat && l.patch, "---\n", "\n"))
 		}
@@ -157,7 +160,8 @@ func (g *git) listRevisions() {
 	}
 	var counts [2]int
 	for e := range h.entries() {
-		if counts[choose(left[e.ID], 0, 1)]++; !count {
+		counts[choose(left[e.ID], 0, 1)]++
+		if !count {
 			g.println(choose(sides, choose(left[e.ID], "<", ">"), "") + e.ID.String())
 		}
 	}

@@ -144,7 +144,8 @@ func (g *git) fastForward(word string, from, to store.ID, o merging) {
 		g.printf("Updating %s..%s\n", g.abbreviate(from), g.abbreviate(to))
 	}
 	g.transition(g.treeOf(from), g.treeOf(to), "merge")
-	if g.saveIndex(); !o.squash {
+	g.saveIndex()
+	if !o.squash {
 		g.moveHead(from, to, "merge "+word+": Fast-forward")
 	}
 	g.printMerged("Fast-forward"+choose(o.squash, "\nSquash commit -- not updating HEAD", ""), from, to, o)
@@ -154,7 +155,8 @@ func (g *git) printMerged(heading string, from, to store.ID, o merging) {
 	if from.IsZero() {
 		return
 	}
-	if g.setState("ORIG_HEAD", from.String()+"\n"); !o.quiet {
+	g.setState("ORIG_HEAD", from.String()+"\n")
+	if !o.quiet {
 		g.println(heading)
 		d := g.newDiffer()
 		d.stat, d.summary = true, true
@@ -179,14 +181,16 @@ func (g *git) mergeCommits(word, message string, base, theirs store.ID, o mergin
 		exit(statusRefused)
 	}
 	clean := m.finish()
-	if g.saveIndex(); clean && !o.squash && !o.stopShort {
+	g.saveIndex()
+	if clean && !o.squash && !o.stopShort {
 		id := g.commitIndex(&store.Commit{Parents: []store.ID{ours, theirs}, Author: g.identity("AUTHOR"),
 			Message: message})
 		g.moveHead(ours, id, "merge "+word+": Merge made by the 'ort' strategy.")
 		g.printMerged("Merge made by the 'ort' strategy.", ours, id, o)
 		return
 	}
-	if g.setState("MERGE_MSG", message); o.squash {
+	g.setState("MERGE_MSG", message)
+	if o.squash {
 		g.println("Squash commit -- not updating HEAD")
 	} else {
 		g.setState("MERGE_HEAD", theirs.String()+"\n")

@@ -64,14 +64,16 @@ func (k *packing) addTip(id store.ID) store.ID {
 // addTree adds a tree, but not what the earlier trees at its place hold. It is gone through even if it has been added,
 // since it may have been compared with other trees then.
 func (k *packing) addTree(tree store.ID, earlier []store.ID, prefix string) {
-	if k.checkStopped(); slices.Contains(earlier, tree) {
+	k.checkStopped()
+	if slices.Contains(earlier, tree) {
 		return
 	}
 	k.add(tree)
 	held, folders := map[store.ID]bool{}, map[string][]store.ID{}
 	for _, id := range earlier {
 		for _, e := range must(k.repo.ReadTree(id, prefix)) {
-			if held[e.ID] = true; e.Mode == store.Directory {
+			held[e.ID] = true
+			if e.Mode == store.Directory {
 				folders[e.Path] = append(folders[e.Path], e.ID)
 			}
 		}

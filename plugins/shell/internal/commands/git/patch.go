@@ -43,7 +43,8 @@ func (d *differ) objectName(id store.ID) string {
 func (d *differ) printPatch(c change) {
 	switch {
 	case c.unmerged:
-		if fmt.Fprintf(d.out, "* Unmerged path %s\n", d.quoted(c.new.Path)); c.old.Version == c.new.Version {
+		fmt.Fprintf(d.out, "* Unmerged path %s\n", d.quoted(c.new.Path))
+		if c.old.Version == c.new.Version {
 			return
 		}
 	case c.letter() == 'T':
@@ -51,7 +52,8 @@ func (d *differ) printPatch(c change) {
 		d.printPatch(change{old: store.Entry{Path: c.new.Path}, new: c.new})
 		return
 	}
-	if d.printPatchHeader(c); c.old.ID == c.new.ID {
+	d.printPatchHeader(c)
+	if c.old.ID == c.new.ID {
 		return
 	}
 	before, after := d.read(c.old), d.read(c.new)

@@ -36,7 +36,8 @@ func (g *git) pathspec(words []string) (spec pathspec) {
 			die("pathspec magic '%s' in '%s' is not supported", unknown, word)
 		}
 		p := &pattern{typed: word, text: g.fromTop(text, choose(strings.Contains(magic, "top"), "", g.prefix))}
-		if p.literal = p.text; !strings.Contains(magic, "literal") {
+		p.literal = p.text
+		if !strings.Contains(magic, "literal") {
 			p.literal = p.text[:strings.IndexAny(p.text+"*", `*?[\`)]
 		}
 		if strings.Contains(magic, "exclude") {

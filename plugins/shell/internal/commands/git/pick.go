@@ -85,7 +85,8 @@ func (p *picking) expand(words []string) (ids []store.ID) {
 		w, start := &traversal{git: p.git}, len(ids)
 		w.addRevision(word)
 		for c := range w.commits {
-			if ids = append(ids, c.ID); w.hidden == nil {
+			ids = append(ids, c.ID)
+			if w.hidden == nil {
 				break
 			}
 		}
@@ -99,7 +100,8 @@ func (p *picking) expand(words []string) (ids []store.ID) {
 // pick applies or undoes one commit, and reports whether the run can go on.
 func (p *picking) pick(c *store.Commit) bool {
 	p.lockIndex()
-	if p.refuseConflicts("Picking"); !p.stopShort {
+	p.refuseConflicts("Picking")
+	if !p.stopShort {
 		p.requireNothingStaged(p.name, statusFatal)
 	}
 	if len(c.Parents) > 1 && (p.mainline < 1 || p.mainline > len(c.Parents)) {
@@ -122,15 +124,18 @@ func (p *picking) pick(c *store.Commit) bool {
 		die("%s failed", p.name)
 	}
 	clean := m.finish()
-	if p.saveIndex(); clean && !p.stopShort && len(m.changes) > 0 {
+	p.saveIndex()
+	if clean && !p.stopShort && len(m.changes) > 0 {
 		p.moveHead(p.head(), p.commitIndex(made), p.name+": "+subject(made.Message))
 		p.printSummary(made, false, true)
 		return true
 	}
-	if p.setState("MERGE_MSG", made.Message); p.stopShort {
+	p.setState("MERGE_MSG", made.Message)
+	if p.stopShort {
 		return clean
 	}
-	if p.setState(headOf(p.name), c.ID.String()+"\n"); clean {
+	p.setState(headOf(p.name), c.ID.String()+"\n")
+	if clean {
 		p.newReport(pathspec{}, "normal", false).printLong("No commits yet")
 		p.tell("The %s of %s changes nothing. Use 'git %[1]s --skip' or 'git commit --allow-empty'.", p.name,
 			p.abbreviate(c.ID))

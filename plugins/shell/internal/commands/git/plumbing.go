@@ -125,7 +125,8 @@ func (g *git) hashObject() {
 	names := g.parse(flags)
 	for _, name := range append(choose(stdin, []string{"-"}, nil), names...) {
 		blob := store.Object{Kind: store.BlobKind, Content: g.readInput(name)}
-		if g.println(blob.ID().String()); write {
+		g.println(blob.ID().String())
+		if write {
 			g.requireRepository()
 			must(g.repo.Write(blob))
 		}
@@ -158,7 +159,8 @@ func (g *git) showRefs() {
 		inGroup := onlyHeads && strings.HasPrefix(name, heads) || onlyTags && strings.HasPrefix(name, tags) ||
 			!onlyHeads && !onlyTags
 		if inGroup && (len(words) == 0 || slices.ContainsFunc(words, named)) {
-			if status = 0; !quiet {
+			status = 0
+			if !quiet {
 				g.printf("%s %s\n", g.ref(name), name)
 			}
 		}
@@ -175,7 +177,8 @@ func (g *git) diffTree() {
 	d := g.newDiffer()
 	d.declare(flags)
 	revisions, paths := g.separate(g.parseDashed(flags))
-	if d.noRenames = !slices.Contains(g.args, "-M"); len(revisions) == 0 || !d.shows() || !slices.Contains(g.args, "-r") {
+	d.noRenames = !slices.Contains(g.args, "-M")
+	if len(revisions) == 0 || !d.shows() || !slices.Contains(g.args, "-r") {
 		g.misuse("diff-tree needs a revision, -r, and a form such as --name-only, --stat or -p")
 	}
 	spec := g.pathspec(paths)

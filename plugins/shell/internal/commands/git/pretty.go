@@ -75,7 +75,8 @@ func subject(message string) string {
 func (p *pretty) names(ids []store.ID, short bool) string {
 	names := make([]string, len(ids))
 	for i, id := range ids {
-		if names[i] = id.String(); short {
+		names[i] = id.String()
+		if short {
 			names[i] = p.repository.abbreviate(id)
 		}
 	}
@@ -116,7 +117,8 @@ func (p *pretty) format(c *store.Commit) string {
 	if p.style == "oneline" {
 		return text + " " + subject(c.Message) + "\n"
 	}
-	if text = "commit " + text + "\n"; len(c.Parents) > 1 {
+	text = "commit " + text + "\n"
+	if len(c.Parents) > 1 {
 		text += "Merge: " + p.names(c.Parents, true) + "\n"
 	}
 	message, date := strings.Trim(c.Message, "\n"), func(s store.Signature) string {
@@ -142,7 +144,8 @@ func (p *pretty) expand(c *store.Commit) string {
 	var padding string
 	for rest := p.template; ; {
 		literal, after, found := strings.Cut(rest, "%")
-		if out.WriteString(literal); !found {
+		out.WriteString(literal)
+		if !found {
 			return out.String()
 		}
 		if spec, tail, closed := strings.Cut(after, ")"); closed &&
@@ -151,7 +154,8 @@ func (p *pretty) expand(c *store.Commit) string {
 			continue
 		}
 		text, length := p.placeholder(c, after)
-		if rest = after[length:]; !strings.HasPrefix(after, "C") {
+		rest = after[length:]
+		if !strings.HasPrefix(after, "C") {
 			text, padding = pad(text, padding), ""
 		}
 		out.WriteString(text)

@@ -262,7 +262,8 @@ func (p *pushing) record(item *pushed) {
 	if branch, isBranch := strings.CutPrefix(local, heads); p.setUpstream && isBranch &&
 		strings.HasPrefix(item.Name, heads) {
 		p.setConfig("branch."+branch+".remote", p.remoteName)
-		if p.setConfig("branch."+branch+".merge", item.Name); !p.quiet {
+		p.setConfig("branch."+branch+".merge", item.Name)
+		if !p.quiet {
 			p.printf("branch '%s' set up to track '%s/%s'.\n", branch, p.remoteName, shortRef(item.Name))
 		}
 	}

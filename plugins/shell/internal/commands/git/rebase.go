@@ -89,7 +89,8 @@ func (r *rebasing) start(onto store.ID, upstream []store.ID, label string, autos
 	r.moving, r.original = r.repo.Ref("HEAD")
 	own := topological((&traversal{git: r.git, tips: []store.ID{r.original}, hidden: upstream}).commits)
 	isMerge := func(c *store.Commit) bool { return len(c.Parents) > 1 }
-	if slices.Reverse(own); r.original == onto && len(own) == 0 ||
+	slices.Reverse(own)
+	if r.original == onto && len(own) == 0 ||
 		len(own) > 0 && firstParent(own[0]) == onto && !slices.ContainsFunc(own, isMerge) {
 		if !r.quiet {
 			r.printf("%s is up to date.\n", choose(r.moving == "HEAD", "HEAD", "Current branch "+shortRef(r.moving)))
@@ -166,7 +167,8 @@ func (r *rebasing) applyQueue() {
 	if r.moving != "HEAD" {
 		r.setRef(r.moving, r.original, r.head(), fmt.Sprintf("rebase (finish): %s onto %s", r.moving, r.onto))
 	}
-	if r.end("finish"); !r.quiet {
+	r.end("finish")
+	if !r.quiet {
 		r.tell("Successfully rebased and updated %s.", choose(r.moving == "HEAD", "detached HEAD", r.moving))
 	}
 }
@@ -175,13 +177,15 @@ func (r *rebasing) applyQueue() {
 func (r *rebasing) apply(c *store.Commit) {
 	r.lockIndex()
 	m := merger{git: r.git, ourLabel: "HEAD", theirLabel: r.conflictLabel(c), favor: r.favor}
-	if m.run(r.treeOf(firstParent(c)), r.treeOf(r.head()), c.Tree); !r.isClear(m.changes, "merge") {
+	m.run(r.treeOf(firstParent(c)), r.treeOf(r.head()), c.Tree)
+	if !r.isClear(m.changes, "merge") {
 		exit(1)
 	} else if len(m.conflicts) == 0 {
 		m.messages = nil
 	}
 	clean := m.finish()
-	if r.saveIndex(); clean {
+	r.saveIndex()
+	if clean {
 		r.record(c, "pick")
 		return
 	}
@@ -209,7 +213,8 @@ func (r *rebasing) resume(abort, skip bool) {
 	if state == nil {
 		die("No rebase in progress?")
 	}
-	switch r.rebaseState = *state; {
+	r.rebaseState = *state
+	switch {
 	case abort:
 		r.rollBack(r.original)
 		r.end("abort")

@@ -131,7 +131,8 @@ func (g *git) listRemote() {
 		if symbolic && ref.Target != "" {
 			show(ref.Name, "ref: "+ref.Target)
 		}
-		if show(ref.Name, ref.ID.String()); !ref.Peeled.IsZero() && !onlyRefs {
+		show(ref.Name, ref.ID.String())
+		if !ref.Peeled.IsZero() && !onlyRefs {
 			show(ref.Name+"^{}", ref.Peeled.String())
 		}
 	}

@@ -26,7 +26,8 @@ func (g *git) restore() {
 	flags.On("--theirs", "take their side", func() { r.side = 3 })
 	flags.Accept("-q --quiet", "say nothing")
 	paths := g.parse(flags)
-	if r.worktree = r.worktree || !r.staged; r.staged {
+	r.worktree = r.worktree || !r.staged
+	if r.staged {
 		r.source = cmp.Or(r.source, "HEAD")
 	}
 	if len(paths) == 0 {
@@ -43,7 +44,8 @@ func (g *git) restorePaths(r restoring, paths []string) (count int, from string)
 	spec := g.pathspec(paths)
 	var wanted []store.Entry
 	var tree store.ID
-	if from = "the index"; r.source != "" {
+	from = "the index"
+	if r.source != "" {
 		tree = g.resolve(r.source, store.TreeKind)
 		wanted, from = g.filesOf(tree, spec), g.abbreviate(tree)
 	} else {
@@ -55,7 +57,8 @@ func (g *git) restorePaths(r restoring, paths []string) (count int, from string)
 	changes := slices.DeleteFunc(compare(g.working(spec), wanted), func(c change) bool {
 		return c.new.Mode == 0 && (r.overlay || r.source == "")
 	})
-	if g.requireMatches(spec); r.staged && r.overlay {
+	g.requireMatches(spec)
+	if r.staged && r.overlay {
 		g.stage(asStaged(wanted))
 	} else if r.staged {
 		g.resetIndex(tree, spec)
@@ -98,13 +101,15 @@ func (g *git) reset() {
 	revisions, paths = g.separate(revisions, paths)
 	revision, from := itemOr(revisions, 0, "HEAD"), g.head()
 	to := from
-	if paths = slices.Concat(revisions[min(len(revisions), 1):], paths); revision != "HEAD" {
+	paths = slices.Concat(revisions[min(len(revisions), 1):], paths)
+	if revision != "HEAD" {
 		to = g.resolve(revision, store.CommitKind)
 	}
 	if len(paths) > 0 && mode != "mixed" {
 		die("Cannot do %s reset with paths.", mode)
 	}
-	switch g.lockIndex(); {
+	g.lockIndex()
+	switch {
 	case mode == "hard":
 		g.resetAll(g.treeOf(to), pathspec{})
 	case mode == "mixed":
@@ -117,12 +122,14 @@ func (g *git) reset() {
 			g.printf("%s%c\t%s\n", choose(i == 0, "Unstaged changes after reset:\n", ""), c.letter(), c.new.Path)
 		}
 	}
-	if g.saveIndex(); len(paths) > 0 || to.IsZero() {
+	g.saveIndex()
+	if len(paths) > 0 || to.IsZero() {
 		return
 	}
 	g.setState("ORIG_HEAD", cmp.Or(from, to).String()+"\n")
 	g.moveHead(from, to, "reset: moving to "+revision)
-	if g.endOperation(); mode == "hard" && !quiet {
+	g.endOperation()
+	if mode == "hard" && !quiet {
 		g.println("HEAD is now at " + g.headline(to))
 	}
 }

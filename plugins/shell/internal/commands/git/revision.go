@@ -38,7 +38,8 @@ func (g *git) currentBranch() string {
 func (g *git) abbreviate(id store.ID) string { return g.repo.Abbreviate(id, 0) }
 
 func (g *git) commit(id store.ID) *store.Commit {
-	if g.checkStopped(); g.commits[id] == nil {
+	g.checkStopped()
+	if g.commits[id] == nil {
 		g.commits[id] = must(g.repo.ReadCommit(id))
 	}
 	return g.commits[id]
@@ -125,7 +126,8 @@ func (g *git) lookup(revision string) store.ID {
 		}
 		operator, after := rest[0], strings.TrimLeft(rest[1:], "0123456789")
 		n, err := strconv.Atoi(rest[1 : len(rest)-len(after)])
-		if id = g.peel(id, store.CommitKind); len(after) == len(rest)-1 {
+		id = g.peel(id, store.CommitKind)
+		if len(after) == len(rest)-1 {
 			n = 1
 		} else if err != nil {
 			return store.ID{}
@@ -279,7 +281,8 @@ func (g *git) setRef(name string, from, to store.ID, reason string) {
 // moveHead moves the current branch, or a detached HEAD.
 func (g *git) moveHead(from, to store.ID, reason string) {
 	name, _ := g.repo.Ref("HEAD")
-	if g.setRef(name, from, to, reason); name != "HEAD" {
+	g.setRef(name, from, to, reason)
+	if name != "HEAD" {
 		g.logHead(from, to, reason)
 	}
 }

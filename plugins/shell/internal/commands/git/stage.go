@@ -211,13 +211,15 @@ func (g *git) move() {
 		} else if problem == "" && !intoFolder && strings.HasSuffix(typed, "/") && !g.isRealFolder(from) {
 			problem, to = "destination directory does not exist", to+"/"
 		}
-		if moves = append(moves, [2]string{from, to}); problem != "" {
+		moves = append(moves, [2]string{from, to})
+		if problem != "" {
 			die("%s, source=%s, destination=%s", problem, from, to)
 		}
 	}
 	defer g.saveIndex() // What has moved stays moved, even if a later move fails.
 	for _, m := range moves {
-		if g.moveOne(m[0], m[1]); verbose {
+		g.moveOne(m[0], m[1])
+		if verbose {
 			g.printf("Renaming %s to %s\n", m[0], m[1])
 		}
 	}

@@ -23,7 +23,8 @@ func (g *git) stash() {
 	}
 	var quiet bool
 	flags, d := g.call.Flags(), g.newDiffer()
-	if flags.Bool(&quiet, "-q --quiet", "say nothing"); action == "show" {
+	flags.Bool(&quiet, "-q --quiet", "say nothing")
+	if action == "show" {
 		d.declare(flags)
 	}
 	words := g.parseCounted(flags, 0, 1)
@@ -49,7 +50,8 @@ func (g *git) stash() {
 			exit(1)
 		}
 		if action != "apply" {
-			if g.dropStash(n); !quiet {
+			g.dropStash(n)
+			if !quiet {
 				g.printf("Dropped %sstash@{%d} (%s)\n",
 					choose(len(words) == 0 || !strings.Contains(words[0], "@"), "refs/", ""), n, c.ID)
 			}
@@ -105,7 +107,8 @@ func (g *git) pushStash(operandsAreMessage bool) {
 	if untracked {
 		others = g.newEntries(slices.DeleteFunc(survey{git: g, spec: spec}.run().others, isFolderName), true)
 	}
-	if g.requireMatches(spec); len(updates)+len(others)+len(g.stagedChanges(g.treeOf(head), spec)) == 0 {
+	g.requireMatches(spec)
+	if len(updates)+len(others)+len(g.stagedChanges(g.treeOf(head), spec)) == 0 {
 		g.printf("%s", choose(quiet, "", "No local changes to save\n"))
 		return
 	}
@@ -126,7 +129,8 @@ func (g *git) pushStash(operandsAreMessage bool) {
 		g.removeFile(s.Path)
 	}
 	g.resetAll(choose(keepIndex, staged, g.treeOf(head)), spec)
-	if g.saveIndex(); !quiet {
+	g.saveIndex()
+	if !quiet {
 		g.println("Saved working directory and index state " + message)
 	}
 }
@@ -166,7 +170,8 @@ func (g *git) applyStash(c *store.Commit, quiet bool) bool {
 		g.println("Already up to date.")
 	}
 	clean := m.finish()
-	if g.checkOut(targets(untracked)); clean { // Only new files stay staged.
+	g.checkOut(targets(untracked))
+	if clean { // Only new files stay staged.
 		var earlier []store.Entry
 		for _, change := range m.changes {
 			if change.old.Mode != 0 {
@@ -199,7 +204,8 @@ func (g *git) bringBack(stashed store.ID) {
 	case g.operation() != "" || !g.applyStash(g.commit(stashed), true):
 		g.tell("The autostash could not be applied cleanly. Your changes are safe in the stash.")
 	default:
-		if g.tell("Applied autostash."); n >= 0 {
+		g.tell("Applied autostash.")
+		if n >= 0 {
 			g.dropStash(n)
 		}
 	}

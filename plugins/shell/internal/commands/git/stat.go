@@ -41,7 +41,8 @@ func (d *differ) printCounts(changes []change) {
 			continue
 		}
 		if before, after := d.read(c.old), d.read(c.new); isBinary(before, after) && !d.asText {
-			if t.binary = true; c.old.ID != c.new.ID {
+			t.binary = true
+			if c.old.ID != c.new.ID {
 				t.added, t.removed = len(after), len(before)
 			}
 		} else {
@@ -84,7 +85,8 @@ func (t tally) sizes() string {
 func (d *differ) printChart(tallies []tally) {
 	names, digits, bars, most := 0, d.leastDigits, 0, 0
 	for _, t := range tallies {
-		if names = max(names, chars.Width(t.name)); t.binary {
+		names = max(names, chars.Width(t.name))
+		if t.binary {
 			digits, bars = max(digits, len("Bin")), max(bars, len(t.sizes())-1)
 		} else {
 			most = max(most, t.added+t.removed)
@@ -104,7 +106,8 @@ func (d *differ) printChart(tallies []tally) {
 			name = string(runes[len(runes)-names+3:])
 			name = "..." + name[max(strings.IndexByte(name, '/'), 0):]
 		}
-		if fmt.Fprintf(d.out, " %-*s | ", names, name); t.binary {
+		fmt.Fprintf(d.out, " %-*s | ", names, name)
+		if t.binary {
 			fmt.Fprintf(d.out, "%*s%s\n", digits, "Bin", t.sizes())
 			continue
 		}

@@ -27,7 +27,8 @@ func (g *git) newReport(spec pathspec, untracked string, withIgnored bool) *repo
 	}
 	if untracked != "no" {
 		s := survey{git: g, spec: spec, deep: withIgnored && untracked == "all"}.run()
-		if r.untracked, r.ignored = s.others, s.ignored; untracked != "all" {
+		r.untracked, r.ignored = s.others, s.ignored
+		if untracked != "all" {
 			r.untracked, r.ignored = s.collapse(s.others, nil), s.collapse(s.ignored, s.others)
 		}
 	}
@@ -43,7 +44,8 @@ func (g *git) status() {
 	flags := g.call.Flags()
 	flags.Bool(&short, "-s --short", "give one line for each file")
 	flags.Func("--porcelain[=v1]", "the same, with paths from the top", func(version string) error {
-		if porcelain = true; version != "" && version != "v1" && version != "1" {
+		porcelain = true
+		if version != "" && version != "v1" && version != "1" {
 			return fmt.Errorf("porcelain version '%s' is not supported", version)
 		}
 		return nil
@@ -85,7 +87,8 @@ func (g *git) conflict(name string) (letters, words string) {
 func (r *report) printShort(branch, nul bool) {
 	end := choose(nul, "\x00", "\n")
 	show := func(name string) string {
-		if name = r.relative(name); nul {
+		name = r.relative(name)
+		if nul {
 			return name
 		}
 		return choose(r.quoted(name) == name && strings.Contains(name, " "), `"`+name+`"`, r.quoted(name))
@@ -162,7 +165,8 @@ func (r *report) printLong(unbornText string) {
 		}
 	}
 	operation := r.operation()
-	if r.printOperation(operation); unborn {
+	r.printOperation(operation)
+	if unborn {
 		r.printf("\n%s\n\n", unbornText)
 	}
 	var unstage []string

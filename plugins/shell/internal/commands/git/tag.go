@@ -44,7 +44,8 @@ func (g *git) createTag(name, revision string, paragraphs []string, force bool) 
 			Message: tidy(paragraphs...)}
 		id = must(g.repo.Write(tag.Object()))
 	}
-	if g.setRef(tags+name, old, id, ""); !old.IsZero() && old != id {
+	g.setRef(tags+name, old, id, "")
+	if !old.IsZero() && old != id {
 		g.printf("Updated tag '%s' (was %s)\n", name, g.abbreviate(old))
 	}
 }

@@ -137,7 +137,8 @@ func (m *merger) mergeText(base, ours, theirs []byte) (merged string, clean bool
 			changes[side].Edits = c.Edits[counts[side]:]
 		}
 		out.WriteString(strings.Join(lines[at:start], ""))
-		switch at = end; {
+		at = end
+		switch {
 		case counts[0] == 0, counts[1] > 0 && m.favor == "theirs":
 			out.WriteString(strings.Join(versions[1], ""))
 		case counts[1] == 0, m.favor == "ours", slices.Equal(versions[0], versions[1]):

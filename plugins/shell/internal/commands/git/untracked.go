@@ -141,7 +141,8 @@ func (g *git) checkIgnore() {
 	for _, word := range g.parseCounted(flags, 1, -1) {
 		name := g.fromTop(word, g.prefix)
 		if g.ignoredPart(name, strings.HasSuffix(word, "/") || g.isRealFolder(name)) != "" && len(g.stagesOf(name)) == 0 {
-			if status = 0; !quiet {
+			status = 0
+			if !quiet {
 				g.println(g.quoted(word))
 			}
 		}

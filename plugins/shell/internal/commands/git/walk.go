@@ -85,7 +85,8 @@ func (w *traversal) commits(yield func(*store.Commit) bool) {
 			w.push(parent)
 		}
 		if w.hidden != nil {
-			if held = append(held, c); oldest.IsZero() || c.Committer.When.Before(oldest) {
+			held = append(held, c)
+			if oldest.IsZero() || c.Committer.When.Before(oldest) {
 				oldest = c.Committer.When
 			}
 		} else if !yield(c) {
@@ -168,7 +169,8 @@ func (w *traversal) addRevision(word string) {
 	}
 	left, dots, right := splitRange(word)
 	from, to := w.resolve(left, store.CommitKind), w.resolve(right, store.CommitKind)
-	if w.tips = append(w.tips, to); dots == ".." {
+	w.tips = append(w.tips, to)
+	if dots == ".." {
 		w.hidden = append(w.hidden, from)
 	} else if dots == "..." {
 		w.tips, w.hidden = append(w.tips, from), append(w.hidden, w.mergeBases(from, to)...)

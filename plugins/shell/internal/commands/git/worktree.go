@@ -110,7 +110,8 @@ func (g *git) stage(updates []store.Staged) {
 	replaced, files := map[string]bool{}, map[string]bool{}
 	var added []store.Staged
 	for _, s := range updates {
-		if replaced[s.Path] = true; s.Mode == 0 {
+		replaced[s.Path] = true
+		if s.Mode == 0 {
 			continue
 		} else if !store.ValidPath(s.Path) {
 			die("invalid path '%s'", s.Path)
@@ -149,7 +150,8 @@ func (g *git) isRealFolder(folder string) bool {
 
 // lstat describes a path of the worktree, or returns nil. What lies beyond a link is not in the worktree.
 func (g *git) lstat(name string) *confined.Info {
-	if g.checkStopped(); !g.isRealFolder(parentOf(name)) {
+	g.checkStopped()
+	if !g.isRealFolder(parentOf(name)) {
 		return nil
 	}
 	info, err := g.top.Lstat(name)
@@ -184,7 +186,8 @@ func (g *git) onDisk(s *store.Staged, keep bool) store.Staged {
 	if !g.trustModes && !info.IsSymlink() {
 		now.Mode = choose(s.Mode == store.Executable, s.Mode, store.Regular)
 	}
-	if now.Remember(info); s.Unchanged(info) && !s.OnlyIntent {
+	now.Remember(info)
+	if s.Unchanged(info) && !s.OnlyIntent {
 		now.ID = s.ID
 		return now
 	}
@@ -211,7 +214,8 @@ func (g *git) onDisk(s *store.Staged, keep bool) store.Staged {
 func (g *git) nestedVersion(s *store.Staged) store.Version {
 	if _, err := g.top.Lstat(s.Path + "/.git"); err == nil {
 		nested := &git{call: g.call, here: g.top.At(g.top.Abs(s.Path))}
-		if nested.discover(); nested.repo != nil && nested.top != nil && nested.prefix == "" && !nested.head().IsZero() {
+		nested.discover()
+		if nested.repo != nil && nested.top != nil && nested.prefix == "" && !nested.head().IsZero() {
 			return store.Version{Mode: store.Submodule, ID: nested.head()}
 		}
 	}
@@ -264,7 +268,8 @@ func (g *git) makeFolder(folder string) {
 	if g.isRealFolder(folder) {
 		return
 	}
-	if g.makeFolder(parentOf(folder)); g.lstat(folder) != nil {
+	g.makeFolder(parentOf(folder))
+	if g.lstat(folder) != nil {
 		check(g.top.Unlink(folder))
 	}
 	check(g.top.Mkdir(folder, fs.ModePerm&^g.call.Umask()))
@@ -277,7 +282,8 @@ func (g *git) writeFile(name string, mode store.Mode, content []byte) {
 		g.makeFolder(name)
 		return
 	}
-	if g.makeFolder(parentOf(name)); g.lstat(name) != nil {
+	g.makeFolder(parentOf(name))
+	if g.lstat(name) != nil {
 		if g.isRealFolder(name) && g.top.Access(name+"/.git", 0) == nil {
 			die("'%s' holds a repository, and will not be replaced", name)
 		}
@@ -306,7 +312,8 @@ func (g *git) checkOut(entries []store.Entry) []store.Staged {
 	}
 	written := make([]store.Staged, len(entries))
 	for i, e := range entries {
-		if written[i].Entry = e; e.Mode != 0 {
+		written[i].Entry = e
+		if e.Mode != 0 {
 			g.writeFile(e.Path, e.Mode, g.content(e.Version))
 			written[i].Remember(must(g.top.Lstat(e.Path)))
 		}

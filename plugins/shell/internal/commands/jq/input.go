@@ -67,7 +67,8 @@ func (in *input) text() (any, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		if all = append(all, line.(string)...); in.lines.Terminated() {
+		all = append(all, line.(string)...)
+		if in.lines.Terminated() {
 			all = append(all, '\n')
 		}
 	}
@@ -77,12 +78,14 @@ func (in *input) open() bool {
 	for len(in.files) > 0 {
 		name := in.files[0]
 		file, err := in.call.Open(in.ctx, name)
-		if in.files = in.files[1:]; err != nil {
+		in.files = in.files[1:]
+		if err != nil {
 			in.call.Warnf("error: Could not open file %s: %s", name, command.Reason(err))
 			in.failed = true
 			continue
 		}
-		if in.name, in.file, in.count = name, file, 0; name == "-" {
+		in.name, in.file, in.count = name, file, 0
+		if name == "-" {
 			in.name = "<stdin>"
 		}
 		if in.raw {

@@ -189,7 +189,8 @@ func (j *job) toStderr(v any, end string) (err error) {
 
 func (j *job) write(result any, _ *value.Array) (err error) {
 	out := j.call.Stdout
-	if j.resultStatus = 0; !value.IsTrue(result) {
+	j.resultStatus = 0
+	if !value.IsTrue(result) {
 		j.resultStatus = statusFalse
 	}
 	if text, ok := result.(string); ok && j.rawOutput && !j.style.ASCII {
@@ -205,7 +206,8 @@ func (j *job) write(result any, _ *value.Array) (err error) {
 			return err
 		}
 	}
-	if _, err = out.WriteString(j.terminator); j.unbuffered {
+	_, err = out.WriteString(j.terminator)
+	if j.unbuffered {
 		return out.Flush()
 	}
 	return err
@@ -213,7 +215,8 @@ func (j *job) write(result any, _ *value.Array) (err error) {
 
 // report deals with how the run for one input ended. It returns the errors that end the command.
 func (j *job) report(ctx context.Context, err error) error {
-	if j.status = 0; err == nil {
+	j.status = 0
+	if err == nil {
 		return nil
 	}
 	if _, halted := errors.AsType[command.Exit](err); halted || j.call.Stopped(ctx) != nil {

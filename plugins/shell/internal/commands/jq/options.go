@@ -73,7 +73,8 @@ func (o *options) parse(ctx context.Context, call *command.Call) error {
 	if err == nil {
 		o.files, err = flags.ParseArgs(words)
 	}
-	if o.program = "."; len(o.files) > 0 {
+	o.program = "."
+	if len(o.files) > 0 {
 		o.program, o.files = o.files[0], o.files[1:]
 	}
 	if compact {

@@ -122,7 +122,8 @@ func (f *finder) search(expression test) error {
 			}
 			descend = f.info(e).Device == device
 		}
-		if f.pruned = false; descend && f.childrenFirst {
+		f.pruned = false
+		if descend && f.childrenFirst {
 			return true, nil
 		}
 		err := apply(e)

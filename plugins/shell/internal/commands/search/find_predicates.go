@@ -242,7 +242,8 @@ func (f *finder) timeTest(name string) test {
 			age := now.Sub(timeOf(f.info(e), name[1])).Minutes()
 			if strings.HasSuffix(name, "time") {
 				// Whole days are counted down, where whole minutes are counted up.
-				if age /= 24 * 60; sign >= 0 {
+				age /= 24 * 60
+				if sign >= 0 {
 					age = math.Nextafter(age-1, math.Inf(1))
 				}
 			}

@@ -41,7 +41,8 @@ func (f *finder) formatter(file, format string) test {
 			if value == nil {
 				return f.fail("unrecognized format directive `%s'", format[:min(len(layout)+1, len(format))])
 			}
-			if format = rest[length:]; rest[0] != 'm' && rest[0] != 'd' {
+			format = rest[length:]
+			if rest[0] != 'm' && rest[0] != 'd' {
 				layout = "%" + strings.TrimLeft(layout[1:], "0") // Only those two are numbers to printf.
 			}
 			if octal := value; rest[0] == 'm' && strings.Contains(layout, "#") {

@@ -65,7 +65,8 @@ func (g *grepOptions) declare(ctx context.Context, call *command.Call, flags *co
 	flags.Accept("-U --binary", "leave carriage returns alone")
 	flags.Func("--binary-files=KIND", "binary, text or without-match", func(kind string) error {
 		policy := slices.Index([]string{"binary", "text", "without-match"}, kind)
-		if g.binary = binaryPolicy(policy); policy < 0 {
+		g.binary = binaryPolicy(policy)
+		if policy < 0 {
 			return errors.New("unknown binary-files type")
 		}
 		return nil
@@ -162,7 +163,8 @@ func (g *grepOptions) addTree(ctx context.Context, c *crew, root, implied string
 	}
 	walker.Fail = func(e *walk.Entry, err error) {
 		t := g.targetOf(e, implied)
-		if t.problem, t.found = err, true; errors.Is(err, walk.ErrLoop) {
+		t.problem, t.found = err, true
+		if errors.Is(err, walk.ErrLoop) {
 			t.problem = warning("warning: recursive directory loop")
 		}
 		c.add(t)

@@ -86,7 +86,8 @@ func (q *query) search(ctx context.Context, call *command.Call, list func(contex
 	if err := list(c.ctx, c); err != nil {
 		c.stop(err)
 	}
-	if c.drain(); c.batches != nil {
+	c.drain()
+	if c.batches != nil {
 		close(c.batches)
 		c.workers.Wait()
 	}
@@ -170,7 +171,8 @@ func (c *crew) searchStream(t target) {
 	defer in.Close()
 	file, _ := in.Regular()
 	s := c.own
-	if c.searchOpen(s, t, in, file); s.selected == c.limit {
+	c.searchOpen(s, t, in, file)
+	if s.selected == c.limit {
 		in.Unread(int(s.base + int64(len(s.reader.Buffered())) - s.resume))
 	}
 	s.out.takeTurn()
@@ -193,7 +195,8 @@ func (c *crew) searchOpen(s *scanner, t target, source io.Reader, file command.F
 		c.fail(s, t, err)
 	}
 	if s.summarise() {
-		if c.matched.Store(true); c.quiet {
+		c.matched.Store(true)
+		if c.quiet {
 			c.stop(errFoundEnough)
 		}
 	}

@@ -28,11 +28,13 @@ func (s *scanner) matchesIn(text []byte, start, end int) iter.Seq[[]int] {
 				return
 			}
 			empty := found[0] == found[1]
-			if from = found[1]; empty {
+			from = found[1]
+			if empty {
 				from = s.re.Next(subject, from)
 			}
 			if skipped := empty && (!s.ripgrep || found[0] == previous); !skipped {
-				if previous = found[1]; !yield(found) {
+				previous = found[1]
+				if !yield(found) {
 					return
 				}
 			}
@@ -112,7 +114,8 @@ func (s *scanner) appendMatch(shown, subject []byte, found []int) []byte {
 func (s *scanner) appendReplacement(shown, subject []byte, found []int) []byte {
 	for rest := *s.replacement; ; {
 		plain, after, more := strings.Cut(rest, "$")
-		if shown = append(shown, plain...); !more {
+		shown = append(shown, plain...)
+		if !more {
 			return shown
 		}
 		name := after[:chars.Span(after, chars.IsWord)]
@@ -190,7 +193,8 @@ func (s *scanner) printName(after byte) {
 }
 
 func (s *scanner) printNumber(n int64, colour string, mark byte) {
-	if s.out.text = strconv.AppendInt(append(s.out.text, colour...), n, 10); colour != "" {
+	s.out.text = strconv.AppendInt(append(s.out.text, colour...), n, 10)
+	if colour != "" {
 		s.out.text = append(s.out.text, s.reset...)
 	}
 	s.printMark(mark)
@@ -207,7 +211,8 @@ func (s *scanner) printMark(mark byte) {
 // list prints a file's name in place of searching it.
 func (s *scanner) list(t target) {
 	s.out.matched.Store(true)
-	if s.target = t; !s.quiet {
+	s.target = t
+	if !s.quiet {
 		s.printName('\n')
 	}
 }

@@ -105,7 +105,8 @@ func (r *rgOptions) applyImplications(paths int) {
 	if r.smartCase {
 		r.options.IgnoreCase = !hasCapital(r.pattern)
 	}
-	if r.options.Multiline = r.spansLines; r.spansLines && r.dotAll && r.options.Syntax == regex.Perl {
+	r.options.Multiline = r.spansLines
+	if r.spansLines && r.dotAll && r.options.Syntax == regex.Perl {
 		r.pattern = "(?s)" + strings.ReplaceAll(r.pattern, "\n", "\n(?s)")
 	}
 	if r.report == reportCount && r.onlyMatching {

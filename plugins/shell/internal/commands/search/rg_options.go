@@ -85,7 +85,8 @@ func (r *rgOptions) declareLayout(call *command.Call, flags *command.Flags) {
 
 func (r *rgOptions) colour(on bool) {
 	const reset = "\x1b[0m"
-	if r.palette = (palette{}); on {
+	r.palette = palette{}
+	if on {
 		r.palette = palette{
 			name: reset + "\x1b[35m", number: reset + "\x1b[32m", match: reset + "\x1b[1m\x1b[31m", reset: reset,
 		}

@@ -56,7 +56,8 @@ func (s *scanner) release() {
 
 func (s *scanner) scan(source io.Reader, t target) error {
 	s.progress = progress{target: t, nul: -1, done: s.limit == 0}
-	if s.reader.Reset(source); s.passThrough {
+	s.reader.Reset(source)
+	if s.passThrough {
 		s.owed = s.after
 	}
 	for from, seen, more := 0, 0, true; more && !s.done; {
@@ -69,17 +70,20 @@ func (s *scanner) scan(source io.Reader, t target) error {
 			return err
 		}
 		fresh := text[seen:]
-		if s.checkBinary(fresh, seen); s.done {
+		s.checkBinary(fresh, seen)
+		if s.done {
 			break
 		}
-		if seen = len(text); more {
+		seen = len(text)
+		if more {
 			if s.spansLines || bytes.IndexByte(fresh, s.delimiter) < 0 {
 				continue
 			}
 			text = text[:bytes.LastIndexByte(text, s.delimiter)+1]
 		}
 		s.block(text, from)
-		if s.out.pass(); more && !s.done {
+		s.out.pass()
+		if more && !s.done {
 			dropped := s.drop(text)
 			from, seen = len(text)-dropped, seen-dropped
 		}

@@ -129,7 +129,8 @@ func runXargs(ctx context.Context, call *command.Call) error {
 		return fmt.Errorf("Cannot open input file %s: %s", quote.Curly(l.source), command.Reason(err))
 	}
 	defer in.Close()
-	if l.room = l.maxBytes - len(strings.Join(l.template, " ")) - 1; l.source == "-" {
+	l.room = l.maxBytes - len(strings.Join(l.template, " ")) - 1
+	if l.source == "-" {
 		l.streams.Stdin = strings.NewReader("")
 	}
 	if l.parallel != 1 {
@@ -158,7 +159,8 @@ func (l *launcher) read(in io.Reader) error {
 				return nil
 			}
 			arg := word
-			if word, started = word[:0], false; l.endWord != "" && string(arg) == l.endWord {
+			word, started = word[:0], false
+			if l.endWord != "" && string(arg) == l.endWord {
 				return errEndWord
 			}
 			return l.add(arg, endsLine)
@@ -201,7 +203,8 @@ func (l *launcher) add(arg []byte, endsLine bool) error {
 			return err
 		}
 	}
-	if l.args, l.used = append(l.args, string(arg)), l.used+len(arg)+1; endsLine {
+	l.args, l.used = append(l.args, string(arg)), l.used+len(arg)+1
+	if endsLine {
 		l.rows++
 	}
 	if len(l.args) == l.maxArgs || l.rows == l.maxLines {

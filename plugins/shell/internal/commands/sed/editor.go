@@ -82,13 +82,15 @@ func (e *editor) edit(names []string) error {
 	e.input.names, e.input.line, e.hold.text = names, 0, e.hold.text[:0]
 	for i := range e.instructions {
 		in := &e.instructions[i]
-		if in.state = beforeRange; in.from.kind == atLine && in.from.line == 0 {
+		in.state = beforeRange
+		if in.from.kind == atLine && in.from.line == 0 {
 			in.state = inRange
 		}
 	}
 	for ended := justRead; !e.quit && e.err == nil; {
 		if ended != runAgain {
-			if e.pattern.text = e.pattern.text[:0]; !e.readLine() {
+			e.pattern.text = e.pattern.text[:0]
+			if !e.readLine() {
 				break
 			}
 		}
@@ -178,7 +180,8 @@ func (e *editor) startsRange(in *instruction) bool {
 	case atOffset:
 		in.lastLine = line + in.to.step
 	case atMultiple:
-		if in.lastLine = line; in.to.step > 0 {
+		in.lastLine = line
+		if in.to.step > 0 {
 			in.lastLine += in.to.step - line%in.to.step
 		}
 	default:
@@ -272,7 +275,8 @@ func (e *editor) execute(in *instruction) ending {
 		} else if !e.quiet {
 			e.printPattern()
 		}
-		if e.flushQueue(); in.name == 'n' {
+		e.flushQueue()
+		if in.name == 'n' {
 			e.pattern.text = e.pattern.text[:0]
 		}
 		e.readLine()

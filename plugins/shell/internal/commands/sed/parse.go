@@ -40,7 +40,8 @@ func parse(ctx context.Context, o *options) (*script, error) {
 	for i := range p.instructions {
 		if in := &p.instructions[i]; strings.IndexByte("btT", in.name) >= 0 {
 			var known bool
-			if in.number, known = p.labels[in.text]; in.text == "" {
+			in.number, known = p.labels[in.text]
+			if in.text == "" {
 				in.number = len(p.instructions)
 			} else if !known && p.err == nil {
 				p.err = fmt.Errorf("can't find label for jump to `%s'", in.text)
@@ -134,7 +135,8 @@ func (p *parser) address() (a address) {
 	case c != end && chars.IsDigit(byte(c)):
 		a.kind = atLine
 		a.line, _ = p.number()
-		if p.skipBlanks(); p.take('~') {
+		p.skipBlanks()
+		if p.take('~') {
 			if a.step, _ = p.number(); a.step > 0 {
 				a.kind = atEveryStep
 			}
@@ -232,7 +234,8 @@ func (p *parser) instruction() {
 		in.negated = true
 	}
 	c := p.next()
-	if in.name = byte(c); in.from.kind == atLine && in.from.line == 0 && in.to.kind != atMatch &&
+	in.name = byte(c)
+	if in.from.kind == atLine && in.from.line == 0 && in.to.kind != atMatch &&
 		(c != 'r' || in.to.kind != noAddress) {
 		p.fail("invalid usage of line address 0")
 	}
@@ -255,7 +258,8 @@ func (p *parser) operands(in *instruction) bool {
 		p.refuseAddress(in, ": doesn't want any addresses")
 		p.skipBlanks()
 		label := p.until(labelEnd)
-		if p.labels[label] = len(p.instructions); label == "" {
+		p.labels[label] = len(p.instructions)
+		if label == "" {
 			p.fail(`":" lacks a label`)
 		}
 		return false
@@ -345,7 +349,8 @@ func (p *parser) fileName(letter byte) string {
 
 // addedText reads the text of a, i or c, on the same line or those below, and returns it with its final newline.
 func (p *parser) addedText() string {
-	if p.skipBlanks(); p.peek() == end {
+	p.skipBlanks()
+	if p.peek() == end {
 		p.fail("expected \\ after `a', `c' or `i'")
 	}
 	if p.take('\\') && p.peek() == end {

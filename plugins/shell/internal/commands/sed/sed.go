@@ -105,7 +105,8 @@ func edit(ctx context.Context, call *command.Call) error {
 		return err
 	}
 	if len(names) == 0 {
-		if names = []string{"-"}; o.inPlace {
+		names = []string{"-"}
+		if o.inPlace {
 			return fileError("no input files")
 		}
 	}
@@ -147,7 +148,8 @@ func (e *editor) editInPlace(name string) error {
 		name = "./-"
 	}
 	// The file is opened first, so that one which can't be read is not replaced by nothing.
-	if e.input.names = []string{name}; !e.openNext() {
+	e.input.names = []string{name}
+	if !e.openNext() {
 		return nil
 	}
 	err = replace.File(files, name, info.Mode(), func(file io.Writer) error {

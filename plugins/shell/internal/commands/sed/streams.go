@@ -48,7 +48,8 @@ func (e *editor) openNext() bool {
 			continue
 		}
 		in.file = file
-		if in.reader.Reset(file); e.unbuffered && name == "-" {
+		in.reader.Reset(file)
+		if e.unbuffered && name == "-" {
 			in.reader.Reset(byteByByte{file})
 		}
 		return true
@@ -108,7 +109,8 @@ func (e *editor) settle(s *sink) *bufio.Writer {
 
 func (e *editor) write(s *sink, text []byte, unterminated bool) {
 	_, err := e.settle(s).Write(text)
-	if s.owes = unterminated; !unterminated {
+	s.owes = unterminated
+	if !unterminated {
 		err = s.WriteByte(e.delimiter)
 	}
 	if err != nil {
@@ -119,7 +121,8 @@ func (e *editor) write(s *sink, text []byte, unterminated bool) {
 // writeFile is write for the w commands, whose output an r command or another stream may be waiting for.
 func (e *editor) writeFile(name string, text []byte, unterminated bool) {
 	s := e.written[name]
-	if e.write(s, text, unterminated); name == "/dev/stderr" {
+	e.write(s, text, unterminated)
+	if name == "/dev/stderr" {
 		e.err = cmp.Or(e.err, s.Flush())
 	}
 }

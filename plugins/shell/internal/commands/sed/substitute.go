@@ -83,7 +83,8 @@ func (p *parser) substitutionFlags(s *substitution) regex.Options {
 func (s *substitution) parseReplacement(text string) {
 	for size := 0; text != ""; text = text[size:] {
 		c := text[0]
-		switch size = 1; {
+		size = 1
+		switch {
 		case c == '&':
 			s.replacement = append(s.replacement, piece{})
 			continue
@@ -123,8 +124,10 @@ func (s *substitution) apply(result, subject []byte, re *regex.Regexp) ([]byte, 
 			break
 		}
 		start, end := found[0], found[1]
-		if from = end; start == end {
-			if from = re.Next(subject, end); start == previousEnd {
+		from = end
+		if start == end {
+			from = re.Next(subject, end)
+			if start == previousEnd {
 				continue
 			}
 		}
@@ -192,7 +195,8 @@ func (p *parser) transliteration() *transliteration {
 		var plain []byte
 		for size := 0; text != ""; text = text[size:] {
 			c := text[0]
-			if size = 1; c == '\\' && len(text) > 1 {
+			size = 1
+			if c == '\\' && len(text) > 1 {
 				c, size = unescape(text[1:])
 				size++
 			}

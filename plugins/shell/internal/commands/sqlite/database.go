@@ -91,7 +91,8 @@ func (s *session) allowWAL() error {
 func (s *session) prepare(sql string) (*sqlite3.Stmt, string, error) {
 	s.preparing, s.refusal = true, ""
 	statement, tail, err := s.db.Prepare(sql)
-	if s.preparing = false; err == nil {
+	s.preparing = false
+	if err == nil {
 		if err = s.allowWAL(); err != nil {
 			_ = statement.Close()
 		}

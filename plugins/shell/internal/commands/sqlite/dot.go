@@ -60,7 +60,8 @@ func dotWords(line string) (words []string) {
 			}
 		}
 		word := line[:end]
-		if line = line[min(end+1, len(line)):]; escaped {
+		line = line[min(end+1, len(line)):]
+		if escaped {
 			word = escapes.Replace(word)
 		}
 		words = append(words, word)
@@ -145,7 +146,8 @@ func (s *session) configure(name, first string, args []string) error {
 	case "nullvalue":
 		s.null = first
 	case "separator":
-		if s.separator = first; len(args) > 1 {
+		s.separator = first
+		if len(args) > 1 {
 			s.newline = args[1]
 		}
 	case "timeout":
@@ -158,7 +160,8 @@ func (s *session) configure(name, first string, args []string) error {
 			s.widths[i] = max(-maxWidth, min(width, maxWidth))
 		}
 	default:
-		if s.table = "table"; len(args) > 1 {
+		s.table = "table"
+		if len(args) > 1 {
 			s.table = args[1]
 		}
 		if !s.setMode(first) {
@@ -174,7 +177,8 @@ func (s *session) redirect(name string) (err error) {
 	if s.outFile != nil {
 		err = cmp.Or(s.out.Flush(), s.outFile.Close())
 	}
-	if s.out, s.outFile, s.once = s.call.Stdout, nil, false; name == "" || name == "stdout" || err != nil {
+	s.out, s.outFile, s.once = s.call.Stdout, nil, false
+	if name == "" || name == "stdout" || err != nil {
 		return err
 	}
 	if strings.HasPrefix(name, "|") {

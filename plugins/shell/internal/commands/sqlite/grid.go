@@ -51,7 +51,8 @@ func (l *layout) writeGrid(out *bufio.Writer, names []string, rows [][]string) {
 		}
 	}
 	f := frameOf(l.mode)
-	if g.rule(f.top); l.mode != "column" || l.headers {
+	g.rule(f.top)
+	if l.mode != "column" || l.headers {
 		g.row(f.text, names, l.mode != "column")
 		g.rule(f.rule)
 	}

@@ -36,7 +36,8 @@ func (l *layout) setMode(prefix string) bool {
 	} else if i < 0 {
 		return false
 	}
-	switch l.mode, l.newline = all[i], "\n"; l.mode {
+	l.mode, l.newline = all[i], "\n"
+	switch l.mode {
 	case "ascii":
 		l.separator, l.newline = "\x1f", "\x1e"
 	case "csv":

@@ -31,13 +31,15 @@ func (s *session) read(name string) error {
 			line = strings.TrimPrefix(line, "\uFEFF")
 		}
 		if pending.blank() {
-			if pending, start = (statementText{}), number; strings.HasPrefix(line, ".") {
+			pending, start = (statementText{}), number
+			if strings.HasPrefix(line, ".") {
 				return s.execute(line, number)
 			} else if strings.HasPrefix(line, "#") {
 				return nil
 			}
 		}
-		if pending.add(line); !pending.complete() {
+		pending.add(line)
+		if !pending.complete() {
 			return nil
 		}
 		defer func() { pending = statementText{} }()

@@ -89,7 +89,8 @@ func (s *session) parseFlags() (early, operands []string, err error) {
 	flags := s.call.Flags()
 	for mode := range strings.FieldsSeq("ascii box column csv html json line list markdown quote table tabs") {
 		flags.On("--"+mode, "write results in "+mode+" mode", func() {
-			if s.setMode(mode); mode == "csv" {
+			s.setMode(mode)
+			if mode == "csv" {
 				s.newline = "\n"
 			}
 		})
@@ -170,11 +171,13 @@ func (s *session) sql(text string) error {
 		if err != nil {
 			return s.statementError(err, text, false)
 		}
-		if text = tail; statement == nil {
+		text = tail
+		if statement == nil {
 			continue
 		}
 		err = s.write(s.out, statement)
-		if _ = statement.Close(); err != nil { // Close only repeats the error.
+		_ = statement.Close()
+		if err != nil { // Close only repeats the error.
 			return s.statementError(err, "", true)
 		}
 	}

@@ -114,7 +114,8 @@ func (s *session) createTable(records *csv.Reader, file, table string) (columns 
 		return nil, fmt.Errorf("%s: empty file", file)
 	}
 	for i, name := range header {
-		if name = cmp.Or(name, "?"); slices.Index(header, header[i]) != i || slices.Contains(header[i+1:], header[i]) {
+		name = cmp.Or(name, "?")
+		if slices.Index(header, header[i]) != i || slices.Contains(header[i+1:], header[i]) {
 			name += "_" + strconv.Itoa(i+1)
 		}
 		columns = append(columns, quoted(name)+" TEXT")

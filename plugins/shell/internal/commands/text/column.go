@@ -130,7 +130,8 @@ func (l *columnLayout) printTable(ctx context.Context, call *command.Call, entri
 			}
 			chars.Repeat(call.Stdout, ' ', owed)
 			call.Stdout.WriteString(joiner)
-			if joiner, owed = l.joiner, width-chars.Width(cell); right[i] {
+			joiner, owed = l.joiner, width-chars.Width(cell)
+			if right[i] {
 				chars.Repeat(call.Stdout, ' ', owed)
 				owed = 0
 			}
@@ -157,7 +158,8 @@ func (l *columnLayout) printList(call *command.Call, entries []string) {
 			first, step, end = r*columns, 1, min((r+1)*columns, end)
 		}
 		for i := first; i < end; i += step {
-			if call.Stdout.WriteString(entries[i]); i+step < end {
+			call.Stdout.WriteString(entries[i])
+			if i+step < end {
 				chars.Repeat(call.Stdout, '\t', cellTabs-chars.Width(entries[i])/tab)
 			}
 		}

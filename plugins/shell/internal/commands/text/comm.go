@@ -31,7 +31,8 @@ func (c *orderCheck) watches(side int) bool {
 }
 
 func (c *orderCheck) report(call *command.Call, side int, problem string) error {
-	if c.warned[side] = true; c.always {
+	c.warned[side] = true
+	if c.always {
 		return errors.New(problem)
 	}
 	call.Warnf("%s", problem)

@@ -69,7 +69,8 @@ func runCut(ctx context.Context, call *command.Call) error {
 		c.spans = gaps(c.spans)
 	}
 	use := c.cutBytes
-	if c.delimiter = *delimiter; byField {
+	c.delimiter = *delimiter
+	if byField {
 		use, c.joiner = c.cutFields, string([]byte{c.separator})
 	}
 	for _, joiner := range joiners {

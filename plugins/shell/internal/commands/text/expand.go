@@ -80,7 +80,8 @@ func runExpand(ctx context.Context, call *command.Call) error {
 				column++
 			}
 		}
-		if out.Write(line[plain:]); terminated {
+		out.Write(line[plain:])
+		if terminated {
 			out.WriteByte('\n')
 		}
 		return nil

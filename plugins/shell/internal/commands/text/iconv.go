@@ -66,7 +66,8 @@ func runIconv(ctx context.Context, call *command.Call) error {
 	if c.to = findCharset(to); c.to.Encoding == nil {
 		return fmt.Errorf("conversion to `%s' is not supported", to)
 	}
-	if c.encoder = c.to.NewEncoder(); c.to.swapped != nil {
+	c.encoder = c.to.NewEncoder()
+	if c.to.swapped != nil {
 		c.mark, _ = c.to.NewEncoder().Bytes([]byte("\ufeff"))
 	}
 	if len(names) == 0 {
@@ -79,7 +80,8 @@ func runIconv(ctx context.Context, call *command.Call) error {
 				return fmt.Errorf("cannot open input file `%s': %s", name, command.Reason(err))
 			}
 			err = c.convert(in, out)
-			if in.Close(); err != nil {
+			in.Close()
+			if err != nil {
 				return err
 			}
 		}
@@ -117,7 +119,8 @@ func (c *converter) convert(in *command.Input, out *bufio.Writer) error {
 			c.mark, c.pending = nil, c.pending[:0]
 		}
 		reader.Discard(n)
-		if position += n; !ok {
+		position += n
+		if !ok {
 			return fmt.Errorf("illegal input sequence at position %d", position)
 		}
 	}

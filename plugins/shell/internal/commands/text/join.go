@@ -160,7 +160,8 @@ func (j *joiner) advance(side int) {
 	s := &j.sides[side]
 	previous := s.current
 	line, ok := s.reader.Next()
-	if s.current, j.err = nil, cmp.Or(j.err, s.reader.Err()); !ok {
+	s.current, j.err = nil, cmp.Or(j.err, s.reader.Err())
+	if !ok {
 		return
 	}
 	s.number++
@@ -180,7 +181,8 @@ func (j *joiner) split(line []byte) row {
 	default:
 		for {
 			end := skipField(line, at)
-			if fields = append(fields, line[at:end]); end == len(line) {
+			fields = append(fields, line[at:end])
+			if end == len(line) {
 				return fields
 			}
 			at = skipBlanks(line, end)
@@ -225,7 +227,8 @@ func (j *joiner) print(rows [2]row) {
 		} else if started {
 			out.WriteByte(byte(j.separator))
 		}
-		if started = true; len(field) == 0 {
+		started = true
+		if len(field) == 0 {
 			out.WriteString(j.filler)
 		}
 		out.Write(field)

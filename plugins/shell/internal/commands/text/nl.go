@@ -80,7 +80,8 @@ func runNl(ctx context.Context, call *command.Call) error {
 				[...]string{"footer", "body", "header"}[section], quote.Curly(style))
 		}
 	}
-	if n.next = n.first; len(n.mark) == 1 {
+	n.next = n.first
+	if len(n.mark) == 1 {
 		n.mark += ":"
 	}
 	return eachLine(ctx, call, names, '\n', n.print)
@@ -90,14 +91,16 @@ func (n *numberer) print(line []byte, _ bool) error {
 	out := n.call.Stdout
 	if marks := len(line) / max(len(n.mark), 1); 1 <= marks && marks <= 3 &&
 		string(line) == strings.Repeat(n.mark, marks) {
-		if n.section = marks - 1; !n.keepsCounting {
+		n.section = marks - 1
+		if !n.keepsCounting {
 			n.next = n.first
 		}
 		return out.WriteByte('\n')
 	}
 	numbered := n.styles[n.section] == "t" && len(line) > 0
 	if re := n.patterns[n.section]; re != nil {
-		if numbered = re.Match(line); re.Err() != nil {
+		numbered = re.Match(line)
+		if re.Err() != nil {
 			return re.Err()
 		}
 	} else if n.styles[n.section] == "a" {
@@ -123,7 +126,8 @@ func (n *numberer) printNumber() {
 	case "rn":
 		chars.Repeat(out, ' ', n.width-len(number))
 	}
-	if out.WriteString(number); n.format == "ln" {
+	out.WriteString(number)
+	if n.format == "ln" {
 		chars.Repeat(out, ' ', n.width-len(number))
 	}
 	out.WriteString(n.separator)

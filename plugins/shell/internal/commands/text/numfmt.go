@@ -75,7 +75,8 @@ func (f *numberFormatter) declare(flags *command.Flags) {
 	})
 	flags.Func("--padding=N", "pad to N columns; on the right if N is negative", func(value string) error {
 		n, err := strconv.Atoi(value)
-		if f.spec.Width, f.spec.Left = max(n, -n), n < 0; err != nil || n == 0 || f.spec.Width > maxPadding {
+		f.spec.Width, f.spec.Left = max(n, -n), n < 0
+		if err != nil || n == 0 || f.spec.Width > maxPadding {
 			return fmt.Errorf("invalid padding value %s", quote.Curly(value))
 		}
 		return nil
@@ -160,7 +161,8 @@ func (f *numberFormatter) writeLine(line string, wanted []span) error {
 				text = f.before + string(spec.AppendString(nil, converted)) + f.after
 			}
 		}
-		if f.call.Stdout.WriteString(text); end == len(line) {
+		f.call.Stdout.WriteString(text)
+		if end == len(line) {
 			return nil
 		}
 		f.call.Stdout.WriteString(cmp.Or(f.delimiter, " "))
@@ -226,7 +228,8 @@ func (f *numberFormatter) convert(text string) (string, error) {
 		return "", err
 	}
 	unit := ""
-	if value.Mul(value, big.NewRat(f.fromUnit, f.toUnit)); f.to != "none" {
+	value.Mul(value, big.NewRat(f.fromUnit, f.toUnit))
+	if f.to != "none" {
 		if value, decimals, unit = f.scaled(value); value == nil {
 			return "", fmt.Errorf("value too large to be printed: %s", quote.Curly(text))
 		}
@@ -256,7 +259,8 @@ func (f *numberFormatter) scaled(value *big.Rat) (_ *big.Rat, decimals int, unit
 	} else if below(big.NewRat(10, 1)) && power > 0 {
 		decimals = 1
 	}
-	if value = f.rounded(value, decimals); !below(base) {
+	value = f.rounded(value, decimals)
+	if !below(base) {
 		value.Quo(value, base)
 		power++
 	}
@@ -265,10 +269,12 @@ func (f *numberFormatter) scaled(value *big.Rat) (_ *big.Rat, decimals int, unit
 	} else if power > len(unitLetters) {
 		return nil, 0, ""
 	}
-	if decimals = 0; below(big.NewRat(10, 1)) {
+	decimals = 0
+	if below(big.NewRat(10, 1)) {
 		decimals = 1
 	}
-	if unit = unitLetters[power-1 : power]; f.to == "iec-i" {
+	unit = unitLetters[power-1 : power]
+	if f.to == "iec-i" {
 		unit += "i"
 	}
 	return value, decimals, unit

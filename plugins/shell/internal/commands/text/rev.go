@@ -25,7 +25,8 @@ func runRev(ctx context.Context, call *command.Call) error {
 			}
 		}
 		slices.Reverse(line)
-		if call.Stdout.Write(line); terminated {
+		call.Stdout.Write(line)
+		if terminated {
 			call.Stdout.WriteByte('\n')
 		}
 		return nil

@@ -92,10 +92,12 @@ func countIntegers(ctx context.Context, call *command.Call, words [3]string, sep
 	within := func() bool { return n == last || n < last == (step > 0) }
 	for count := 0; within() && err == nil; count++ {
 		text := strconv.AppendInt(call.Stdout.AvailableBuffer(), n, 10)
-		if n += step; !within() {
+		n += step
+		if !within() {
 			separator = "\n"
 		}
-		if call.Stdout.Write(append(text, separator...)); count%1024 == 0 {
+		call.Stdout.Write(append(text, separator...))
+		if count%1024 == 0 {
 			err = call.Stopped(ctx)
 		}
 	}

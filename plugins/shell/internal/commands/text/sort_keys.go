@@ -69,7 +69,8 @@ func (o *ordering) addKey(spec string) error {
 	number := func() int {
 		after := strings.TrimLeft(rest, "0123456789")
 		n, err := strconv.ParseInt(rest[:len(rest)-len(after)], 10, 32) // It saturates.
-		if rest = after; err != nil && n == 0 {
+		rest = after
+		if err != nil && n == 0 {
 			problem = "invalid number"
 		}
 		return int(n)

@@ -60,7 +60,8 @@ func (b *batch) sorted(ctx context.Context, o *ordering) ([]item, error) {
 	ties := []tie{{items: b.items, onLine: len(o.keys) == 0}}
 	for len(ties) > 0 {
 		t := ties[len(ties)-1]
-		if ties = ties[:len(ties)-1]; ctx.Err() != nil {
+		ties = ties[:len(ties)-1]
+		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 		var flip uint64

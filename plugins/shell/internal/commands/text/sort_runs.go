@@ -31,7 +31,8 @@ type sorter struct {
 func (s *sorter) read(in *command.Input) error {
 	return lines.Each(in, *s.delimiter, func(line []byte, _ bool) error {
 		s.key = s.appendKey(s.key[:0], line)
-		if s.add(line, *s.delimiter, s.key); s.size > s.memory {
+		s.add(line, *s.delimiter, s.key)
+		if s.size > s.memory {
 			return s.spillRun()
 		}
 		return nil

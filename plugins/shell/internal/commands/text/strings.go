@@ -53,7 +53,8 @@ func runStrings(ctx context.Context, call *command.Call) error {
 }
 
 func (f *textFinder) scan(in *command.Input) error {
-	if f.label = in.Name; in.Name == "-" {
+	f.label = in.Name
+	if in.Name == "-" {
 		f.label = "{standard input}"
 	}
 	width := 1 << (strings.Index("sSlbLB", f.encoding) / 2)

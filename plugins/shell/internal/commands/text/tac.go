@@ -100,7 +100,8 @@ func (r *reverser) byPattern(in io.Reader, re *regex.Regexp) error {
 		if start < 0 {
 			break
 		}
-		if from = max(end, re.Next(text, start)); r.before {
+		from = max(end, re.Next(text, start))
+		if r.before {
 			end = start
 		}
 		cuts = append(cuts, end)

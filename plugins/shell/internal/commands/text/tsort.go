@@ -52,7 +52,8 @@ func runTsort(ctx context.Context, call *command.Call) error {
 			for _, it := range loop {
 				call.Warnf("%s", it.name)
 			}
-			if queue, loop[0].queued = append(queue, loop[0]), true; ctx.Err() != nil {
+			queue, loop[0].queued = append(queue, loop[0]), true
+			if ctx.Err() != nil {
 				return ctx.Err()
 			}
 		}

@@ -68,7 +68,8 @@ func runUniq(ctx context.Context, call *command.Call) error {
 		return replace.Buffered(call, output, func(out *bufio.Writer) error {
 			u.out = out
 			err := lines.Each(in, u.delimiter, u.add)
-			if u.endRun(); u.printed && (u.spacing == "append" || u.spacing == "both") {
+			u.endRun()
+			if u.printed && (u.spacing == "append" || u.spacing == "both") {
 				out.WriteByte(u.delimiter)
 			}
 			return err

@@ -74,7 +74,8 @@ func runWc(ctx context.Context, call *command.Call) error {
 func countAll(ctx context.Context, call *command.Call, names []string, blank counter) (results []counter, err error) {
 	err = call.EachInputOr(ctx, names, func(in *command.Input) error {
 		c := blank
-		if c.streamed = !in.Seekable(); len(names) > 0 {
+		c.streamed = !in.Seekable()
+		if len(names) > 0 {
 			c.name = in.Name
 		}
 		c.readErr = c.read(in)
@@ -100,7 +101,8 @@ func printCounts(call *command.Call, results []counter, narrow bool) {
 			stored += c.counts[countBytes]
 		}
 	}
-	if width = max(width, len(strconv.FormatInt(stored, 10))); narrow || len(results) == 1 && total.kinds() == 1 {
+	width = max(width, len(strconv.FormatInt(stored, 10)))
+	if narrow || len(results) == 1 && total.kinds() == 1 {
 		width = 1
 	}
 	for _, c := range results {
@@ -148,7 +150,8 @@ func (c *counter) read(in *command.Input) error {
 	if c.wanted == [countKinds]bool{countBytes: true} {
 		if file, info := in.Regular(); file != nil {
 			start, err := file.Seek(0, io.SeekCurrent)
-			if c.counts[countBytes] = max(info.Size()-start, 0); err == nil {
+			c.counts[countBytes] = max(info.Size()-start, 0)
+			if err == nil {
 				_, err = file.Seek(0, io.SeekEnd)
 			}
 			return err
@@ -184,7 +187,8 @@ func (c *counter) scan(chunk []byte, more bool) (at int) {
 			}
 			r, size = utf8.DecodeRune(chunk[at:])
 		}
-		if at += size; r < utf8.RuneSelf || size > 1 {
+		at += size
+		if r < utf8.RuneSelf || size > 1 {
 			c.add(r)
 		} else if !c.utf8 {
 			c.counts[countChars]++

@@ -85,7 +85,8 @@ func (o *options) declareOutput(flags *command.Flags) {
 		if strings.Trim(letters, "cvdHp") != "" {
 			return fmt.Errorf("illegal option -- `-n%s'", letters)
 		}
-		if o.noClobber = o.noClobber || strings.Contains(letters, "c"); strings.Contains(letters, "v") {
+		o.noClobber = o.noClobber || strings.Contains(letters, "c")
+		if strings.Contains(letters, "v") {
 			o.verbosity = min(o.verbosity, brief)
 		}
 		return nil

@@ -103,14 +103,16 @@ func (r *retrieval) attempt(ctx context.Context) outcome {
 			continue
 		}
 		r.say(verbose, "Location: %s [following]\n", response.Header.Get("Location"))
-		if redirects++; err != nil {
+		redirects++
+		if err != nil {
 			r.sayBadURL(response.Header.Get("Location"), err)
 			return outcome{status: statusGeneric}
 		} else if redirects > r.maxRedirects {
 			r.say(brief, "%d redirections exceeded.\n", r.maxRedirects)
 			return outcome{status: statusServer}
 		}
-		if r.url = next; response.StatusCode == http.StatusSeeOther && !r.spider ||
+		r.url = next
+		if response.StatusCode == http.StatusSeeOther && !r.spider ||
 			response.StatusCode < 303 && r.verb == http.MethodPost {
 			r.verb, r.upload = http.MethodGet, nil
 		}

@@ -33,7 +33,8 @@ type target struct {
 // nameOf returns the name of the file for a URL, which has no slash.
 func nameOf(u *url.URL) string {
 	_, name := path.Split(u.EscapedPath())
-	if name = cmp.Or(name, "index.html"); u.RawQuery != "" {
+	name = cmp.Or(name, "index.html")
+	if u.RawQuery != "" {
 		name += "?" + u.RawQuery
 	}
 	if plain, err := url.PathUnescape(name); err == nil && plain != "." && plain != ".." {
@@ -57,7 +58,8 @@ func (r *retrieval) aim(name string) bool {
 		r.documentSize = 0
 		return true
 	}
-	if r.target = (target{name: path.Join(r.prefix, name)}); r.name == "-" {
+	r.target = target{name: path.Join(r.prefix, name)}
+	if r.name == "-" {
 		r.name = "./-"
 	}
 	switch info, err := r.call.Files().Stat(r.name); {
@@ -132,7 +134,8 @@ func (w watched) Read(p []byte) (int, error) {
 
 // content returns the part of the body that the file lacks.
 func (r *retrieval) content(response *http.Response) (content io.Reader, err error) {
-	if content = (watched{r, response.Body}); r.compressed {
+	content = watched{r, response.Body}
+	if r.compressed {
 		if content, err = contentcoding.Decode(content, response.Header.Values("Content-Encoding")); err != nil {
 			return nil, err
 		}
@@ -174,7 +177,8 @@ func (r *retrieval) save(ctx context.Context, response *http.Response) outcome {
 	if readErr == nil && writeErr == nil {
 		copied, readErr, writeErr = web.Copy(r.file, content)
 	}
-	if r.size += copied; writeErr != nil {
+	r.size += copied
+	if writeErr != nil {
 		return outcome{status: r.fileStatus(writeErr)}
 	} else if readErr != nil {
 		cause := cmp.Or(context.Cause(ctx), readErr)

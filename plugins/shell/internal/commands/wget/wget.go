@@ -131,7 +131,8 @@ func (w *wget) readInputs(ctx context.Context) error {
 	if !w.hasData {
 		return nil
 	}
-	if w.body = (&web.Body{}); w.dataFile != "" {
+	w.body = &web.Body{}
+	if w.dataFile != "" {
 		return w.body.AddFile(ctx, w.call, w.dataFile)
 	}
 	w.body.AddText(w.data)

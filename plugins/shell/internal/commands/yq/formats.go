@@ -114,7 +114,8 @@ func writeTable(out *value.Text, v any, format string) error {
 		}
 		record := make([]string, len(cells))
 		for i, cell := range cells {
-			if record[i] = scalarText(cell); !value.IsScalar(cell) {
+			record[i] = scalarText(cell)
+			if !value.IsScalar(cell) {
 				return fmt.Errorf("%s encoding only works for rows of scalars, not %s", format, tagOf(cell))
 			}
 		}

@@ -144,7 +144,8 @@ func (j *job) setAttribute(in any, args []any) (any, error) {
 		j.attributes = map[string][]attribute{}
 	}
 	a, path := attribute{scalarText(args[0]), scalarText(args[2])}, pathText(place)
-	if j.attributes[path] = append(j.attributes[path], a); a.name == "tag" && value.IsScalar(in) {
+	j.attributes[path] = append(j.attributes[path], a)
+	if a.name == "tag" && value.IsScalar(in) {
 		return scalarOf(&yaml.Node{Kind: yaml.ScalarNode, Tag: a.setting, Value: scalarText(in)}), nil
 	}
 	return in, nil

@@ -85,7 +85,8 @@ func (l *loader) loadYAML(text string) (documents []*document, err error) {
 		documents = append(documents, d)
 	}
 	if errors.Is(err, io.EOF) {
-		if err = nil; documents == nil {
+		err = nil
+		if documents == nil {
 			empty := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
 			documents = []*document{{node: &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{empty}}}}
 		}
@@ -121,7 +122,8 @@ func (l *loader) value(n *yaml.Node, depth int) (v any, err error) {
 		return target.value, nil
 	}
 	before := l.size
-	switch l.size++; {
+	l.size++
+	switch {
 	case depth > value.MaxDepth:
 		err = value.ErrTooDeep
 	case n.Kind == yaml.MappingNode:

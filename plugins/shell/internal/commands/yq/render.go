@@ -40,7 +40,8 @@ func (j *job) formatYAML(v any, place *value.Array, bare bool) (string, error) {
 		} else {
 			whole.HeadComment, whole.FootComment = "", ""
 		}
-		if whole.Content = []*yaml.Node{n}; !value.IsScalar(v) {
+		whole.Content = []*yaml.Node{n}
+		if !value.IsScalar(v) {
 			n = &whole
 		}
 	}
@@ -147,14 +148,16 @@ func tagOf(v any) string {
 
 func (r *renderer) container(n *yaml.Node, v any, old *yaml.Node, path string) {
 	o, isObject := v.(*value.Object)
-	if n.Kind = yaml.SequenceNode; isObject {
+	n.Kind = yaml.SequenceNode
+	if isObject {
 		n.Kind = yaml.MappingNode
 	}
 	model := cmp.Or(originOf(v), old)
 	if model == nil || model.Kind != n.Kind {
 		model = &yaml.Node{}
 	}
-	if n.Tag = model.Tag; len(model.Content) > 0 {
+	n.Tag = model.Tag
+	if len(model.Content) > 0 {
 		n.Style = model.Style
 	}
 	if isObject {
@@ -226,7 +229,8 @@ func newKey(name string) *yaml.Node {
 
 func (r *renderer) oldKey(old *yaml.Node) *yaml.Node {
 	key := *cmp.Or(old.Alias, old)
-	if key.Anchor = ""; r.pretty {
+	key.Anchor = ""
+	if r.pretty {
 		key.Style = 0
 	}
 	return &key
@@ -265,9 +269,10 @@ func (r *renderer) apply(n *yaml.Node, path string) {
 	for _, a := range r.attributes[path] {
 		switch a.name {
 		case "style":
+			n.Style = 0
 			if i := slices.Index(styleNames[:], a.setting); i >= 0 {
 				n.Style = 1 << i
-			} else if n.Style = 0; a.setting != "" {
+			} else if a.setting != "" {
 				r.err = fmt.Errorf("unknown style %s", a.setting)
 			}
 			if n.Kind == yaml.ScalarNode && n.Style&(yaml.DoubleQuotedStyle|yaml.SingleQuotedStyle) != 0 {
@@ -276,7 +281,8 @@ func (r *renderer) apply(n *yaml.Node, path string) {
 		case "comments":
 			n.HeadComment, n.LineComment, n.FootComment = a.setting, a.setting, a.setting
 		case "tag":
-			if n.Tag = a.setting; a.setting != "!!str" {
+			n.Tag = a.setting
+			if a.setting != "!!str" {
 				n.Style = 0
 			}
 		default:

@@ -159,7 +159,8 @@ func (j *job) run() error {
 	if err := j.parseFlags(); err != nil {
 		return err
 	}
-	if j.takeOperands(); j.inPlace && j.files[0] == "-" {
+	j.takeOperands()
+	if j.inPlace && j.files[0] == "-" {
 		return errors.New("write in place flag only applicable when giving an expression and at least one file")
 	}
 	program, err := filter.Compile(j.ctx, j.expression, j.host())
@@ -168,7 +169,8 @@ func (j *job) run() error {
 	}
 	defer program.Release()
 	var edited bytes.Buffer
-	if j.out = j.call.Stdout; j.inPlace {
+	j.out = j.call.Stdout
+	if j.inPlace {
 		j.out = &edited
 	}
 	switch err := j.evaluate(program); {
@@ -183,7 +185,8 @@ func (j *job) run() error {
 }
 
 func (j *job) evaluate(program *filter.Filter) error {
-	if j.current = (&document{}); j.noInput {
+	j.current = &document{}
+	if j.noInput {
 		return program.Run(nil, j.print)
 	}
 	if !j.together {
@@ -240,7 +243,8 @@ func (j *job) print(result any, place *value.Array) error {
 		!strings.HasPrefix(text, "---\n") {
 		text = "---\n" + text
 	}
-	if j.printed = j.current; j.nul {
+	j.printed = j.current
+	if j.nul {
 		text = strings.TrimSuffix(text, "\n") + "\x00"
 	}
 	_, err = io.WriteString(j.out, text)

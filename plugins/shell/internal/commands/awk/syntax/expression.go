@@ -149,7 +149,8 @@ func (p *parser) increment(operator, when string, target *Node) *Node {
 		p.fail("syntax error: %s needs a variable", operator)
 	}
 	n := p.node(Increment, when, target)
-	if n.Number = 1; operator == "--" {
+	n.Number = 1
+	if operator == "--" {
 		n.Number = -1
 	}
 	return n

@@ -94,7 +94,8 @@ func (p *parser) skipTerminators() {
 // deeper adds a level of nesting, and returns the depth to restore.
 func (p *parser) deeper() int {
 	p.depth++
-	if p.height = max(p.height, p.depth); p.depth > maxHeight {
+	p.height = max(p.height, p.depth)
+	if p.depth > maxHeight {
 		p.fail("program nests more than %d levels deep", maxHeight)
 	}
 	return p.depth - 1
@@ -231,7 +232,8 @@ func (p *parser) loopBody() *Node {
 func (p *parser) conditionalStatement() *Node {
 	statement := p.node(If, "", p.condition(), p.body(), nil)
 	before := p.at
-	if p.skipTerminators(); p.accept("else") {
+	p.skipTerminators()
+	if p.accept("else") {
 		statement.Args[2] = p.body()
 	} else {
 		p.at = before
@@ -243,7 +245,8 @@ func (p *parser) forStatement() *Node {
 	p.expect("(")
 	var clauses [3]*Node
 	for i, closer := range [...]string{";", ";", ")"} {
-		if p.skipNewlines(); !p.is(closer) {
+		p.skipNewlines()
+		if !p.is(closer) {
 			clauses[i] = p.simpleStatement()
 		}
 		if in := clauses[0]; i == 0 && in != nil && in.Kind == In && in.Args[1].Kind == Variable && p.accept(")") {
@@ -289,7 +292,8 @@ func (p *parser) simpleStatement() *Node {
 		p.checkJump(word)
 		return p.node(Jump, word, nil)
 	case p.accept("return", "exit"):
-		if p.checkJump(word); p.atStatementEnd() {
+		p.checkJump(word)
+		if p.atStatementEnd() {
 			return p.node(Jump, word, nil)
 		}
 		return p.node(Jump, word, p.expression())

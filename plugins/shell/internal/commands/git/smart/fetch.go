@@ -79,7 +79,8 @@ func (r *Remote) orderText(order Order, shallow map[store.ID]bool) string {
 	for _, id := range order.Have {
 		text.WriteString(packet("have %s", id))
 	}
-	if text.WriteString(packet("done")); r.version2 {
+	text.WriteString(packet("done"))
+	if r.version2 {
 		text.WriteString(flush)
 	}
 	return text.String()

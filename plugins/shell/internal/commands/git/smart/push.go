@@ -40,7 +40,8 @@ func (r *Remote) Push(ctx context.Context, repo *store.Repository, s Shipment) e
 		return err
 	}
 	body := &web.Body{}
-	if body.AddText(text); slices.ContainsFunc(s.Updates, func(u *Update) bool { return !u.To.IsZero() }) {
+	body.AddText(text)
+	if slices.ContainsFunc(s.Updates, func(u *Update) bool { return !u.To.IsZero() }) {
 		name := replace.TempName(sdk.TempDir + "/pack")
 		file, err := r.Call.Files().OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 		if err != nil {

@@ -194,7 +194,8 @@ func (r *Remote) request(ctx context.Context, body *web.Body) (answer, error) {
 		if body != nil || next == nil && err == nil {
 			return r.accept(response, body != nil)
 		}
-		if web.Discard(response); err != nil {
+		web.Discard(response)
+		if err != nil {
 			return answer{}, r.inaccessible(err)
 		}
 		base, isGreeting := strings.CutSuffix(web.Anonymous(next).String(), r.greetingPath())
@@ -212,12 +213,14 @@ func (r *Remote) greetingPath() string { return "/info/refs?service=" + string(r
 func (r *Remote) newRequest(ctx context.Context, post bool) *http.Request {
 	target := r.base.JoinPath("info/refs")
 	req := &http.Request{Method: http.MethodGet, Header: http.Header{"User-Agent": {agent}, "Accept-Encoding": {"gzip"}}}
-	if target.RawQuery = "service=" + string(r.service); post {
+	target.RawQuery = "service=" + string(r.service)
+	if post {
 		target, req.Method = r.base.JoinPath(string(r.service)), http.MethodPost
 		req.Header.Set("Content-Type", r.mediaType("request"))
 		req.Header.Set("Accept", r.mediaType("result"))
 	}
-	if req.URL = target; r.service == Fetching && (r.version2 || !post) {
+	req.URL = target
+	if r.service == Fetching && (r.version2 || !post) {
 		req.Header.Set("Git-Protocol", "version=2")
 	}
 	if web.SameOrigin(r.URL, target) {

@@ -110,7 +110,8 @@ func (r *Repository) markShallow(ids []ID, shallow bool) error {
 		return nil
 	}
 	for _, id := range ids {
-		if r.Shallow()[id] = true; !shallow {
+		r.Shallow()[id] = true
+		if !shallow {
 			delete(r.shallow, id)
 		}
 	}

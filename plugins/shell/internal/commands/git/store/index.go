@@ -127,7 +127,8 @@ func parseStaged(in *bytes.Buffer, previous string, compressed bool) (s Staged, 
 	if err != nil || len(s.Path)+len(name) > 8192 {
 		return s, false
 	}
-	if s.Path += name[:len(name)-1]; !compressed {
+	s.Path += name[:len(name)-1]
+	if !compressed {
 		in.Next((in.Len() - before) & 7)
 	}
 	return s, true
@@ -151,7 +152,8 @@ func EncodeIndex(entries []Staged) []byte {
 		more := bit(s.Skipped, flagSkip) | bit(s.OnlyIntent, flagIntent)
 		flags := uint16(min(len(s.Path), 0xfff) | s.Stage<<12)
 		flags |= bit(s.AssumeUnchanged, flagAssume) | bit(more != 0, flagExtended)
-		if out = binary.BigEndian.AppendUint16(append(out, s.ID[:]...), flags); more != 0 {
+		out = binary.BigEndian.AppendUint16(append(out, s.ID[:]...), flags)
+		if more != 0 {
 			out = binary.BigEndian.AppendUint16(out, more)
 			out[7] = 3
 		}

@@ -244,7 +244,8 @@ func (r *Repository) Write(o Object) (ID, error) {
 // Expand returns the objects whose names start with a prefix of at least two lower-case digits, or at least two of them.
 func (r *Repository) Expand(prefix string) (ids []ID) {
 	least, ok := ParseID(prefix + strings.Repeat("0", max(2*len(ID{})-len(prefix), 0)))
-	if r.discover(); !ok {
+	r.discover()
+	if !ok {
 		return nil
 	}
 	for _, p := range r.packs {
@@ -280,7 +281,8 @@ func (r *Repository) looseIn(folder string) []string {
 // Abbreviate returns a unique start of an ID, of at least the given length or, if that is 0, one that suits the
 // number of objects.
 func (r *Repository) Abbreviate(id ID, length int) string {
-	if r.discover(); length == 0 {
+	r.discover()
+	if length == 0 {
 		count := uint(0)
 		for _, p := range r.packs {
 			count += uint(p.fanout[255])

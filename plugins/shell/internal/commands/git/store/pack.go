@@ -120,7 +120,9 @@ func (r *Repository) readPacked(place packed) (Object, error) {
 		entry, base, err := r.readEntry(place)
 		if err != nil || len(chain) == maxChain {
 			return o, cmp.Or(err, errBadDelta)
-		} else if o = entry; base.pack == nil {
+		}
+		o = entry
+		if base.pack == nil {
 			break
 		}
 		chain, place = append(chain, link{base, entry.Content}), base
@@ -161,7 +163,8 @@ type entryHeader struct {
 
 func readEntryHeader(in *bufio.Reader, offset int64) (h entryHeader, err error) {
 	first, err := in.ReadByte()
-	if h.code, h.size = first>>4&7, uint64(first&0x0f); first >= 0x80 {
+	h.code, h.size = first>>4&7, uint64(first&0x0f)
+	if first >= 0x80 {
 		var more uint64
 		more, err = binary.ReadUvarint(in)
 		h.size |= min(more, MaxObject) << 4
@@ -185,7 +188,8 @@ func (r *Repository) readEntry(place packed) (o Object, base packed, err error) 
 	}
 	in := r.buffer(io.NewSectionReader(place.pack.data, place.offset, math.MaxInt64-place.offset))
 	h, err := readEntryHeader(in, place.offset)
-	switch o.Kind = kindsByCode[h.code]; h.code {
+	o.Kind = kindsByCode[h.code]
+	switch h.code {
 	case offsetDelta:
 		base = packed{place.pack, h.baseOffset}
 	case nameDelta:
@@ -202,7 +206,8 @@ func (r *Repository) readEntry(place packed) (o Object, base packed, err error) 
 func readOffset(in io.ByteReader) (n uint64) {
 	for range 9 {
 		c, err := in.ReadByte()
-		if n |= uint64(c & 0x7f); err != nil || c < 0x80 {
+		n |= uint64(c & 0x7f)
+		if err != nil || c < 0x80 {
 			break
 		}
 		n = (n + 1) << 7

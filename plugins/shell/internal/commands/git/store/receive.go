@@ -198,7 +198,8 @@ func (v *receiver) arrived(index int32, id ID, o Object) error {
 		v.name(ParseTag(o.Content).Target)
 	case CommitKind:
 		c := parseCommit(id, o.Content)
-		if v.name(c.Tree); !v.edge[id] && !v.Shallow()[id] {
+		v.name(c.Tree)
+		if !v.edge[id] && !v.Shallow()[id] {
 			v.name(c.Parents...)
 		}
 	case TreeKind:
@@ -244,7 +245,8 @@ func (v *receiver) resolveDeltas() error {
 		}
 		for len(pending) > 0 {
 			next := pending[len(pending)-1]
-			if pending = pending[:len(pending)-1]; next.depth >= maxChain || next.held > maxHeld {
+			pending = pending[:len(pending)-1]
+			if next.depth >= maxChain || next.held > maxHeld {
 				return errors.New("the pack has a chain of deltas that is too long")
 			}
 			place := packed{v.pack, v.entries[next.index].offset}

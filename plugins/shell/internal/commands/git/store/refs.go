@@ -143,7 +143,8 @@ func (r *Repository) DeleteRef(name string) error {
 				kept = append(kept, line...)
 			}
 		}
-		if r.packedRefs = nil; err != nil {
+		r.packedRefs = nil
+		if err != nil {
 			return err
 		} else if err := l.Commit(kept); err != nil {
 			return err

@@ -90,7 +90,8 @@ func eachInTree(id ID, content []byte, use func(name string, version Version) er
 			return fmt.Errorf("invalid path '%s'", name)
 		}
 		version := Version{Mode: Mode(mode)}
-		if copy(version.ID[:], rest); version.Mode.Type() == Regular.Type() && version.Mode != Executable {
+		copy(version.ID[:], rest)
+		if version.Mode.Type() == Regular.Type() && version.Mode != Executable {
 			version.Mode = Regular
 		}
 		if err := use(name, version); err != nil {

@@ -204,7 +204,8 @@ func (m *machine) indices(in any, args []any) (any, error) {
 func (m *machine) occurrences(whole, part []any) *value.Array {
 	var found []any
 	for i := 0; len(part) > 0 && i+len(part) <= len(whole); i++ {
-		if m.checkStopped(); slices.EqualFunc(whole[i:i+len(part)], part, m.equal) {
+		m.checkStopped()
+		if slices.EqualFunc(whole[i:i+len(part)], part, m.equal) {
 			found = append(found, float64(i))
 		}
 	}

@@ -131,7 +131,8 @@ func signatureOf(definition string) string {
 func (m *machine) definition(source string, replaces bool) *definition {
 	d := m.defined[source]
 	if d == nil {
-		if d = (&parser{machine: m, source: source, builtin: true, replaces: replaces}).define(); m.defined == nil {
+		d = (&parser{machine: m, source: source, builtin: true, replaces: replaces}).define()
+		if m.defined == nil {
 			m.defined = map[string]*definition{}
 		}
 		m.defined[source] = d
@@ -192,7 +193,8 @@ func (p *parser) destructure(source *node, outside *symbol) []assignment {
 		case p.accept("$"):
 			word := p.word()
 			part = newField(whole, word)
-			if steps = append(steps, assignment{p.patternVariable(word, outside), part}); p.peek() != ":" {
+			steps = append(steps, assignment{p.patternVariable(word, outside), part})
+			if p.peek() != ":" {
 				continue
 			}
 		case p.atWord():
@@ -232,7 +234,8 @@ func (p *parser) loop(f form, source *node, pattern *pattern, outside *symbol) *
 	p.expect(";")
 	p.visible = inside
 	n := newSpecial(f, source, start, p.pipe(), newIdentity())
-	if n.pattern = pattern; p.accept(";") {
+	n.pattern = pattern
+	if p.accept(";") {
 		n.args[3] = p.pipe()
 	}
 	p.expect(")")

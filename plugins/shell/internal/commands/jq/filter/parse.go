@@ -83,7 +83,8 @@ func (p *parser) operators(floor int) *node {
 	for ; p.precedence(p.peek()) > floor; p.deeper() {
 		operator := p.peek()
 		precedence := p.precedence(operator)
-		if p.at += len(operator); p.yq && operator[0] == '*' {
+		p.at += len(operator)
+		if p.yq && operator[0] == '*' {
 			operator += p.mergeFlags()
 		}
 		left = p.combine(operator, left, p.operators(precedence))
@@ -161,7 +162,8 @@ func (p *parser) postfix() *node {
 	for n, stepped := p.term(), false; ; p.deeper() {
 		switch token := p.peek(); {
 		case token == "?" && !strings.HasPrefix(p.source[p.at:], "?//"):
-			if p.at++; stepped {
+			p.at++
+			if stepped {
 				n.optional, n.single = true, false
 			} else {
 				n = newSpecial(try, n, newEmpty())
@@ -328,7 +330,8 @@ func (p *parser) object() *node {
 			key = newConstant(p.word())
 		case p.accept("$"):
 			word := p.word()
-			if key, implied = newConstant(word), p.variable(word); p.peek() == ":" {
+			key, implied = newConstant(word), p.variable(word)
+			if p.peek() == ":" {
 				key = implied
 			}
 		case p.yq:
@@ -344,7 +347,8 @@ func (p *parser) object() *node {
 		case implied == nil:
 			implied = newNode(index, newIdentity(), key)
 		}
-		if pairs = append(pairs, key, implied); !p.accept(",") && p.peek() != "}" {
+		pairs = append(pairs, key, implied)
+		if !p.accept(",") && p.peek() != "}" {
 			p.unexpected("'}'")
 		}
 	}

@@ -58,7 +58,8 @@ func (m *machine) newSearch(in, source, flags any) (s search, err error) {
 	} else if key.flags, ok = flags.(string); !ok && flags != nil {
 		return s, Errorf("%s is not a string", describe(flags))
 	}
-	if s.flags, s.Regexp = key.flags, m.patterns[key]; s.Regexp != nil {
+	s.flags, s.Regexp = key.flags, m.patterns[key]
+	if s.Regexp != nil {
 		return s, nil
 	}
 	if strings.Trim(key.flags, "gixnpsl") != "" {
@@ -91,7 +92,8 @@ func (s search) matches(yield func([]int) bool) {
 			return
 		}
 		empty := found[0] == found[1]
-		if from = found[1]; empty {
+		from = found[1]
+		if empty {
 			from = s.Next(view, from)
 		}
 		if (!empty || !strings.Contains(s.flags, "n")) && (!yield(found) || !strings.Contains(s.flags, "g")) {
@@ -124,7 +126,8 @@ func (s search) describeAll() any {
 				size, _ := length(text, nil)
 				part = value.ObjectOf("offset", offsetOf(found[2*i]), "length", size, "string", text)
 			}
-			if parts[i] = part; i == 0 {
+			parts[i] = part
+			if i == 0 {
 				part.Put("captures", value.NewArray(parts[1:]))
 			} else if name := s.GroupName(i); name != "" {
 				part.Put("name", name)
@@ -183,7 +186,8 @@ func splice(in any, args []any) (any, error) {
 		parts, replaced := slices.Clone(between.Values()[:1]), false
 		for i, choices := range replacements.Values() {
 			if choices, _ := members(choices); round < len(choices) {
-				if replaced = true; choices[round] != nil {
+				replaced = true
+				if choices[round] != nil {
 					parts = append(parts, choices[round])
 				}
 			}

@@ -86,7 +86,8 @@ func (p *parser) peek() string {
 		_, rest, _ = strings.Cut(rest, "\n")
 		rest = strings.TrimLeft(rest, " \t\r\n")
 	}
-	if p.at = len(p.source) - len(rest); rest == "" {
+	p.at = len(p.source) - len(rest)
+	if rest == "" {
 		return ""
 	}
 	if isLetter(rest[0]) {
@@ -173,7 +174,8 @@ func (p *parser) text(format string) *node {
 			p.at++
 		case p.byteAt(0) == '"':
 			parts = append(parts, p.literalText(start))
-			if p.at++; len(parts) == 1 {
+			p.at++
+			if len(parts) == 1 {
 				return parts[0]
 			}
 			return newApply(concatenate, parts...)

@@ -64,7 +64,8 @@ func (s *timeScanner) field(verb byte) {
 	case 'a', 'A':
 		s.name(7, func(i int) string { return time.Weekday(i).String() })
 	case 'z':
-		if s.rest = strings.TrimLeft(s.rest, " "); s.word("Z", "+", "-") > 0 {
+		s.rest = strings.TrimLeft(s.rest, " ")
+		if s.word("Z", "+", "-") > 0 {
 			s.number(2, 0, 99)
 			s.rest = strings.TrimPrefix(s.rest, ":")
 			s.rest = s.rest[min(chars.Span(s.rest, chars.IsDigit), 2):]

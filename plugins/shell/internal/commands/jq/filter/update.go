@@ -16,7 +16,8 @@ func (m *machine) setPath(v any, keys []any, leaf any) (any, error) {
 	}
 	m.enter()
 	inner, err = m.setPath(inner, keys[1:], leaf)
-	if m.leave(); err != nil {
+	m.leave()
+	if err != nil {
 		return nil, err
 	}
 	return set(v, keys[0], inner)

@@ -122,7 +122,8 @@ func (d *Decoder) peek() int {
 				return int(c)
 			}
 		}
-		if d.at = at; !d.refill() {
+		d.at = at
+		if !d.refill() {
 			return endOfInput
 		}
 	}
@@ -134,7 +135,8 @@ func (d *Decoder) value(depth, slot int) any {
 	case '"':
 		return d.text()
 	case '[', '{':
-		if d.at++; depth >= MaxDepth {
+		d.at++
+		if depth >= MaxDepth {
 			return d.fail("Exceeds depth limit for parsing")
 		} else if c == '[' {
 			return d.array(depth, slot)
@@ -189,7 +191,8 @@ func (d *Decoder) array(depth, slot int) any {
 		if more = c == ','; !more && c != ']' {
 			return d.misplaced(depth)
 		} else if more {
-			if d.at++; d.peek() == ']' {
+			d.at++
+			if d.peek() == ']' {
 				d.at++
 				return d.fail("Expected another array element")
 			}
@@ -227,7 +230,8 @@ func (d *Decoder) object(depth, slot int) any {
 			return d.misplaced(depth)
 		}
 		d.at++
-		if o.Put(key, d.value(depth+1, len(o.values))); d.err != nil {
+		o.Put(key, d.value(depth+1, len(o.values)))
+		if d.err != nil {
 			return nil
 		}
 		if c := d.peek(); c == '}' {
@@ -260,7 +264,8 @@ func (d *Decoder) word() any {
 	if n, ok := ParseNumber(word); ok {
 		return n
 	}
-	if d.skipDelimiter(); word[0] == 't' || word[0] == 'f' || strings.HasPrefix(word, "nu") {
+	d.skipDelimiter()
+	if word[0] == 't' || word[0] == 'f' || strings.HasPrefix(word, "nu") {
 		return d.fail("Invalid literal")
 	}
 	return d.fail("Invalid numeric literal")

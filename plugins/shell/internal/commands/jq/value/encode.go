@@ -148,7 +148,8 @@ func (e *Encoder) container(brackets string, keys []string, values []any, depth 
 		if i > 0 {
 			e.out = append(e.out, ',')
 		}
-		if e.newline(depth + 1); keys != nil {
+		e.newline(depth + 1)
+		if keys != nil {
 			e.key(keys[i])
 		}
 		e.value(v, depth+1)
@@ -167,7 +168,8 @@ func (e *Encoder) key(key string) {
 	e.text(key)
 	e.paint(resetColor)
 	e.paint(containerColor)
-	if e.out = append(e.out, ':'); e.Indent != "" {
+	e.out = append(e.out, ':')
+	if e.Indent != "" {
 		e.out = append(e.out, ' ')
 	}
 	e.paint(resetColor)
