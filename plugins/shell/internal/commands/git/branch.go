@@ -101,9 +101,15 @@ func (g *git) checkNewBranch(name string, replace bool) {
 	}
 }
 
+// isInUse reports whether a branch is checked out or being rebased.
+func (g *git) isInUse(name string) bool {
+	rebase := g.currentRebase()
+	return name == g.currentBranch() || rebase != nil && rebase.moving == heads+name
+}
+
 // refuseCurrent keeps a branch from being moved under the worktree.
 func (g *git) refuseCurrent(name string) {
-	if name == g.currentBranch() && !g.head().IsZero() && g.top != nil {
+	if g.isInUse(name) && !g.head().IsZero() && g.top != nil {
 		die("cannot force update the branch '%s' checked out at '%s'", name, g.top.Dir())
 	}
 }
@@ -145,7 +151,7 @@ func (g *git) deleteBranches(names []string, prefix string, s switching) {
 		switch id := g.ref(prefix + name); {
 		case id.IsZero():
 			problem = fmt.Sprintf("branch '%s' not found.", name)
-		case name == g.currentBranch():
+		case prefix == heads && g.isInUse(name):
 			problem = fmt.Sprintf("Cannot delete branch '%s' checked out at '%s'", name, cmp.Or(g.top, g.here).Dir())
 		case !s.replace && prefix == heads && !g.isAncestor(id, cmp.Or(g.ref(g.upstream(name)), g.head())):
 			problem = fmt.Sprintf("The branch '%s' is not fully merged.\n"+

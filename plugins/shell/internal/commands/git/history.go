@@ -25,6 +25,8 @@ type history struct {
 	since, until                         time.Time
 	merges, firstParent                  bool
 	follow, reverse, topological, global bool
+	// counts, if set, says whether a commit that makes some changes is taken.
+	counts func([]change) bool
 	// passed lists the commits that were looked at, chosen or not.
 	passed []store.ID
 }
@@ -161,6 +163,18 @@ type entry struct {
 	changes []change
 }
 
+// examine reports whether a commit's changes are among those that were asked for.
+func (h *history) examine(c *store.Commit) (e entry, relevant bool) {
+	searches := h.pickaxe != "" || h.changedLines != ""
+	if !searches && !h.limitsPaths() && h.counts == nil {
+		return entry{Commit: c}, true
+	}
+	isMerge := len(c.Parents) > 1
+	simplified := isMerge && (searches || !h.firstParent && (h.counts != nil || len(h.simplifiedParents(c)) == 1))
+	e = entry{c, h.changes(c)}
+	return e, len(e.changes) > 0 && !simplified && (h.counts == nil || h.counts(e.changes))
+}
+
 func (h *history) entries() iter.Seq[entry] {
 	commits, wanted := iter.Seq[*store.Commit](h.commits), h.filter()
 	if h.topological {
@@ -169,14 +183,8 @@ func (h *history) entries() iter.Seq[entry] {
 	chosen := func(yield func(entry) bool) {
 		for c := range commits {
 			h.passed = append(h.passed, c.ID)
-			e, searches := entry{Commit: c}, h.pickaxe != "" || h.changedLines != ""
-			if searches || h.limitsPaths() {
-				simplified := len(c.Parents) > 1 && (searches || !h.firstParent && len(h.simplifiedParents(c)) == 1)
-				if e.changes = h.changes(c); len(e.changes) == 0 || simplified {
-					continue
-				}
-			}
-			if !wanted(c) {
+			e, relevant := h.examine(c)
+			if !relevant || !wanted(c) {
 				continue
 			} else if h.skip--; h.skip >= 0 {
 				continue

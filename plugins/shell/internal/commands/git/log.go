@@ -36,12 +36,15 @@ func (g *git) log() {
 	if l.graph != nil && h.reverse {
 		die("options '--reverse' and '--graph' cannot be used together")
 	}
+	if l.filter != "" {
+		h.counts = func(changes []change) bool { return len(l.refine(slices.Clone(changes))) > 0 }
+	}
 	entries := h.entries()
 	if l.graph != nil {
 		entries = l.graph.connect(h, entries)
 	}
 	for e := range entries {
-		if e.changes == nil && (l.shows() || l.filter != "") {
+		if e.changes == nil && l.shows() {
 			e.changes = h.changes(e.Commit)
 		}
 		l.write(e, len(e.Parents) < 2 || h.firstParent)

@@ -24,8 +24,26 @@ func (g *git) operation() string {
 	return ""
 }
 
+func (g *git) requireConcluded() {
+	if operation := g.operation(); operation != "" {
+		die("You have not concluded your %s (%s exists).", operation, headOf(operation))
+	}
+}
+
 func (g *git) endOperation() {
 	g.removeState("MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "CHERRY_PICK_HEAD", "REVERT_HEAD")
+}
+
+// abandon is rollBack, unless a file that was merged cleanly has been edited since.
+func (g *git) abandon(to store.ID) {
+	undone := versionsOf(targets(g.stagedChanges(g.treeOf(to), pathspec{})))
+	for _, c := range g.unstagedChanges(pathspec{}) {
+		if _, lost := undone[c.new.Path]; lost && !c.unmerged && c.new.Mode != 0 {
+			g.tell("error: Entry '%s' not uptodate. Cannot merge.", c.new.Path)
+			die("Could not reset index file to revision 'HEAD'.")
+		}
+	}
+	g.rollBack(to)
 }
 
 // rollBack undoes an operation and returns to a commit. Changes that were never staged are kept.
@@ -73,7 +91,7 @@ func (g *git) merge() {
 	case (abort || resume) && g.operation() != "merge":
 		die("There is no merge %s (MERGE_HEAD missing).", choose(abort, "to abort", "in progress"))
 	case abort:
-		g.rollBack(g.head())
+		g.abandon(g.head())
 	case resume:
 		g.makeCommit(commitOptions{})
 	default:
@@ -86,9 +104,8 @@ func (g *git) startMerge(word, message string, o merging) {
 	g.lockIndex()
 	g.refuseConflicts("Merging")
 	ours, theirs := g.head(), g.lookupCommit(word)
-	if g.operation() != "" {
-		die("You have not concluded your %s (%s exists).", g.operation(), headOf(g.operation()))
-	} else if theirs.IsZero() {
+	g.requireConcluded()
+	if theirs.IsZero() {
 		g.tell("merge: %s - not something we can merge", word)
 		exit(1)
 	}

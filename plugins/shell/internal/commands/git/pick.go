@@ -43,10 +43,10 @@ func (p *picking) run() {
 		p.tell("warning: You seem to have moved HEAD. Not rewinding, check your HEAD!")
 		series.queue = nil
 	case abort:
-		p.rollBack(series.start)
+		p.abandon(series.start)
 		series.queue = nil
 	case skip:
-		p.rollBack(p.head())
+		p.abandon(p.head())
 	case p.operation() != "":
 		p.makeCommit(commitOptions{})
 	}

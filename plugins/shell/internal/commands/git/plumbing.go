@@ -125,6 +125,9 @@ func (g *git) hashObject() {
 	names := g.parse(flags)
 	for _, name := range append(choose(stdin, []string{"-"}, nil), names...) {
 		blob := store.Object{Kind: store.BlobKind, Content: g.readInput(name)}
+		if name != "-" && g.top != nil {
+			blob.Content = g.toRepository(g.prefix+name, blob.Content)
+		}
 		g.println(blob.ID().String())
 		if write {
 			g.requireRepository()

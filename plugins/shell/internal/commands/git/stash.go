@@ -130,6 +130,9 @@ func (g *git) pushStash(operandsAreMessage bool) {
 	}
 	g.resetAll(choose(keepIndex, staged, g.treeOf(head)), spec)
 	g.saveIndex()
+	if len(paths) == 0 {
+		g.endOperation()
+	}
 	if !quiet {
 		g.println("Saved working directory and index state " + message)
 	}
@@ -187,6 +190,7 @@ func (g *git) applyStash(c *store.Commit, quiet bool) bool {
 // putAway stashes any local changes for an operation that needs none, and returns the entry or the zero ID. The entry
 // stays in the list meanwhile, so that nothing is lost if the operation dies.
 func (g *git) putAway() store.ID {
+	g.requireConcluded()
 	if !g.isDirty() {
 		return store.ID{}
 	}
