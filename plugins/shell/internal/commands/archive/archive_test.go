@@ -210,3 +210,12 @@ func TestCompressingALink(t *testing.T) {
 		},
 	})
 }
+
+func TestUnpackingOverAnotherKindOfFile(t *testing.T) {
+	const swapped = `mkdir s; echo 1 > f; echo 2 > s/g; tar cf a.tar f s; rm -r f s; mkdir f; echo old > s; `
+	shelltest.Run(t, []shelltest.Case{
+		{Name: "replaces it", Script: swapped + `tar xf a.tar; cat f s/g`, Stdout: "1\n2\n"},
+		{Name: "unless told not to", Script: swapped + `tar xkf a.tar 2> /dev/null; ls -F; cat s`, Stdout: "a.tar\nf/\ns\nold\n"},
+		{Name: "or it holds files", Script: swapped + `touch f/kept; tar xf a.tar 2> /dev/null; ls f`, Stdout: "kept\n"},
+	})
+}

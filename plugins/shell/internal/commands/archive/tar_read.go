@@ -142,11 +142,12 @@ func (t *tarJob) extract(u *unpacker, h *tar.Header, content io.Reader) (err err
 	switch {
 	case t.toStdout:
 		return lines.Copy(t.call.Stdout, content)
+	case (t.skipOld || t.keepOld) && u.exists(m.name):
+		if !t.skipOld && h.Typeflag != tar.TypeDir {
+			err = syscall.EEXIST
+		}
 	case h.Typeflag == tar.TypeDir:
 		err = u.folder(m)
-	case t.skipOld && u.exists(m.name):
-	case t.keepOld && u.exists(m.name):
-		err = syscall.EEXIST
 	case h.Typeflag == tar.TypeSymlink:
 		err = u.symlink(m, h.Linkname)
 	case h.Typeflag == tar.TypeLink:

@@ -85,16 +85,21 @@ func (u *unpacker) create(name string, attempt func(name string) error) error {
 	if err = attempt(name); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	if info, statErr := u.files.Lstat(name); statErr == nil && info.IsDir() {
-		return err
-	} else if statErr == nil && info.IsSymlink() {
+	remove := u.files.Unlink
+	if info, statErr := u.files.Lstat(name); statErr == nil && !info.Mode().IsRegular() {
 		clear(u.checked)
+		if info.IsDir() {
+			remove = u.files.Rmdir
+		}
 	}
-	return cmp.Or(u.files.Unlink(name), attempt(name))
+	if name == "." || remove(name) != nil {
+		return err
+	}
+	return attempt(name)
 }
 
 func (u *unpacker) exists(name string) bool {
-	_, err := u.files.Lstat(strings.TrimLeft(name, "/"))
+	_, err := u.files.Lstat(strings.Trim(name, "/"))
 	return err == nil
 }
 
@@ -130,7 +135,10 @@ func (u *unpacker) folder(m member) (err error) {
 		return err
 	}
 	u.folders = append(u.folders, m)
-	return u.ensure(m.name)
+	if err = u.ensure(m.name); errors.Is(err, syscall.ENOTDIR) && u.files.Unlink(m.name) == nil {
+		err = u.ensure(m.name)
+	}
+	return err
 }
 
 // finish gives the folders their modes and times, now that nothing more will be put in them.

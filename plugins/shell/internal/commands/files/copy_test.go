@@ -228,6 +228,11 @@ func TestRefusals(t *testing.T) {
 			Stderr: "cp: not writing through dangling symlink 'g'\n",
 		},
 		{
+			Name:   "a backup does not replace the source",
+			Script: `echo 1 > f; echo 2 > f~; for c in mv cp install ln; do $c -b f~ f 2> /dev/null; done; cat f f~`,
+			Stdout: "1\n2\n", Differs: "GNU's ln goes ahead",
+		},
+		{
 			Name:   "no backup is no leave to overwrite",
 			Script: `mkdir a b c; echo 1 > a/f; echo 2 > b/f; mv --backup=none a/f b/f c; cat c/f b/f`,
 			Stdout: "1\n2\n",

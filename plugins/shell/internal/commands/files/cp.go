@@ -226,7 +226,7 @@ func (c *copier) copyFile(e *walk.Entry, destination string, info *confined.Info
 			if existing.IsSymlink() && !info.IsSymlink() && c.writesThrough() {
 				return fmt.Errorf("not writing through dangling symlink %s", quote.Always(destination))
 			}
-			if backup, err = c.makeBackup(destination); err != nil {
+			if backup, err = c.makeBackup(source, destination); err != nil {
 				return err
 			}
 		}

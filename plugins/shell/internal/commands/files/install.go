@@ -93,7 +93,7 @@ func (i *installer) install(ctx context.Context, source, destination string) err
 		if ok, err := i.mayReplace(source, destination, info, existing); !ok {
 			return err
 		}
-		if backup, err = i.makeBackup(destination); err != nil {
+		if backup, err = i.makeBackup(source, destination); err != nil {
 			return err
 		}
 	}

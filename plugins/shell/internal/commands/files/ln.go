@@ -67,7 +67,7 @@ func (l *linker) link(target, name string) (err error) {
 		case l.ask && !confirm(l.call, "replace %s", quote.Always(name)):
 			return nil
 		}
-		if backup, err = l.makeBackup(name); err != nil {
+		if backup, err = l.makeBackup(target, name); err != nil {
 			return err
 		}
 		replaces = backup == ""

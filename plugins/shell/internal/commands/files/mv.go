@@ -43,7 +43,7 @@ func (p *placement) move(ctx context.Context, source, destination string) error 
 		if ok, err := p.mayReplace(source, destination, info, existing); !ok {
 			return err
 		}
-		if backup, err = p.makeBackup(destination); err != nil {
+		if backup, err = p.makeBackup(source, destination); err != nil {
 			return err
 		}
 	}

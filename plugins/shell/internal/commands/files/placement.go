@@ -126,7 +126,7 @@ func (p *placement) keepsBackups() bool {
 }
 
 // makeBackup moves a file out of the way if that was asked for, and returns its new name.
-func (p *placement) makeBackup(name string) (string, error) {
+func (p *placement) makeBackup(source, name string) (string, error) {
 	if !p.keepsBackups() {
 		return "", nil
 	}
@@ -134,6 +134,11 @@ func (p *placement) makeBackup(name string) (string, error) {
 	if p.backup != "simple" && p.backup != "never" {
 		if highest := p.highestBackup(name); highest > 0 || p.backup == "numbered" || p.backup == "t" {
 			backup = fmt.Sprintf("%s.~%d~", name, highest+1)
+		}
+	}
+	if older, err := p.call.Files().Lstat(backup); err == nil {
+		if from, err := p.call.Stat(source); err == nil && from.SameFile(older) {
+			return "", fmt.Errorf("backing up %s would destroy the source %s", quote.Always(name), quote.Always(source))
 		}
 	}
 	if err := p.call.Files().Rename(name, backup); err != nil {
