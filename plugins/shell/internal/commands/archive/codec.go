@@ -153,3 +153,22 @@ func readBzip2(in *bufio.Reader) (io.ReadCloser, error) {
 func writeBzip2(io.Writer, int, *confined.Info) (io.WriteCloser, error) {
 	return nil, errors.New("bzip2 can be read but not written; use gzip, xz or zstd")
 }
+
+// counter counts what passes through one of its two sides.
+type counter struct {
+	io.Reader
+	io.Writer
+	count *int64
+}
+
+func (c counter) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	*c.count += int64(n)
+	return n, err
+}
+
+func (c counter) Write(p []byte) (int, error) {
+	n, err := c.Writer.Write(p)
+	*c.count += int64(n)
+	return n, err
+}

@@ -262,24 +262,6 @@ func (c *compression) toFile(in *command.Input, target string) error {
 	return files.Unlink(in.Name)
 }
 
-type counter struct {
-	io.Reader
-	io.Writer
-	count *int64
-}
-
-func (c counter) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
-	*c.count += int64(n)
-	return n, err
-}
-
-func (c counter) Write(p []byte) (int, error) {
-	n, err := c.Writer.Write(p)
-	*c.count += int64(n)
-	return n, err
-}
-
 func (c *compression) convert(in *command.Input, to io.Writer) (size sizes, err error) {
 	if !c.decompress {
 		var source *confined.Info

@@ -70,6 +70,10 @@ func date(ctx context.Context, call *command.Call) error {
 	if len(dates) == 0 {
 		fmt.Fprintln(call.Stdout, timefmt.Format(layout, now))
 	}
+	return printDates(ctx, call, dates, layout, now)
+}
+
+func printDates(ctx context.Context, call *command.Call, dates []string, layout string, now time.Time) error {
 	for _, text := range dates {
 		if err := call.Stopped(ctx); err != nil {
 			return err

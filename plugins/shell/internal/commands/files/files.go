@@ -94,3 +94,5 @@ func indicator(mode fs.FileMode) string {
 	}
 	return ""
 }
+
+func set[T any](p *T, value T) func() { return func() { *p = value } }

@@ -183,6 +183,6 @@ func (g *git) printSummary(c *store.Commit, first, withDate bool) {
 	if len(c.Parents) < 2 {
 		d := g.newDiffer()
 		d.shortstat, d.summary = true, true
-		d.print(d.refine(g.compareTrees(g.treeOf(firstParent(c)), c.Tree, pathspec{})))
+		d.print(d.refine(g.changesOf(c, pathspec{})))
 	}
 }

@@ -196,15 +196,16 @@ func (g *git) compareRevisions(words []string, spec pathspec, cached bool) []cha
 		return choose(sides[0].ID == sides[1].ID, nil, []change{{old: sides[0], new: sides[1]}})
 	case len(words) == 2:
 		return g.compareTrees(g.resolve(words[0], store.TreeKind), g.resolve(words[1], store.TreeKind), spec)
-	case g.top == nil:
-		die("this operation must be run in a work tree")
+	}
+	g.requireWorktree()
+	switch {
 	case len(words) == 0 && cached:
 		return g.stagedChanges(g.treeOf(g.head()), spec)
 	case len(words) == 0:
 		changes := g.unstagedChanges(spec)
 		for i, c := range changes {
 			for _, s := range choose(c.unmerged, g.stagesOf(c.new.Path), nil) {
-				if s.Stage == 2 { // A file in conflict is compared with our side.
+				if s.Stage == ourStage { // A file in conflict is compared with our side.
 					changes[i].old, changes[i].new = s.Entry, g.onDisk(&s, false).Entry
 				}
 			}

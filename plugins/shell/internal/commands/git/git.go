@@ -105,10 +105,11 @@ func run(ctx context.Context, call *command.Call) (err error) {
 		chosen.need = needNothing
 	}
 	g.loadSettings()
-	if g.repo == nil && chosen.need != needNothing {
+	if chosen.need >= needRepository {
 		g.requireRepository()
-	} else if g.top == nil && chosen.need == needWorktree {
-		die("this operation must be run in a work tree")
+	}
+	if chosen.need == needWorktree {
+		g.requireWorktree()
 	}
 	chosen.run(g)
 	return nil
@@ -117,6 +118,12 @@ func run(ctx context.Context, call *command.Call) (err error) {
 func (g *git) requireRepository() {
 	if g.repo == nil {
 		die("not a git repository (or any of the parent directories): .git")
+	}
+}
+
+func (g *git) requireWorktree() {
+	if g.top == nil {
+		die("this operation must be run in a work tree")
 	}
 }
 

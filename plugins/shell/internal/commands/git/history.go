@@ -116,11 +116,11 @@ func (h *history) simplifiedParents(c *store.Commit) []store.ID {
 
 // changes returns what a commit did to the chosen paths. With --follow, a rename changes the path for older commits.
 func (h *history) changes(c *store.Commit) []change {
-	changes := h.compareTrees(h.treeOf(firstParent(c)), c.Tree, h.spec)
+	changes := h.changesOf(c, h.spec)
 	if h.follow && len(changes) == 1 && changes[0].letter() == 'A' {
-		for _, renamed := range h.findRenames(h.compareTrees(h.treeOf(firstParent(c)), c.Tree, pathspec{})) {
+		for _, renamed := range h.findRenames(h.changesOf(c, pathspec{})) {
 			if renamed.new == changes[0].new {
-				h.spec.included = []*pattern{{text: renamed.old.Path, literal: renamed.old.Path}}
+				h.spec.included = []*pattern{exactly(renamed.old.Path)}
 				return []change{renamed}
 			}
 		}

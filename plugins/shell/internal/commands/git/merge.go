@@ -51,7 +51,7 @@ func (g *git) rollBack(to store.ID) {
 	g.lockIndex()
 	var touched pathspec
 	for _, c := range g.stagedChanges(g.treeOf(to), pathspec{}) {
-		touched.included = append(touched.included, &pattern{text: c.new.Path, literal: c.new.Path})
+		touched.included = append(touched.included, exactly(c.new.Path))
 	}
 	if touched.included != nil {
 		g.resetAll(g.treeOf(to), touched)

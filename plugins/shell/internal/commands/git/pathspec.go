@@ -20,6 +20,9 @@ type pattern struct {
 	used    bool
 }
 
+// exactly returns the pattern for a path in which nothing is special.
+func exactly(name string) *pattern { return &pattern{text: name, literal: name} }
+
 func (g *git) pathspec(words []string) (spec pathspec) {
 	for _, word := range words {
 		text, magic := word, ""

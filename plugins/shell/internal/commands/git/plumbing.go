@@ -28,9 +28,7 @@ func (g *git) parseRevisions() {
 	flags.Bool(&abbreviates, "--abbrev-ref", "give the short names of references")
 	flags.Bool(&symbolic, "--symbolic-full-name", "give their full names")
 	answer("--show-toplevel", "show the top of the worktree", func() string {
-		if g.top == nil {
-			die("this operation must be run in a work tree")
-		}
+		g.requireWorktree()
 		return g.top.Dir()
 	})
 	answer("--show-prefix", "show the path from there", func() string { return g.prefix })
@@ -189,7 +187,7 @@ func (g *git) diffTree() {
 		d.print(d.refine(g.compareRevisions(revisions, spec, false)))
 	} else if c := g.commit(g.resolve(revisions[0], store.CommitKind)); len(c.Parents) == 1 ||
 		root && len(c.Parents) == 0 {
-		changes := d.refine(g.compareTrees(g.treeOf(firstParent(c)), c.Tree, spec))
+		changes := d.refine(g.changesOf(c, spec))
 		g.printf("%s", choose(anonymous || len(changes) == 0, "", c.ID.String()+"\n"))
 		d.print(changes)
 	}

@@ -131,13 +131,9 @@ func (r *rebasing) notYetApplied(own []*store.Commit, upstream store.ID) (ids []
 	return ids
 }
 
-func (r *rebasing) changesOf(c *store.Commit) []change {
-	return r.compareTrees(r.treeOf(firstParent(c)), c.Tree, pathspec{})
-}
-
 func (r *rebasing) pathsOf(c *store.Commit) string {
 	var paths strings.Builder
-	for _, change := range r.changesOf(c) {
+	for _, change := range r.changesOf(c, pathspec{}) {
 		paths.WriteString(change.new.Path + "\x00")
 	}
 	return paths.String()
@@ -148,7 +144,7 @@ func (r *rebasing) patchOf(c *store.Commit) string {
 	var whole, kept strings.Builder
 	d := r.newDiffer()
 	d.out, d.patch = bufio.NewWriter(&whole), true
-	d.print(r.changesOf(c))
+	d.print(r.changesOf(c, pathspec{}))
 	check(d.out.Flush())
 	isBinary := strings.Contains(whole.String(), "\nBinary files ") // Then only the names of its blobs tell it apart.
 	for line := range strings.Lines(whole.String()) {

@@ -38,7 +38,7 @@ func (g *git) stash() {
 	case "show":
 		_, c := g.chosenStash(words)
 		d.stat = d.stat || !d.shows()
-		d.print(d.refine(g.compareTrees(g.treeOf(firstParent(c)), c.Tree, pathspec{})))
+		d.print(d.refine(g.changesOf(c, pathspec{})))
 	case "apply", "pop", "drop":
 		n, c := g.chosenStash(words)
 		applied := action == "drop" || g.applyStash(c, quiet)

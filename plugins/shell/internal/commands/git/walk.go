@@ -170,9 +170,10 @@ func (w *traversal) addRevision(word string) {
 	left, dots, right := splitRange(word)
 	from, to := w.resolve(left, store.CommitKind), w.resolve(right, store.CommitKind)
 	w.tips = append(w.tips, to)
-	if dots == ".." {
+	switch dots {
+	case "..":
 		w.hidden = append(w.hidden, from)
-	} else if dots == "..." {
+	case "...":
 		w.tips, w.hidden = append(w.tips, from), append(w.hidden, w.mergeBases(from, to)...)
 	}
 }
