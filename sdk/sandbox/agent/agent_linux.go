@@ -60,7 +60,7 @@ func Run(options Options) error {
 	if err := shield(); err != nil {
 		return err
 	}
-	var stream io.ReadWriteCloser = standardStreams{}
+	var stream io.ReadWriteCloser = duplex{os.Stdin, os.Stdout}
 	var err error
 	if options.GVisor {
 		stream, err = acceptRelay(true)
@@ -75,11 +75,13 @@ func Run(options Options) error {
 	return nil
 }
 
-type standardStreams struct{}
+// duplex is a stream of two pipes, which close when the agent exits.
+type duplex struct {
+	io.Reader
+	io.Writer
+}
 
-func (standardStreams) Read(p []byte) (int, error)  { return os.Stdin.Read(p) }
-func (standardStreams) Write(p []byte) (int, error) { return os.Stdout.Write(p) }
-func (standardStreams) Close() error                { return nil }
+func (duplex) Close() error { return nil }
 
 type server struct {
 	options Options

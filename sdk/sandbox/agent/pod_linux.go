@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -13,7 +14,7 @@ import (
 const anchorAddress = "@bulkhead-anchor"
 
 // enterPod returns the stream.
-func enterPod() (*os.File, error) {
+func enterPod() (io.ReadWriteCloser, error) {
 	// The kubelet names the API server's service whatever the pod asks, and a shell has started the agent.
 	for _, variable := range os.Environ() {
 		name, _, _ := strings.Cut(variable, "=")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -33,9 +34,9 @@ func listenAt(address string) (int, error) {
 	return listener, nil
 }
 
-// acceptRelay returns the stream as a socket, which can't be opened through /proc. No guest exists yet to take the
-// relay's place. If the plugin is attached, the end of standard input says that it has gone before the relay came.
-func acceptRelay(attached bool) (*os.File, error) {
+// acceptRelay returns the stream in a form that guests can't open through /proc. None exists yet to take the relay's
+// place. If the plugin is attached, the end of standard input says that it has gone before the relay came.
+func acceptRelay(attached bool) (io.ReadWriteCloser, error) {
 	listener, err := listenAt(relayAddress)
 	if err != nil {
 		return nil, err
@@ -58,7 +59,46 @@ func acceptRelay(attached bool) (*os.File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("accept the relay: %w", err)
 	}
-	return os.NewFile(uintptr(fd), "the relay"), nil
+	return takeOver(fd)
+}
+
+// The relay starts by offering its own standard input and output, and the agent answers with one of these.
+const declined, taken = 0, 1
+
+// takeOver leaves the relay out of the stream if its two pipes are closed to guests. Otherwise the stream is the
+// socket, which nobody can open.
+func takeOver(relay int) (io.ReadWriteCloser, error) {
+	rights := make([]byte, unix.CmsgSpace(2*4))
+	_, size, _, _, err := unix.Recvmsg(relay, make([]byte, 1), rights, unix.MSG_CMSG_CLOEXEC)
+	if err != nil {
+		return nil, fmt.Errorf("hear from the relay: %w", err)
+	}
+	var pipes []int
+	if messages, _ := unix.ParseSocketControlMessage(rights[:size]); len(messages) == 1 {
+		pipes, _ = unix.ParseUnixRights(&messages[0])
+	}
+	if len(pipes) == 2 && closedToGuests(pipes[0]) && closedToGuests(pipes[1]) {
+		_, err = unix.Write(relay, []byte{taken}) // The socket stays open, so the relay lives as long as the agent.
+		return duplex{pollable(pipes[0]), pollable(pipes[1])}, err
+	}
+	closeAll(pipes...)
+	_, err = unix.Write(relay, []byte{declined})
+	return pollable(relay), err
+}
+
+// closedToGuests tries what a guest could, which is the agent's user: to open a descriptor again, or to change its mode.
+func closedToGuests(fd int) bool {
+	for _, access := range []int{unix.O_RDONLY, unix.O_WRONLY} {
+		again, err := unix.Open("/proc/self/fd/"+strconv.Itoa(fd), access|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+		if err == nil {
+			closeAll(again)
+		}
+		if err != unix.EACCES {
+			return false
+		}
+	}
+	var stat unix.Stat_t
+	return unix.Fstat(fd, &stat) == nil && int(stat.Uid) != os.Geteuid()
 }
 
 func reachAgent(address string) (*os.File, error) {
@@ -82,6 +122,17 @@ func reachAgent(address string) (*os.File, error) {
 func Relay() error {
 	agent, err := reachAgent(relayAddress)
 	if err != nil {
+		return err
+	}
+	answer := make([]byte, 1)
+	if err = unix.Sendmsg(int(agent.Fd()), answer, unix.UnixRights(0, 1), nil, 0); err == nil {
+		_, err = agent.Read(answer)
+	}
+	if err != nil {
+		return fmt.Errorf("offer the agent the stream: %w", err)
+	}
+	if answer[0] == taken {
+		_, err = io.Copy(io.Discard, agent)
 		return err
 	}
 	ended := make(chan error, 2)

@@ -159,7 +159,7 @@ func (s *Session) send(kind frameKind, id uint32, payload []byte) error {
 
 // receive never writes and never waits for a channel's reader.
 func (s *Session) receive() error {
-	in := bufio.NewReader(s.stream)
+	in := bufio.NewReaderSize(s.stream, MaxFrame/2) // As much as a pipe holds.
 	var header [headerSize]byte
 	var payload []byte
 	for {
