@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/bulkhead-run/bulkhead/internal/testenv"
 	"github.com/bulkhead-run/bulkhead/plugins/container"
 	"github.com/bulkhead-run/bulkhead/sdk"
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox"
 )
 
 func TestMain(m *testing.M) {
@@ -103,6 +105,25 @@ func TestDescriptorSaysHowLimitsAreHeld(t *testing.T) {
 			t.Errorf("got %v, want memory and processes %s", held, want)
 		}
 	})
+}
+
+func TestCgroupsOfKilledExecsAreRemoved(t *testing.T) {
+	for _, lifecycle := range []sandbox.Lifecycle{sandbox.PerWorkspace, sandbox.PerExec} {
+		w := native.New(t)
+		w.Config.Lifecycle = lifecycle
+		if w.Open().Describe().Limits[sdk.LimitMemory] != sdk.Hard {
+			return // There are none, which the test above has checked.
+		}
+		const kills = 12
+		for range kills {
+			w.Run(`try hog 16`, sandboxtest.Limits(sdk.Limits{Memory: 8 << 20}))
+		}
+		own := regexp.MustCompile(`(?m):(memory)?:(.*/bulkhead\..*)/\d+$`).FindStringSubmatch(w.Run(`cat /proc/self/cgroup`).Stdout.String())
+		groups, err := filepath.Glob(filepath.Join("/sys/fs/cgroup", own[1], own[2], "[0-9]*"))
+		if err != nil || len(groups) == 0 || len(groups) >= kills {
+			t.Errorf("%s: %d groups are left: %v", lifecycle, len(groups), err)
+		}
+	}
 }
 
 func TestPathThatCannotBeProtectedIsRefused(t *testing.T) {

@@ -142,8 +142,10 @@ func (s *server) welcome(c *mux.Channel, hello wire.Hello) error {
 		family: s.family,
 		ports:  newPorts(c.Session(), findPassage(s.options)),
 		files:  s.files,
-		oom:    openOOMCounter(s.options),
 		env:    overlay(os.Environ(), append(hello.Env, "PATH="+strings.Join(folders, ":"))),
+	}
+	if s.options.Pod != nil {
+		r.oom = cgroup.OpenOOMCounter()
 	}
 	var err error
 	if r.program, r.args, err = findCommand(hello.Commands, folders); err != nil {

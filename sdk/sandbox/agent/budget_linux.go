@@ -15,7 +15,7 @@ type budget struct {
 	group  *cgroup.Group
 	before cgroup.Counters
 	// oom is the whole sandbox's, so when that runs out of memory every exec in it does.
-	oom       *oomCounter
+	oom       *cgroup.OOMCounter
 	oomBefore int64
 
 	cpu        time.Duration
@@ -24,8 +24,8 @@ type budget struct {
 	sampledCPU time.Duration
 }
 
-func newBudget(limits wire.Limits, disks *disks, group *cgroup.Group, oom *oomCounter) *budget {
-	b := &budget{limits: limits, group: group, oom: oom, oomBefore: oom.kills()}
+func newBudget(limits wire.Limits, disks *disks, group *cgroup.Group, oom *cgroup.OOMCounter) *budget {
+	b := &budget{limits: limits, group: group, oom: oom, oomBefore: oom.Kills()}
 	if group != nil {
 		b.before = group.Counters()
 	}
@@ -62,7 +62,7 @@ func (b *budget) check(pids []int, spent spent) (limit string) {
 	switch {
 	case tooMany:
 		return wire.LimitProcesses
-	case outOfMemory || b.oom.kills() > b.oomBefore:
+	case outOfMemory || b.oom.Kills() > b.oomBefore:
 		return wire.LimitMemory
 	case over(int64(b.cpu), int64(b.limits.CPU)):
 		return wire.LimitCPU

@@ -3,7 +3,6 @@ package agent
 import (
 	"fmt"
 	"os"
-	"strconv"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -25,7 +24,6 @@ type cells struct {
 	current *lane
 	// groups are cgroups that earlier cells left empty.
 	groups []*cgroup.Group
-	named  int
 }
 
 type madeCell struct {
@@ -63,16 +61,15 @@ func (c *cells) build() (*lane, error) {
 	return l, nil
 }
 
-func (c *cells) group() (group *cgroup.Group, err error) {
+func (c *cells) group() (*cgroup.Group, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if len(c.groups) > 0 {
-		group, c.groups = c.groups[0], c.groups[1:]
-	} else if c.options.Cgroups != nil {
-		c.named++
-		group, err = c.options.Cgroups.NewGroup(strconv.Itoa(c.named))
+	if len(c.groups) == 0 {
+		return c.options.Cgroups.NewGroup()
 	}
-	return group, err
+	group := c.groups[0]
+	c.groups = c.groups[1:]
+	return group, nil
 }
 
 // enclose runs on the lane's thread, and moves only that.

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/bulkhead-run/bulkhead/internal/proc"
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox/cgroup"
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/mirror"
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/mux"
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/wire"
@@ -31,7 +32,7 @@ type runner struct {
 	trust   trust
 	files   *mirror.Side
 	disks   disks
-	oom     *oomCounter
+	oom     *cgroup.OOMCounter
 	program string
 	args    []string
 	env     []string

@@ -4,13 +4,15 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"strconv"
 	"sync"
 	"syscall"
 
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox/cgroup"
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/wire"
 )
+
+// How many idle threads the agent makes: for each lane, and at the start if it must never make another.
+const spareThreads, lifelongThreads = 6, 32
 
 // lane is a confined thread from which guests are forked, one exec after another. They inherit its seccomp filter,
 // its Landlock domain and its cgroup, so an exec pays for none of these. Execs that overlap use different lanes.
@@ -41,19 +43,18 @@ type lanes struct {
 
 	mu   sync.Mutex
 	idle []*lane
-	made int
 }
 
 // newLanes makes the first lane, which shows before any exec whether guests can be confined here.
 func newLanes(options Options) (*lanes, error) {
 	if options.Cgroups != nil || options.landlock >= landlockDomains {
-		first, err := newLane("0", options, 0)
+		first, err := newLane(options, 0)
 		return &lanes{options: options, idle: []*lane{first}}, err
 	}
 	// This may be gVisor, which lets any signal through to process 1. So the agent makes all the threads that it
 	// should ever need before any guest takes an id, and the filter refuses to signal those.
-	reserveThreads(32)
-	shared, err := newLane("", options, lastThread())
+	reserveThreads(lifelongThreads)
+	shared, err := newLane(options, lastThread())
 	return &lanes{shared: shared}, err
 }
 
@@ -72,8 +73,7 @@ func (ls *lanes) take(limits wire.Limits) (*lane, error) {
 		}
 		l.close()
 	}
-	ls.made++
-	l, err := newLane(strconv.Itoa(ls.made), ls.options, 0)
+	l, err := newLane(ls.options, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -98,19 +98,17 @@ func (ls *lanes) put(l *lane, clean bool) {
 
 func (*lanes) inside(job func()) { job() }
 
-func newLane(name string, options Options, shieldedIDs int) (_ *lane, err error) {
-	var group *cgroup.Group
-	if options.Cgroups != nil {
-		if group, err = options.Cgroups.NewGroup(name); err != nil {
-			return nil, err
-		}
+func newLane(options Options, shieldedIDs int) (*lane, error) {
+	group, err := options.Cgroups.NewGroup()
+	if err != nil {
+		return nil, err
 	}
 	l := startLane(group)
 	if l.do(func() { err = l.confine(options, shieldedIDs) }); err != nil {
 		l.close()
 		return nil, fmt.Errorf("confine guests: %w", err)
 	}
-	reserveThreads(6)
+	reserveThreads(spareThreads)
 	return l, nil
 }
 

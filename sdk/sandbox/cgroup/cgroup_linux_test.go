@@ -76,7 +76,7 @@ func TestVersion2IsUsedOnlyWhereItIsDelegated(t *testing.T) {
 	must(t, err)
 	defer tree.Close()
 	dir := int(tree.Dirs[0].Fd())
-	group, err := (&Handle{V2: tree.V2, Dirs: [...]int{dir, dir, dir}}).NewGroup("1")
+	group, err := (&Handle{V2: tree.V2, Dirs: [...]int{dir, dir, dir}}).NewGroup()
 	must(t, err)
 	defer group.Close()
 	var attr syscall.SysProcAttr

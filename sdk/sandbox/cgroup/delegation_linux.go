@@ -13,6 +13,7 @@ import (
 )
 
 const (
+	mountPoint = "/sys/fs/cgroup"
 	// leaf is where the processes of a version 2 group go, since one with processes can't limit its children.
 	leaf   = "bulkhead"
 	enable = "+memory +pids"
@@ -27,7 +28,7 @@ type Delegation struct {
 // Find returns nil if this process is not given the memory, pids and CPU controllers. It changes nothing.
 func Find() *Delegation {
 	membership, _ := os.ReadFile("/proc/self/cgroup")
-	return find("/sys/fs/cgroup", string(membership))
+	return find(mountPoint, string(membership))
 }
 
 func find(root, membership string) *Delegation {

@@ -3,7 +3,9 @@ package cgroup
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 
@@ -22,6 +24,11 @@ const (
 type Handle struct {
 	V2   bool
 	Dirs [controllers]int
+
+	mu    sync.Mutex
+	named int
+	// closed names the groups that are yet to be removed. The kernel has only so many, for the whole machine.
+	closed []string
 }
 
 // Counters only ever grow.
@@ -33,14 +40,25 @@ type Counters struct {
 
 // Group holds one guest at a time. Moving a process is slow, so guests are born in it.
 type Group struct {
+	handle            *Handle
+	name              string
 	v2                bool
 	dirs, counters    [controllers]int
 	memory, processes int64
 }
 
-// NewGroup makes a group with no limits.
-func (h *Handle) NewGroup(name string) (*Group, error) {
-	g := &Group{v2: h.V2, dirs: [...]int{-1, -1, -1}, counters: [...]int{-1, -1, -1}}
+// NewGroup makes a group with no limits. A nil handle gives a nil group.
+func (h *Handle) NewGroup() (*Group, error) {
+	if h == nil {
+		return nil, nil
+	}
+	h.mu.Lock()
+	h.closed = slices.DeleteFunc(h.closed, h.remove)
+	h.named++
+	name := strconv.Itoa(h.named)
+	h.mu.Unlock()
+
+	g := &Group{handle: h, name: name, v2: h.V2, dirs: [...]int{-1, -1, -1}, counters: [...]int{-1, -1, -1}}
 	counters := [...]string{"memory.oom_control", "pids.events", "cpuacct.usage"}
 	if g.v2 {
 		counters = [...]string{"memory.events", "pids.events", "cpu.stat"}
@@ -61,6 +79,17 @@ func (h *Handle) NewGroup(name string) (*Group, error) {
 	// Swap would let a guest past its limit. A kernel without swap has no such file.
 	_ = g.write(memory, g.choose("memory.swappiness", "memory.swap.max"), "0")
 	return g, nil
+}
+
+// remove reports whether a group has gone. It stays for as long as it has a thread.
+func (h *Handle) remove(name string) (gone bool) {
+	gone = true
+	for _, parent := range h.Dirs {
+		if err := unix.Unlinkat(parent, name, unix.AT_REMOVEDIR); err != nil && err != unix.ENOENT {
+			gone = false
+		}
+	}
+	return gone
 }
 
 func (g *Group) choose(v1, v2 string) string {
@@ -143,7 +172,7 @@ func limit(n int64, none string) string {
 
 // Counters reads what has happened in the group since it was made.
 func (g *Group) Counters() Counters {
-	c := Counters{OutOfMemory: count(g.counters[memory], "\noom_kill "), Refused: count(g.counters[pids], "max ")}
+	c := Counters{OutOfMemory: count(g.counters[memory], oomKills), Refused: count(g.counters[pids], "max ")}
 	if g.v2 {
 		c.CPU = time.Duration(count(g.counters[cpu], "usage_usec ")) * time.Microsecond
 	} else {
@@ -161,10 +190,13 @@ func count(fd int, label string) int64 {
 	return value
 }
 
-// Close releases the group's files. Its folders go with the tree.
+// Close releases the group's files. Its folders go when a later group is made, or with the tree.
 func (g *Group) Close() {
 	for controller := range controllers {
 		_ = unix.Close(g.dirs[controller])
 		_ = unix.Close(g.counters[controller])
 	}
+	g.handle.mu.Lock()
+	defer g.handle.mu.Unlock()
+	g.handle.closed = append(g.handle.closed, g.name)
 }
