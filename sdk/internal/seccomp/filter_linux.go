@@ -1,9 +1,11 @@
 package seccomp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/net/bpf"
@@ -144,33 +146,53 @@ func (f Filter) install(flags uintptr) (int, error) {
 	return int(result), nil
 }
 
+// The offsets in struct seccomp_data, on a little-endian machine.
+const callAt, archAt, argsAt = 0, 4, 16
+
 func compile(rules []Rule, otherwise Action) []bpf.Instruction {
-	// The offsets in struct seccomp_data, on a little-endian machine.
-	const callAt, archAt, argsAt = 0, 4, 16
 	const x32Bit = 0x40000000
-	loadCall := bpf.LoadAbsolute{Off: callAt, Size: 4}
 	foreign := bpf.RetConstant{Val: uint32(Fail(unix.ENOSYS))}
-	program := []bpf.Instruction{
+	byCall := slices.SortedStableFunc(slices.Values(rules), func(a, b Rule) int { return cmp.Compare(a.Call, b.Call) })
+	return append([]bpf.Instruction{
 		bpf.LoadAbsolute{Off: archAt, Size: 4},
 		bpf.JumpIf{Cond: bpf.JumpEqual, Val: nativeArch(), SkipTrue: 1},
 		foreign,
-		loadCall,
+		bpf.LoadAbsolute{Off: callAt, Size: 4},
 		bpf.JumpIf{Cond: bpf.JumpGreaterOrEqual, Val: x32Bit, SkipFalse: 1},
 		foreign,
+	}, search(byCall, otherwise)...)
+}
+
+// search halves the sorted rules until few are left. The kernel runs a new filter once for every call that there is, and
+// gVisor runs it for each that is made.
+func search(rules []Rule, otherwise Action) (program []bpf.Instruction) {
+	const few = 12
+	if len(rules) > few {
+		middle := rules[len(rules)/2].Call
+		if half := slices.IndexFunc(rules, func(r Rule) bool { return r.Call == middle }); half > 0 {
+			lower := search(rules[:half], otherwise)
+			return slices.Concat([]bpf.Instruction{
+				bpf.JumpIf{Cond: bpf.JumpGreaterOrEqual, Val: uint32(middle), SkipFalse: 1}, bpf.Jump{Skip: uint32(len(lower))},
+			}, lower, search(rules[half:], otherwise))
+		}
 	}
 	for _, rule := range rules {
-		body := []bpf.Instruction{bpf.RetConstant{Val: uint32(rule.Then)}}
-		for c := rule.If; c != nil; c = c.and {
-			body = append([]bpf.Instruction{
-				bpf.LoadAbsolute{Off: uint32(argsAt + c.offset), Size: 4},
-				bpf.JumpIf{Cond: c.test, Val: c.value, SkipFalse: uint8(len(body))},
-			}, body...)
-		}
-		if rule.If != nil {
-			body = append(body, loadCall)
-		}
-		program = append(program, bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(rule.Call), SkipFalse: uint8(len(body))})
-		program = append(program, body...)
+		program = append(program, rule.compile()...)
 	}
 	return append(program, bpf.RetConstant{Val: uint32(otherwise)})
+}
+
+// compile returns code that finds the call's number loaded, and leaves it so unless the rule matches.
+func (r Rule) compile() []bpf.Instruction {
+	body := []bpf.Instruction{bpf.RetConstant{Val: uint32(r.Then)}}
+	for c := r.If; c != nil; c = c.and {
+		body = append([]bpf.Instruction{
+			bpf.LoadAbsolute{Off: uint32(argsAt + c.offset), Size: 4},
+			bpf.JumpIf{Cond: c.test, Val: c.value, SkipFalse: uint8(len(body))},
+		}, body...)
+	}
+	if r.If != nil {
+		body = append(body, bpf.LoadAbsolute{Off: callAt, Size: 4})
+	}
+	return append([]bpf.Instruction{bpf.JumpIf{Cond: bpf.JumpEqual, Val: uint32(r.Call), SkipFalse: uint8(len(body))}}, body...)
 }
