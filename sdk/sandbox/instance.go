@@ -14,9 +14,6 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/wire"
 )
 
-// greetTimeout is how long an agent that has been started may take to answer.
-const greetTimeout = time.Minute
-
 // instance is one sandbox, from before it has started until it is removed.
 type instance struct {
 	ceiling Ceiling
@@ -76,27 +73,33 @@ func (s *Supervisor) launch(ceiling Ceiling) *instance {
 }
 
 func (in *instance) start(ctx context.Context, s *Supervisor) (err error) {
-	options, binding := s.options, s.binding
-	in.sandbox, err = options.Driver.Start(ctx, Spec{
-		Binding: binding, Ceiling: in.ceiling, Network: options.Setup.Network, Progress: in.progress,
+	in.sandbox, err = s.options.Driver.Start(ctx, Spec{
+		Binding: s.binding, Ceiling: in.ceiling, Network: s.options.Setup.Network, Progress: in.progress,
 	})
 	if err != nil {
 		return err
 	}
-	hello := wire.Hello{
-		Version: wire.Version, Commands: options.Language.commands(), Path: options.Path, MaxLandlock: options.MaxLandlock,
-		// Git falls back on EMAIL when no setting names an address, and on the user's entry for a name.
-		Env: []string{"HOME=" + sdk.HomeDir, "USER=guest", "LOGNAME=guest", "LANG=C.UTF-8", "EMAIL=guest@bulkhead.invalid"},
+	in.connect(s)
+	welcome, err := in.greet(ctx, s.options, s.binding)
+	if err != nil {
+		return err
 	}
-	mounts := binding.Mounts
 	if in.sandbox.Remote {
-		mounts = remoteMounts(binding)
+		if in.remote, err = openRemote(s.binding, in.client.session); err != nil {
+			return err
+		}
 	}
-	for _, mount := range mounts {
-		hello.Mounts = append(hello.Mounts, wire.Mount{Path: mount.Path, Writable: mount.Writable})
+	in.separates = welcome.Separates
+	in.facts = map[string]string{"program": welcome.Program, "separation": "sandbox"}
+	if in.separates && s.options.Lifecycle != PerExec {
+		in.facts["separation"] = "landlock"
 	}
-	ctx, cancel := context.WithTimeout(ctx, greetTimeout)
-	defer cancel()
+	maps.Copy(in.facts, in.sandbox.Facts)
+	return nil
+}
+
+// connect starts the session, and serves the connections that guests make to the agent.
+func (in *instance) connect(s *Supervisor) {
 	in.client = newClient(in.sandbox.Stream, func(port int, conn sdk.Conn) {
 		if port == wire.DoorPort {
 			s.door.serve(conn)
@@ -111,29 +114,6 @@ func (in *instance) start(ctx context.Context, s *Supervisor) (err error) {
 			}
 		}()
 	}
-	welcome, err := in.client.greet(ctx, hello)
-	if err != nil {
-		return in.explain(err)
-	}
-	for i, mount := range mounts {
-		if in.sandbox.Check != nil {
-			if err := in.sandbox.Check(mount, welcome.Mounts[i]); err != nil {
-				return err
-			}
-		}
-	}
-	if in.sandbox.Remote {
-		if in.remote, err = openRemote(binding, in.client.session); err != nil {
-			return err
-		}
-	}
-	in.separates = welcome.Separates
-	in.facts = map[string]string{"program": welcome.Program, "separation": "sandbox"}
-	if in.separates && options.Lifecycle != PerExec {
-		in.facts["separation"] = "landlock"
-	}
-	maps.Copy(in.facts, in.sandbox.Facts)
-	return nil
 }
 
 // progress drops a step if the last has not been taken, as when nobody is waiting.

@@ -163,7 +163,7 @@ func (s *server) welcome(c *mux.Channel, hello wire.Hello) error {
 		}
 		writable := unix.Access(mount.Path, unix.W_OK) == nil
 		welcome.Mounts = append(welcome.Mounts, wire.MountState{Modified: info.ModTime(), Writable: writable})
-		if mount.Writable {
+		if mount.Metered {
 			r.disks.add(mount.Path, info)
 		}
 	}

@@ -11,14 +11,18 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/wire"
 )
 
+// cellsAhead is two, so that one is left for the next exec while the last one's is replaced.
+const cellsAhead = 2
+
 // cells gives each exec a sandbox inside the agent's own: a lane in new namespaces, which is used once. The agent stays
 // outside, so a new sandbox costs no new agent.
 type cells struct {
 	options Options
 	family  *family
 	ports   *ports
-	// ahead has those that are made while an exec runs.
-	ahead chan madeCell
+	// ahead has those that are ready, and wanted an order for each that is missing.
+	ahead  chan madeCell
+	wanted chan struct{}
 
 	mu      sync.Mutex
 	current *lane
@@ -33,14 +37,18 @@ type madeCell struct {
 
 // newCells makes the first, which shows before any exec whether they can be made here.
 func newCells(options Options, family *family, ports *ports) (*cells, error) {
-	c := &cells{options: options, family: family, ports: ports, ahead: make(chan madeCell, 1)}
+	c := &cells{
+		options: options, family: family, ports: ports,
+		ahead: make(chan madeCell, cellsAhead), wanted: make(chan struct{}, cellsAhead),
+	}
 	first, err := c.build()
 	if err != nil {
 		return nil, err
 	}
 	c.ahead <- madeCell{lane: first}
+	nudge(c.wanted)
 	go func() {
-		for {
+		for range c.wanted {
 			l, err := c.build()
 			c.ahead <- madeCell{l, err}
 		}
@@ -92,12 +100,14 @@ func (c *cells) enclose(l *lane) (err error) {
 
 func (c *cells) take(limits wire.Limits) (*lane, error) {
 	made := <-c.ahead
-	if made.err != nil {
-		return nil, made.err
+	if made.err == nil {
+		if made.err = made.lane.limit(limits); made.err != nil {
+			made.lane.close()
+		}
 	}
-	if err := made.lane.limit(limits); err != nil {
-		made.lane.close()
-		return nil, err
+	if made.err != nil {
+		nudge(c.wanted)
+		return nil, made.err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -109,6 +119,7 @@ func (c *cells) put(l *lane, clean bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.current = nil
+	nudge(c.wanted) // Only now, so that making it slows no exec that comes alone.
 	go func() {
 		group := l.group
 		if !clean || group == nil {

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -9,15 +8,35 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// list is Readdirnames for a fraction of the system calls and memory, since it is on each exec's path.
+func list(dir string) (names []string, err error) {
+	fd, err := unix.Open(dir, unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer closeAll(fd)
+	for buf := make([]byte, 4096); ; {
+		n, err := unix.ReadDirent(fd, buf)
+		if err == unix.EINTR {
+			continue
+		}
+		if n <= 0 {
+			return names, err
+		}
+		_, _, names = unix.ParseDirent(buf[:n], -1, names)
+	}
+}
+
 // everyone lists the sandbox's processes but the agent, zombies too.
 func everyone() (pids []int) {
-	dir, err := os.Open("/proc")
-	if err != nil {
+	names, err := list("/proc")
+	if err != nil && len(names) == 0 {
 		panic(err) // Guests that can't be found can't be held. Ending the sandbox ends them.
 	}
-	defer dir.Close()
-	names, _ := dir.Readdirnames(-1)
 	for _, name := range names {
+		if name[0] > '9' { // Most are words, and failing to parse one allocates.
+			continue
+		}
 		if pid, err := strconv.Atoi(name); err == nil && pid != 1 {
 			pids = append(pids, pid)
 		}

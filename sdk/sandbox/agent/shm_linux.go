@@ -87,11 +87,11 @@ func holds(name string, content []byte) bool {
 func (t *trust) clearSharedMemory() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	entries, _ := os.ReadDir(sharedMemory)
-	for _, entry := range entries {
-		path := sharedMemory + "/" + entry.Name()
+	names, _ := list(sharedMemory)
+	for _, name := range names {
+		path := sharedMemory + "/" + name
 		if path == t.dir {
-			if inside, _ := os.ReadDir(path); len(inside) == len(t.files) {
+			if inside, _ := list(path); len(inside) == len(t.files) {
 				continue
 			}
 		}

@@ -21,7 +21,7 @@ import (
 )
 
 // Version changes whenever an older agent would misread a plugin.
-const Version = 2
+const Version = 3
 
 // Kind says what a record holds.
 type Kind byte
@@ -68,8 +68,9 @@ type Hello struct {
 
 // Mount is a folder that guests are given.
 type Mount struct {
-	Path     string
-	Writable bool
+	Path string
+	// Metered says that guests can write to it, and that no earlier such mount is known to be on the same disk.
+	Metered bool
 }
 
 // Welcome answers Hello.
