@@ -22,7 +22,8 @@ type keeper struct {
 	kill    func()
 }
 
-// keeperState is all that the fork may touch: it has no runtime, so it can't allocate or grow its stack.
+// keeperState is all that the fork may touch: it has no runtime, so it can't allocate or grow its stack. It must
+// lie on the stack, and point only at constants.
 type keeperState struct {
 	reports        uintptr
 	kind, target   *byte
@@ -40,7 +41,7 @@ func (f *family) startKeeper() (*keeper, error) {
 		return nil, err
 	}
 	pid, err := f.forkKeeper(&keeperState{
-		reports: uintptr(ends[1]), kind: &[]byte("proc\x00")[0], target: &[]byte("/proc\x00")[0],
+		reports: uintptr(ends[1]), kind: unsafe.StringData("proc\x00"), target: unsafe.StringData("/proc\x00"),
 		childSignal: 1 << (unix.SIGCHLD - 1), capsHeader: unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3},
 	})
 	closeAll(ends[1])
@@ -82,7 +83,7 @@ func (f *family) forkKeeper(state *keeperState) (int, error) {
 	if err := unix.PthreadSigmask(unix.SIG_SETMASK, &all, &before); err != nil {
 		return 0, err
 	}
-	pid, errno := state.fork()
+	pid, errno := state.fork(uintptr(os.Getpagesize()))
 	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil)
 	if errno != 0 {
 		return 0, errno
@@ -91,14 +92,21 @@ func (f *family) forkKeeper(state *keeperState) (int, error) {
 	return int(pid), nil
 }
 
-// fork returns only in the agent.
+// fork returns only in the agent. Of the heap, it gives the keeper only the pages around s, which hold these frames: the
+// agent would otherwise have to copy every page that it next wrote to.
 //
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func (s *keeperState) fork() (pid uintptr, errno syscall.Errno) {
+func (s *keeperState) fork(page uintptr) (pid uintptr, errno syscall.Errno) {
 	const inert, maskSize, anyChild = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC, 8, ^uintptr(0)
+	const arenaSize = 64 << 20 // Go's heap comes in these, aligned. A second one is merely copied.
+	here := uintptr(unsafe.Pointer(s))
+	arena, frames := here&^(arenaSize-1), here&^(page-1)-page
+	_, _, _ = syscall.RawSyscall(unix.SYS_MADVISE, arena, arenaSize, unix.MADV_DONTFORK)
+	_, _, _ = syscall.RawSyscall(unix.SYS_MADVISE, frames, 3*page, unix.MADV_DOFORK)
 	if pid, _, errno = syscall.RawSyscall(unix.SYS_CLONE, uintptr(unix.SIGCHLD), 0, 0); pid != 0 || errno != 0 {
+		_, _, _ = syscall.RawSyscall(unix.SYS_MADVISE, arena, arenaSize, unix.MADV_DOFORK)
 		return pid, errno
 	}
 	_, _, _ = syscall.RawSyscall(unix.SYS_CLOSE_RANGE, 0, s.reports-1, 0)
