@@ -93,9 +93,15 @@ func refusal(err error) error {
 	if _, answered := errors.AsType[*apierrors.StatusError](err); !answered {
 		return unavailable("the cluster can't be reached: %s", err)
 	}
-	if isFull(err) || apierrors.IsTooManyRequests(err) || apierrors.IsServiceUnavailable(err) || apierrors.IsInternalError(err) ||
-		apierrors.IsTimeout(err) || apierrors.IsServerTimeout(err) {
-		return unavailable("the cluster can't take a pod now: %s", err)
+	for _, passing := range []func(error) bool{
+		isFull, apierrors.IsTooManyRequests, apierrors.IsServiceUnavailable, apierrors.IsInternalError,
+		apierrors.IsTimeout, apierrors.IsServerTimeout,
+		apierrors.IsConflict,      // Pods that are made at once contend for their quota's record.
+		apierrors.IsAlreadyExists, // The client repeats a call that is answered with Retry-After.
+	} {
+		if passing(err) {
+			return unavailable("the cluster can't take a pod now: %s", err)
+		}
 	}
 	return sdk.Refuse(sdk.CodeStartFailed, "the cluster refused the pod: %s", err)
 }
@@ -169,13 +175,21 @@ func (s sighting) obstacle(overdue bool) error {
 // troubleOnNode finds what a pod's status never shows: that the node can't set up its runtime, network or volumes.
 func (p *pod) troubleOnNode(ctx context.Context) error {
 	var events corev1.EventList
-	options := metav1.ListOptions{FieldSelector: "type=Warning,involvedObject.name=" + p.name}
+	options := metav1.ListOptions{FieldSelector: "involvedObject.name=" + p.name}
 	_ = p.cluster.list(ctx, "events", options, &events) // Then the start merely times out.
-	for _, event := range events.Items {
-		if event.Reason == "FailedCreatePodSandBox" || event.Reason == "FailedMount" {
-			return &sdk.Refusal{Code: sdk.CodeStartFailed, Retryable: true, Message: fmt.Sprintf(
-				"the node can't set up the pod %s (%s): %s", p.name, event.Reason, event.Message)}
+	return troubleIn(events.Items)
+}
+
+// troubleIn forgives what the node has got over. It tries again by itself, and turns to the image only once all is set up.
+func troubleIn(events []corev1.Event) (trouble error) {
+	for _, event := range events {
+		switch event.Reason {
+		case "Pulling", "Pulled":
+			return nil
+		case "FailedCreatePodSandBox", "FailedMount":
+			trouble = &sdk.Refusal{Code: sdk.CodeStartFailed, Retryable: true, Message: fmt.Sprintf(
+				"the node can't set up the pod %s (%s): %s", event.InvolvedObject.Name, event.Reason, event.Message)}
 		}
 	}
-	return nil
+	return trouble
 }
