@@ -68,18 +68,8 @@ func mistake(setting, summary, detail string) sdk.Diagnostics {
 	return sdk.Diagnostics{{Path: []string{setting}, Summary: summary, Detail: detail}}
 }
 
-func absolute(name, dir string) (string, error) {
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name), nil
-	}
-	if dir == "" || strings.HasPrefix(name, "~") {
-		return "", fmt.Errorf("%q must be an absolute path", name)
-	}
-	return filepath.Join(dir, name), nil
-}
-
 func resolveToolchain(folder *string, dir string) (err error) {
-	if *folder, err = absolute(*folder, dir); err != nil {
+	if *folder, err = sandbox.Absolute(*folder, dir); err != nil {
 		return err
 	}
 	for _, own := range []string{"/proc", "/sys", "/dev", "/etc/passwd", kit.Dir, sdk.WorkspaceDir, sdk.TempDir, sdk.HomeDir} {
@@ -96,22 +86,13 @@ func (c *Config) resolveDocker(dir string) sdk.Diagnostics {
 	mistakes := slices.Concat(
 		sandbox.Choose("runtime", &c.Runtime, docker.Runc, docker.Runsc),
 		sandbox.Choose("pull", &c.Pull, docker.PullMissing, docker.PullAlways, docker.PullNever),
+		sandbox.ResolveAgent(&c.Agent, dir),
 	)
 	if c.Image == "" {
 		mistakes = append(mistakes, mistake("image", "Missing image", "The docker driver needs an image with a shell.")...)
 	}
 	if c.CPUs != 0 && (c.CPUs < 0.01 || c.CPUs > 1<<16) {
 		mistakes = append(mistakes, mistake("cpus", "Invalid cpus", "This is a number of cores, from 0.01 up.")...)
-	}
-	var err error
-	if c.Agent == "" {
-		c.Agent, err = os.Executable()
-		c.Agent = filepath.Join(filepath.Dir(c.Agent), "bulkhead-agent")
-	} else {
-		c.Agent, err = absolute(c.Agent, dir)
-	}
-	if err != nil {
-		mistakes = append(mistakes, mistake("agent", "Invalid agent", err.Error())...)
 	}
 	return mistakes
 }

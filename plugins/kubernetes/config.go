@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -86,7 +84,9 @@ const pullMissing, pullAlways, pullNever = "missing", "always", "never"
 
 // resolve fills in the defaults and makes paths absolute.
 func (c *Config) resolve(dir string) sdk.Diagnostics {
-	mistakes := slices.Concat(c.Resolve(), sandbox.Choose("pull", &c.Pull, pullMissing, pullAlways, pullNever))
+	mistakes := slices.Concat(
+		c.Resolve(), sandbox.Choose("pull", &c.Pull, pullMissing, pullAlways, pullNever), sandbox.ResolveAgent(&c.Agent, dir),
+	)
 	report := func(summary, detail string, path ...string) {
 		mistakes = append(mistakes, sdk.Diagnostic{Path: path, Summary: summary, Detail: detail})
 	}
@@ -113,17 +113,10 @@ func (c *Config) resolve(dir string) sdk.Diagnostics {
 			report(m.Summary, m.Detail, "tolerations", strconv.Itoa(i), m.Path[0])
 		}
 	}
-	if c.Agent == "" {
-		self, _ := os.Executable() // Health reports an agent that isn't there.
-		c.Agent = filepath.Join(filepath.Dir(self), "bulkhead-agent")
-	}
-	for setting, name := range map[string]*string{"agent": &c.Agent, "kubeconfig": &c.Kubeconfig} {
-		switch {
-		case *name == "" || filepath.IsAbs(*name):
-		case dir == "" || strings.HasPrefix(*name, "~"):
-			report("Invalid "+setting, fmt.Sprintf("%q must be an absolute path.", *name), setting)
-		default:
-			*name = filepath.Join(dir, *name)
+	if c.Kubeconfig != "" {
+		var err error
+		if c.Kubeconfig, err = sandbox.Absolute(c.Kubeconfig, dir); err != nil {
+			report("Invalid kubeconfig", err.Error(), "kubeconfig")
 		}
 	}
 	if c.NetworkFilter == nil {

@@ -13,6 +13,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/bulkhead-run/bulkhead/sdk/sandbox/kit"
 )
 
 // A pod has two containers of the operator's image. In "sandbox" the agent is process 1. The plugin's stream is an exec
@@ -21,7 +23,6 @@ import (
 const (
 	sandboxContainer, relayContainer = "sandbox", "relay"
 
-	kitDir   = "/.bulkhead"
 	filesDir = "/.files"
 	hostname = "sandbox"
 
@@ -132,7 +133,7 @@ func (c *Config) container(name string, agentArgs ...string) corev1.Container {
 
 func (c *Config) relay(s shape) corev1.Container {
 	container := c.container(relayContainer, "anchor")
-	container.VolumeMounts = []corev1.VolumeMount{{Name: "kit", MountPath: kitDir}, {Name: "files", MountPath: filesDir}}
+	container.VolumeMounts = []corev1.VolumeMount{{Name: "kit", MountPath: kit.Dir}, {Name: "files", MountPath: filesDir}}
 	container.Env = []corev1.EnvVar{{Name: "GOMAXPROCS", Value: "1"}} // Its threads count among the guests' user's.
 	// A folder that the kubelet made would be root's, which git distrusts and tar can't set the time of.
 	mkdir := []string{"mkdir"}
@@ -160,7 +161,7 @@ func (c *Config) sandbox(s shape) corev1.Container {
 	}
 	container := c.container(sandboxContainer, args...)
 	container.VolumeMounts = []corev1.VolumeMount{
-		{Name: "kit", MountPath: kitDir, ReadOnly: true}, {Name: "shm", MountPath: "/dev/shm"},
+		{Name: "kit", MountPath: kit.Dir, ReadOnly: true}, {Name: "shm", MountPath: "/dev/shm"},
 	}
 	for i, root := range s.roots {
 		container.VolumeMounts = append(container.VolumeMounts,

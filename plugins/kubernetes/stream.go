@@ -22,10 +22,10 @@ type stream struct {
 	*io.PipeReader
 	*io.PipeWriter
 	hangUp context.CancelFunc
+	stderr sandbox.Words
 
-	mu     sync.Mutex
-	stderr strings.Builder
-	ended  error
+	mu    sync.Mutex
+	ended error
 }
 
 func (c *cluster) exec(pod string, command ...string) (*stream, error) {
@@ -41,7 +41,7 @@ func (c *cluster) exec(pod string, command ...string) (*stream, error) {
 	ctx, cancel := context.WithCancel(logr.NewContext(context.Background(), logr.Discard()))
 	s := &stream{PipeReader: output, PipeWriter: input, hangUp: cancel}
 	go func() {
-		err := executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdin: stdin, Stdout: stdout, Stderr: (*errorOutput)(s)})
+		err := executor.StreamWithContext(ctx, remotecommand.StreamOptions{Stdin: stdin, Stdout: stdout, Stderr: &s.stderr})
 		if err == nil {
 			err = errors.New("the other end closed it")
 		}
@@ -67,16 +67,6 @@ func (s *stream) failure() error {
 		return fmt.Errorf("%s: %w", words, s.ended)
 	}
 	return s.ended
-}
-
-// errorOutput keeps the start of the command's standard error.
-type errorOutput stream
-
-func (e *errorOutput) Write(p []byte) (int, error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.stderr.Write(p[:min(len(p), sandbox.MaxLastWords-e.stderr.Len())])
-	return len(p), nil
 }
 
 // sendAgent opens the pod's one stream, and leaves it joined to the agent.

@@ -2,7 +2,10 @@ package sandbox
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/suggest"
@@ -54,4 +57,30 @@ func Choose[T ~string](setting string, value *T, choices ...T) sdk.Diagnostics {
 		Path: []string{setting}, Summary: fmt.Sprintf("Unknown %s %q", setting, *value),
 		Detail: suggest.Hint(string(*value), names),
 	}}
+}
+
+// Absolute resolves a setting's path against the config's folder, which is empty if the config is no file.
+func Absolute(name, dir string) (string, error) {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name), nil
+	}
+	if dir == "" || strings.HasPrefix(name, "~") {
+		return "", fmt.Errorf("%q must be an absolute path", name)
+	}
+	return filepath.Join(dir, name), nil
+}
+
+// ResolveAgent makes the setting "agent" absolute. It defaults to the bulkhead-agent beside this executable.
+func ResolveAgent(agent *string, dir string) sdk.Diagnostics {
+	var err error
+	if *agent == "" {
+		*agent, err = os.Executable()
+		*agent = filepath.Join(filepath.Dir(*agent), "bulkhead-agent")
+	} else {
+		*agent, err = Absolute(*agent, dir)
+	}
+	if err != nil {
+		return sdk.Diagnostics{{Path: []string{"agent"}, Summary: "Invalid agent", Detail: err.Error()}}
+	}
+	return nil
 }

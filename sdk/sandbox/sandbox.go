@@ -11,6 +11,7 @@ import (
 	"context"
 	"io"
 	"net"
+	"sync"
 
 	"github.com/bulkhead-run/bulkhead/sdk"
 	"github.com/bulkhead-run/bulkhead/sdk/confined"
@@ -67,3 +68,22 @@ type Sandbox struct {
 
 // MaxLastWords is how many bytes of an agent's standard error are worth keeping.
 const MaxLastWords = 2048
+
+// Words keeps the first [MaxLastWords] bytes that are written to it. It is safe for concurrent use.
+type Words struct {
+	mu   sync.Mutex
+	kept []byte
+}
+
+func (w *Words) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.kept = append(w.kept, p[:min(len(p), MaxLastWords-len(w.kept))]...)
+	return len(p), nil
+}
+
+func (w *Words) String() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return string(w.kept)
+}

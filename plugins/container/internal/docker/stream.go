@@ -13,7 +13,7 @@ import (
 type stream struct {
 	*io.PipeReader
 	attached client.HijackedResponse
-	stderr   head
+	stderr   sandbox.Words
 	ended    chan struct{}
 	// behind is the agent's own streams, if this one is its relay's.
 	behind *stream
@@ -44,15 +44,7 @@ func (s *stream) Close() error {
 func (s *stream) lastWords() string {
 	<-s.ended
 	if s.behind != nil {
-		return s.behind.lastWords() + string(s.stderr)
+		return s.behind.lastWords() + s.stderr.String()
 	}
-	return string(s.stderr)
-}
-
-// head keeps the first of what is written to it.
-type head []byte
-
-func (h *head) Write(p []byte) (int, error) {
-	*h = append(*h, p[:min(len(p), sandbox.MaxLastWords-len(*h))]...)
-	return len(p), nil
+	return s.stderr.String()
 }
