@@ -85,7 +85,7 @@ func (d *driver) launch(ctx context.Context, s shape, progress func(string)) (*p
 }
 
 func unavailable(format string, args ...any) error {
-	return &sdk.Refusal{Code: sdk.CodeUnavailable, Retryable: true, Message: fmt.Sprintf(format, args...)}
+	return sdk.RefuseForNow(sdk.CodeUnavailable, format, args...)
 }
 
 // refusal tells a cluster that is full or away from one that won't ever take the pod.
@@ -187,8 +187,8 @@ func troubleIn(events []corev1.Event) (trouble error) {
 		case "Pulling", "Pulled":
 			return nil
 		case "FailedCreatePodSandBox", "FailedMount":
-			trouble = &sdk.Refusal{Code: sdk.CodeStartFailed, Retryable: true, Message: fmt.Sprintf(
-				"the node can't set up the pod %s (%s): %s", event.InvolvedObject.Name, event.Reason, event.Message)}
+			trouble = sdk.RefuseForNow(sdk.CodeStartFailed,
+				"the node can't set up the pod %s (%s): %s", event.InvolvedObject.Name, event.Reason, event.Message)
 		}
 	}
 	return trouble

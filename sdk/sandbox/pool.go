@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -15,16 +14,12 @@ const (
 	spareLife = time.Minute
 )
 
-func unavailable(message string) error {
-	return &sdk.Refusal{Code: sdk.CodeUnavailable, Message: message, Retryable: true}
-}
-
 // lease chooses the exec's sandbox, which may have yet to start.
 func (s *Supervisor) lease(req *sdk.Request) (in *instance, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.life.Err() != nil {
-		return nil, unavailable("the backend is closing")
+		return nil, sdk.RefuseForNow(sdk.CodeUnavailable, "the backend is closing")
 	}
 	for _, old := range slices.Clone(s.pool) {
 		if old.spent() || old.users == 0 && !old.ceiling.fits(req.Limits) {
@@ -68,8 +63,8 @@ func (s *Supervisor) shared(limits sdk.Limits) (*instance, error) {
 		}
 	}
 	if len(s.pool) >= maxSandboxes && s.options.Lifecycle == PerWorkspace {
-		return nil, unavailable(fmt.Sprintf("execs that overlap need a sandbox each here, and the workspace has the most "+
-			"that it may, %d: try again when one has ended", maxSandboxes))
+		return nil, sdk.RefuseForNow(sdk.CodeUnavailable, "execs that overlap need a sandbox each here, "+
+			"and the workspace has the most that it may, %d: try again when one has ended", maxSandboxes)
 	}
 	in := s.launch(ceilingFor(limits))
 	s.pool = append(s.pool, in)

@@ -143,9 +143,7 @@ func (f *files) check(m confined.Mount, inside sandbox.MountState) error {
 		return err
 	}
 	if m.NoFollow && f.trails[m.Path].moved(trace(m)) {
-		return &sdk.Refusal{
-			Code: sdk.CodeStartFailed, Retryable: true, Message: m.Source + " may have been moved while the sandbox started",
-		}
+		return sdk.RefuseForNow(sdk.CodeStartFailed, "%s may have been moved while the sandbox started", m.Source)
 	}
 	// A file-sharing layer may round the time down.
 	if inside.Modified.Before(f.modified[m.Path].Truncate(time.Microsecond)) || inside.Modified.After(info.ModTime()) {
