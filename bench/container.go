@@ -33,7 +33,7 @@ func benchContainer(scratch string) error {
 		"github.com/bulkhead-run/bulkhead/cmd/bulkhead", "github.com/bulkhead-run/bulkhead/cmd/bulkhead-agent"); err != nil {
 		return err
 	}
-	h, err := openBuilt(scratch, containerConfig)
+	h, err := openBuilt(scratch, containerConfig, host.NetworkOptions{})
 	if err != nil {
 		return err
 	}
@@ -41,9 +41,10 @@ func benchContainer(scratch string) error {
 	return errors.Join(benchWarmSandbox(h), benchFreshSandbox(h, scratch), benchFiles(h, scratch), benchDocker(scratch))
 }
 
-func openBuilt(scratch, config string) (*host.Host, error) {
+func openBuilt(scratch, config string, network host.NetworkOptions) (*host.Host, error) {
 	return bulkhead.Open(host.Options{
 		DataDir: filepath.Join(scratch, "data"), Executable: filepath.Join(scratch, "bulkhead"), ConfigText: []byte(config),
+		Network: network,
 	})
 }
 

@@ -25,6 +25,20 @@ backend "docker" {
   }
 }`
 
+// The image has this machine's programs, so that both sides run the same curl.
+const dockerNetworkConfig = `
+backend "docker" {
+  plugin = "container"
+  network { allow = ["files.test"] }
+  config {
+    driver     = "docker"
+    runtime    = %q
+    image      = "testbed/hollow:1"
+    pull       = "never"
+    toolchains = ["/usr"]
+  }
+}`
+
 const busybox = "testbed/busybox:1"
 
 func benchDocker(scratch string) error {
@@ -32,16 +46,34 @@ func benchDocker(scratch string) error {
 		race.Note("Docker was not timed: run this suite under .ci/testbed/with-docker.")
 		return nil
 	}
-	for _, runtime := range []string{"runc", "runsc"} {
-		if err := benchRuntime(scratch, runtime); err != nil {
-			return err
+	for _, bench := range []func(scratch, runtime string) error{benchRuntime, benchDockerDownload} {
+		for _, runtime := range []string{"runc", "runsc"} {
+			if err := bench(scratch, runtime); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
 }
 
+func benchDockerDownload(scratch, runtime string) error {
+	server, err := serveFiles(scratch)
+	defer server.run()
+	if err != nil {
+		return err
+	}
+	h, err := openBuilt(scratch, fmt.Sprintf(dockerNetworkConfig, runtime), server.network)
+	if err != nil {
+		return err
+	}
+	defer h.Close()
+	_, err = race.Sprint("200 MB to a file over HTTPS, in Docker under "+runtime,
+		ours(h, host.Request{Source: fmt.Sprintf(download, "https://files.test/")}), server.directly("https"))
+	return err
+}
+
 func benchRuntime(scratch, runtime string) error {
-	h, err := openBuilt(scratch, fmt.Sprintf(dockerConfig, runtime, busybox))
+	h, err := openBuilt(scratch, fmt.Sprintf(dockerConfig, runtime, busybox), host.NetworkOptions{})
 	if err != nil {
 		return err
 	}

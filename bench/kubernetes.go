@@ -51,7 +51,7 @@ func benchKubernetes(scratch string) error {
 		return err
 	}
 	h, err := openBuilt(scratch, fmt.Sprintf(kubernetesConfig,
-		filepath.Join(scratch, "bulkhead-kubernetes"), kubetest.Kubeconfig(), kubetest.Hollow, kubetest.HostUsr))
+		filepath.Join(scratch, "bulkhead-kubernetes"), kubetest.Kubeconfig(), kubetest.Hollow, kubetest.HostUsr), host.NetworkOptions{})
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 
 	"github.com/bulkhead-run/bulkhead"
-	"github.com/bulkhead-run/bulkhead/bench/internal/peers"
 	"github.com/bulkhead-run/bulkhead/bench/internal/race"
 	"github.com/bulkhead-run/bulkhead/host"
 	"github.com/bulkhead-run/bulkhead/internal/fakenet"
@@ -44,29 +43,51 @@ func (c *cleanups) run() {
 	}
 }
 
-// benchNetwork times the gateway against a server on loopback, which leaves nothing to hide its cost, and a tool call.
-func benchNetwork(scratch string) error {
-	var owner cleanups
-	defer owner.run()
-	n, content := fakenet.New(&owner), make([]byte, 200e6)
+const download = "curl -fsS %s -o big; wc -c < big; rm big"
+
+// fileServer gives 200 MB to whoever asks files.test or keyed.test, on a made-up net.
+type fileServer struct {
+	cleanups
+	network           host.NetworkOptions
+	scratch, loopback string
+}
+
+// serveFiles leaves the certificate to trust in the scratch folder, as ca.pem.
+func serveFiles(scratch string) (*fileServer, error) {
+	s := &fileServer{scratch: scratch}
+	n, content := fakenet.New(s), make([]byte, 200e6)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(content) // It never fails.
 	files := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Length", fmt.Sprint(len(content)))
 		_, _ = bytes.NewReader(content).WriteTo(w) // The client checks the length.
 	})
 	n.Serve("keyed.test", files)
-	loopback := n.ServeAt("files.test", netip.MustParseAddr("11.1.1.1"), files)
-	if err := os.WriteFile(filepath.Join(scratch, "ca.pem"), n.Trust(), 0o644); err != nil {
+	s.loopback = n.ServeAt("files.test", netip.MustParseAddr("11.1.1.1"), files)
+	s.network = host.NetworkOptions{Resolve: n.Resolve, Dial: n.Dial, Trust: n.Trust()}
+	return s, os.WriteFile(filepath.Join(scratch, "ca.pem"), n.Trust(), 0o644)
+}
+
+func (s *fileServer) directly(scheme string) race.Contender {
+	arguments := "--noproxy '*' --cacert ca.pem --connect-to ::" + s.loopback + " " + scheme + "://files.test/"
+	return race.Contender{
+		Name: "curl, directly", Target: 0.5, Run: running(s.scratch, "bash", "-c", fmt.Sprintf(download, arguments)),
+	}
+}
+
+// benchNetwork times the gateway against a server on loopback, which leaves nothing to hide its cost, and a tool call.
+func benchNetwork(scratch string) error {
+	server, err := serveFiles(scratch)
+	defer server.run()
+	if err != nil {
 		return err
 	}
-
 	var config []byte
 	for _, plugin := range []string{"shell", "module", "container"} {
 		config = fmt.Appendf(config, networkBackend, plugin)
 	}
 	h, err := bulkhead.Open(host.Options{
 		DataDir: filepath.Join(scratch, "data"), ConfigText: config,
-		Network: host.NetworkOptions{Resolve: n.Resolve, Dial: n.Dial, Trust: n.Trust()},
+		Network: server.network,
 		Tools:   []host.Tool{host.NewTool("bench.nothing", "", func(context.Context, struct{}) (any, error) { return nil, nil })},
 	})
 	if err != nil {
@@ -76,12 +97,7 @@ func benchNetwork(scratch string) error {
 	for _, c := range []struct{ title, scheme, host string }{
 		{"HTTPS", "https", "files.test"}, {"HTTPS with a secret header", "https", "keyed.test"}, {"plain HTTP", "http", "files.test"},
 	} {
-		const download = "curl -fsS %s -o big; wc -c < big; rm big"
-		url := c.scheme + "://" + c.host + "/"
-		direct := race.Contender{Name: "curl, directly", Target: 0.5, Run: race.Timed(func() (string, error) {
-			return peers.Output(scratch, "bash", "-c",
-				fmt.Sprintf(download, "--noproxy '*' --cacert ca.pem --connect-to ::"+loopback+" "+c.scheme+"://files.test/"))
-		})}
+		url, direct := c.scheme+"://"+c.host+"/", server.directly(c.scheme)
 		for _, req := range []host.Request{
 			{Backend: "shell", Source: fmt.Sprintf(download, url)},
 			{Backend: "module", Source: fmt.Sprintf(`import fs from "node:fs";
