@@ -62,7 +62,8 @@ func Feed(t testing.TB, stdin string, args ...string) string {
 // Pods lists the name and phase of each pod with the labels, a line each.
 func Pods(t testing.TB, selector string) string {
 	t.Helper()
-	return Kubectl(t, "get", "pods", "--selector", selector, "--output", `jsonpath={range .items[*]}{.metadata.name} {.status.phase}{"\n"}{end}`)
+	const lines = `jsonpath={range .items[*]}{.metadata.name} {.status.phase}{"\n"}{end}`
+	return Kubectl(t, "get", "pods", "--selector", selector, "--output", lines)
 }
 
 // Eventually waits for a condition, far longer than any takes.
