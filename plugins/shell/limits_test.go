@@ -5,6 +5,7 @@ import (
 	"errors"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -68,6 +69,35 @@ func TestCatastrophicPatternsFinish(t *testing.T) {
 		printf -v s %1000000s; [[ ${s// *b} != "$s" ]]; echo $?`)
 	if got.Stdout != "1\n1\n1\n1\n1\n" {
 		t.Errorf("got %+v", got)
+	}
+}
+
+// halfCancelled is a context at the moment when it has ended and has yet to tell those that derive from it. It is also the
+// input that fails for that.
+type halfCancelled struct {
+	context.Context
+	ended atomic.Bool
+}
+
+func (c *halfCancelled) Err() error {
+	if c.ended.Load() {
+		return context.Canceled
+	}
+	return nil
+}
+
+func (c *halfCancelled) Read([]byte) (int, error) {
+	c.ended.Store(true)
+	return 0, context.Canceled
+}
+
+func TestNothingRunsAfterAReadThatACancelCutShort(t *testing.T) {
+	backend := shelltest.Open(t, shell.Open, shell.Config{})
+	for _, source := range []string{"cat; echo ran", "read; echo ran", "cat | { cat; echo ran; }", "trap 'echo ran' EXIT; cat"} {
+		ctx := &halfCancelled{Context: context.Background()}
+		if got := shelltest.ExecContext(ctx, t, backend, shelltest.Mounts(t, nil), sdk.Request{Source: source, Stdin: ctx}); got.Stdout != "" {
+			t.Errorf("%s printed %q", source, got.Stdout)
+		}
 	}
 }
 

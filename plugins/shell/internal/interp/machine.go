@@ -32,11 +32,12 @@ const (
 // machine is what the processes of one exec share.
 type machine struct {
 	*Interpreter
-	ctx     context.Context
-	cancel  context.CancelFunc
-	changes stream.Changes
-	network sdk.Network
-	tools   sdk.Tools
+	// ctx ends with exec, or earlier by cancel.
+	exec, ctx context.Context
+	cancel    context.CancelFunc
+	changes   stream.Changes
+	network   sdk.Network
+	tools     sdk.Tools
 
 	slots     chan struct{}
 	overLimit atomic.Bool
@@ -83,7 +84,7 @@ const (
 
 func newMachine(ctx context.Context, in *Interpreter, req *sdk.Request) *machine {
 	m := &machine{
-		Interpreter: in, slots: make(chan struct{}, cmp.Or(int(req.Limits.Processes), defaultProcesses)),
+		Interpreter: in, exec: ctx, slots: make(chan struct{}, cmp.Or(int(req.Limits.Processes), defaultProcesses)),
 		processes: map[int]*process{}, network: req.Network, tools: req.Tools,
 	}
 	m.ctx, m.cancel = context.WithCancel(ctx)

@@ -63,9 +63,15 @@ func (sh *shell) fatalf(format string, args ...any) {
 
 // poll ends a shell that has been killed or cancelled. Every loop that a guest can prolong calls it.
 func (sh *shell) poll() {
-	if sh.ctx.Err() != nil {
+	if sh.ended() {
 		panic(killed{})
 	}
+}
+
+// ended asks the outer contexts too. An end reaches the inner ones one by one, and a read that failed for it can return
+// first, which the script must not take for the end of its input.
+func (sh *shell) ended() bool {
+	return sh.ctx.Err() != nil || sh.machine.ctx.Err() != nil || sh.machine.exec.Err() != nil
 }
 
 // stopAbort runs body, and stops an abort from going further.
@@ -105,7 +111,7 @@ func (sh *shell) live(body func()) int {
 			sh.ctx = signals.Aftermath(sh.process.parent)
 		}
 	}
-	if action, ok := sh.traps[signals.Exit]; ok && sh.ctx.Err() == nil {
+	if action, ok := sh.traps[signals.Exit]; ok && !sh.ended() {
 		sh.flow, sh.line = flowOn, 1
 		sh.contain(func() { sh.runTrap(action) })
 	}
