@@ -1,5 +1,7 @@
 package cli_test
 
+import "strings"
+
 // These pages are followed from top to bottom, by TestTheTutorial and the two tests of examples as an outsider.
 var pagesWithATestOfTheirOwn = []string{
 	"docs/plugins.md", "examples/plugins/sql/README.md", "examples/plugins/jsonata/README.md",
@@ -28,7 +30,7 @@ func asGuest(plugin, settings string) func(*session, block) {
 		backend "guest" {
 			plugin = "`+plugin+`"
 			tools  = ["tracker.*"]
-			config { `+settings+` }
+			`+settings+`
 		}
 		END
 		bulkhead --config tools.hcl exec -f source`)
@@ -40,28 +42,31 @@ var (
 )
 
 var examples = []example{
-	// What is not run.
-	{page: "README.md", has: "go install ./cmd/...", notRun: "it runs these tests; e2e/install builds and installs from a clone"},
+	// What is not run. The paths that these name must exist.
 	{page: "CONTRIBUTING.md", has: "go test ./...", notRun: "it runs these tests"},
 	{page: "CONTRIBUTING.md", has: "./bench/soak", notRun: "the full run takes minutes; .ci/run makes the short one"},
-	{page: "CONTRIBUTING.md", has: "-fuzztime", notRun: "it searches for a minute; its seeds run with these tests"},
 	{page: "docs/install.md", has: "goreleaser release", notRun: "it compiles for five targets; e2e/install does so for this one"},
 	{page: "docs/container.md", has: "testbed/with-docker", notRun: "it runs tests, as .ci/run does"},
 	{page: "docs/kubernetes.md", has: "testbed/with-kubernetes", notRun: "it runs tests, as .ci/run does"},
 	{page: "docs/kubernetes.md", has: "kubectl apply", notRun: "it needs a cluster; e2e/kubernetes applies the manifests"},
 	{page: "docs/kubernetes.md", has: "npm install", notRun: "it needs a cluster that can pull from Docker Hub"},
 	{page: "docs/module.md", has: "npm run lint", notRun: "it runs linters and tests, as .ci/run does, and a benchmark"},
-	{page: "docs/operations.md", has: "useradd", notRun: "it changes the machine, and needs systemd"},
 	{page: "docs/performance.md", has: "bench/run", notRun: "benchmarks download their peers, and take minutes"},
-	{page: "docs/protocol.md", has: "1|1|unix|", notRun: "it is the line that a plugin prints"},
-	{page: "docs/shell.md", has: "git clone --depth 1", notRun: "it calls GitHub; e2e/shell runs curl and git against servers of its own"},
 
 	{
-		page: "README.md", has: "todo.txt", setUp: "mkdir project; echo TODO > project/a.txt",
-		prints: `…a.txt",""]` + "\n…  ./a.txt\n…",
+		page: "README.md", has: "go install ./cmd/...", way: (*session).runInClone,
+		swap:   []string{"go test ./...", "go test ./internal/naming"}, // The whole would be these tests again.
+		after:  `ls "$GOBIN"`,
+		prints: "5\n4\n…bulkhead\nbulkhead-agent\nbulkhead-kubernetes\n",
 	},
+	{page: "README.md", has: "todo.txt", prints: `…a.txt",""]` + "\n…  ./a.txt\n…"},
 	{page: "README.md", has: "mcpServers", way: (*session).startAsMCPClient},
 	{page: "README.md", has: "bulkhead serve", programs: curl, prints: `…"stdout":"hi\n"…`},
+
+	{
+		page: "CONTRIBUTING.md", has: "-fuzztime", way: (*session).runInClone, prints: "…--- PASS: FuzzParse …",
+		swap: []string{"-run '^$' -fuzz ", "-v -run "}, // Only the seeds, since a search compiles everything again.
+	},
 
 	{page: "docs/api.md", has: "call() {", programs: curl, before: served},
 	{page: "docs/api.md", has: "fruit.txt", programs: curl, before: call},
@@ -97,9 +102,9 @@ var examples = []example{
 	{page: "docs/container.md", has: "tool tracker.search", programs: python, way: asGuest("container", ""), prints: "…crash…"},
 	{
 		page: "docs/container.md", has: `"tools:tracker"`, programs: []string{"python3", "node"},
-		way: asGuest("container", `language = "javascript"`),
+		way: asGuest("container", `config { language = "javascript" }`),
 	},
-	{page: "docs/container.md", has: "host_tools.tracker", programs: python, way: asGuest("container", `language = "python"`)},
+	{page: "docs/container.md", has: "host_tools.tracker", programs: python, way: asGuest("container", `config { language = "python" }`)},
 
 	{
 		page: "docs/embedding.md", has: "toolset.New", after: "return nil }",
@@ -118,11 +123,27 @@ var examples = []example{
 
 	{page: "docs/operations.md", has: "server.hcl", setUp: `cp "$CLONE"/config.hcl server.hcl`},
 	{page: "docs/operations.md", has: "on-call.secret", setUp: "seq -s - 30 > on-call.secret"},
+	{page: "docs/operations.md", has: "useradd", way: (*session).installAsAService, prints: "shell: works\n…"},
 	{
 		page: "docs/operations.md", has: "scrape_configs", programs: []string{"promtool"},
 		way: saveAndRun("prometheus.yml", "promtool check config --syntax-only prometheus.yml"),
 	},
 
+	{
+		page: "docs/protocol.md", has: "1|1|unix|",
+		way: func(s *session, b block) {
+			s.run(step{
+				script: `export BULKHEAD_BUILTIN=shell BULKHEAD_PLUGIN=backend PLUGIN_UNIX_SOCKET_DIR=.
+					coproc { exec bulkhead; }; read -r line <&"${COPROC[0]}"; kill $!; wait; cut -d '|' -f 1-5 <<< "$line"`,
+				stdout: strings.Replace(b.text, "/the/private/folder/plugin.sock", "…", 1), stderr: "…",
+			})
+		},
+	},
+
+	{
+		page: "docs/shell.md", has: "git clone --depth 1", programs: []string{"git", "python3"},
+		way: (*session).runBesideGitHub, prints: "42\n…crash…",
+	},
 	{page: "docs/shell.md", has: "grep -rl TODO", setUp: "echo TODO > a.txt", prints: "./a.txt\n"},
 
 	{page: "docs/tools.md", has: "tracker-mcp", programs: python},

@@ -77,12 +77,25 @@ func TestEveryBlockInTheDocs(t *testing.T) {
 			}
 			if e.notRun == "" {
 				t.Run(page+" "+b.language, func(t *testing.T) { t.Parallel(); e.try(t, *b) })
+			} else {
+				checkPaths(t, b)
 			}
 		}
 	}
 	for i, e := range examples {
 		if uses[i] != 1 {
 			t.Errorf("%d blocks of %s have %q, not one", uses[i], e.page, e.has)
+		}
+	}
+}
+
+// checkPaths finds the files and packages of the repository's that a block names.
+func checkPaths(t *testing.T, b *block) {
+	for word := range strings.FieldsSeq(b.text) {
+		path, _, _ := strings.Cut(word, "...")
+		ours := slices.Contains([]string{".", ".ci", "bench", "deploy"}, strings.Split(path, "/")[0]) && strings.Contains(path, "/")
+		if _, err := os.Stat(filepath.Join("../..", path)); ours && err != nil {
+			t.Errorf("%s names %s: %v", b.page, word, err)
 		}
 	}
 }

@@ -3,6 +3,9 @@ package cli_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/cgi"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -117,12 +120,54 @@ var buildKubernetes = sync.OnceValues(func() ([]byte, error) {
 	return exec.Command("go", "build", "-o", binDir, "../../cmd/bulkhead-kubernetes").CombinedOutput()
 })
 
-// validateWithKubernetes puts the plugin where the page has it.
-func (s *session) validateWithKubernetes(b block) {
+func (s *session) needKubernetesPlugin() {
 	s.t.Helper()
 	if output, err := buildKubernetes(); err != nil {
 		s.t.Fatalf("%v: %s", err, output)
 	}
+}
+
+// runInClone installs into a folder that has the programs which are built already, so that Go need not link them again.
+func (s *session) runInClone(b block) {
+	s.t.Helper()
+	s.needKubernetesPlugin()
+	s.env = append(os.Environ(), "CLONE="+repository(s.t), "GOBIN="+s.dir, "BULKHEAD_DATA="+s.data, "BULKHEAD_CONFIG=", "BULKHEAD_SERVER=")
+	s.run(step{script: `set -e; cp "` + binDir + `"/* .; cd "$CLONE"` + "\n" + b.text, stdout: b.prints, stderr: "…"})
+}
+
+// installAsAService leaves the machine alone. It makes no user, installs below the session's folder, and in systemd's
+// place starts the server with the variables of the unit that was installed.
+func (s *session) installAsAService(b block) {
+	s.t.Helper()
+	here := strings.NewReplacer(" /usr/", " usr/", " /etc/", " etc/", " /var/", " var/", "-g bulkhead ", "", "useradd ", ": ")
+	install, use, _ := strings.Cut(here.Replace(b.text), "systemctl enable --now bulkhead\n")
+	s.run(step{script: `set -e; mkdir -p usr/local/bin etc/systemd/system
+		ln -s "$(command -v bulkhead)" "$CLONE"/config.hcl "$CLONE"/deploy .` + "\n" + install})
+	server := s.serve(`export $(sed -n 's|=/|=|g; s/^Environment=//p' etc/systemd/system/bulkhead.service);`, "")
+	b.text = strings.ReplaceAll(use, "http://127.0.0.1:7171", server.url)
+	s.runScript(b)
+}
+
+// runBesideGitHub has a server of its own take the place of GitHub's two.
+func (s *session) runBesideGitHub(b block) {
+	s.t.Helper()
+	s.run(step{script: `git init -qb main acme/app && git -C acme/app -c user.name=a -c user.email=a@example.com commit -qm crash --allow-empty`})
+	pages := http.NewServeMux()
+	pages.HandleFunc("/repos/acme/app", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"stargazers_count": 42}`) })
+	pages.Handle("/acme/", &cgi.Handler{
+		Path: testenv.NeedProgram(s.t, "git"), Args: []string{"http-backend"},
+		Env: []string{"GIT_PROJECT_ROOT=" + s.dir, "GIT_HTTP_EXPORT_ALL=1"},
+	})
+	server := httptest.NewServer(pages)
+	defer server.Close()
+	b.text = strings.NewReplacer("https://api.github.com", server.URL, "https://github.com", server.URL).Replace(b.text)
+	asGuest("shell", fmt.Sprintf("network { allow_private = [%q] }", server.Listener.Addr()))(s, b)
+}
+
+// validateWithKubernetes puts the plugin where the page has it.
+func (s *session) validateWithKubernetes(b block) {
+	s.t.Helper()
+	s.needKubernetesPlugin()
 	s.run(step{script: `mkdir -p go/bin .kube && ln -s "$(command -v bulkhead-kubernetes)" go/bin && touch .kube/config`})
 	s.validate(b)
 }
