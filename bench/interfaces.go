@@ -90,7 +90,7 @@ func lines(size int, format string) string {
 func features() []feature {
 	const logLine, last = "%d GET /items/%s \"quoted\" took some ms\n", "the last line\n"
 	small, middling, large := lines(4<<10, logLine)+last, lines(8<<20, logLine)+last, lines(30<<20, logLine)+last
-	input := "[" + lines(4<<20, `{"id":%d,"name":"%s"},`) + "null]"
+	input := "[" + lines(1<<20, `{"id":%d,"name":"%s"},`) + "null]"
 	exec := func(e ways.Exec) func(ways.Way) ways.Run {
 		e.Backend = cmp.Or(e.Backend, "shell")
 		return func(w ways.Way) ways.Run { return w.Exec(e) }
@@ -118,7 +118,7 @@ func features() []feature {
 		{"Container `echo hi`", exec(ways.Exec{Backend: "container", Source: "echo hi"}), "hi", false},
 		{"4 MiB of source, nearly all comments", exec(ways.Exec{Source: lines(4<<20, "# "+logLine) + "echo hi"}), "hi", false},
 		{"30 MiB of standard input", exec(ways.Exec{Source: "wc -c", Stdin: large}), strconv.Itoa(len(large)), true},
-		{"An input of 4 MiB", module("export default (x) => x.pop()"), "null", false},
+		{"An input of 1 MiB", module("export default (x) => x.pop()"), "null", false},
 		{"The same, returned as the value", module("export default (x) => x"), input, true},
 		{"Writing a file of 4 KiB", write("small", small), "", false},
 		{"Reading it", read("small"), small, false},
