@@ -42,12 +42,11 @@ func (e *Execution) record() error {
 	entry := &e.entry
 	entry.Backend, entry.Workspace, entry.WorkspaceID = e.backend.ID, e.workspace.Name, e.workspace.ID
 	entry.Started, entry.Receipt = time.Now(), string(encoded)
-	if e.entered {
-		return e.storage.Journal.Amend(entry)
+	if !e.entered {
+		entry.Fingerprint = e.fingerprint()
 	}
-	entry.Fingerprint = e.fingerprint()
 	err = e.storage.Journal.Begin(entry)
-	e.entered = err == nil
+	e.entered = e.entered || err == nil
 	return err
 }
 

@@ -24,6 +24,10 @@ type Descriptor struct {
 	Gateway bool
 	// Tools says that guests can call Request.Tools. A grant of tools needs it.
 	Tools bool
+
+	// Brief says that many execs end within a millisecond. The worker then has one processor until an exec lasts longer, which
+	// makes those quicker. Size pools of goroutines by [runtime.NumCPU], since GOMAXPROCS will vary.
+	Brief bool
 }
 
 // The source kinds that Bulkhead itself gives a meaning to.

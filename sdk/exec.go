@@ -93,6 +93,10 @@ func (s *server) run(out *sender, order *order) (refused bool, err error) {
 	if !o.descriptor.Supervises {
 		s.memory.begin(req.Limits.Memory)
 		defer s.memory.end()
+		if o.descriptor.Brief && debugSocket() == "" {
+			s.processors.begin()
+			defer s.processors.end()
+		}
 	}
 
 	if preparer, ok := o.backend.(Preparer); ok {

@@ -25,11 +25,12 @@ type server struct {
 	onCloser func()
 	log      hclog.Logger
 
-	setup  sync.Mutex // Held through Describe and Bind.
-	opened atomic.Pointer[opened]
-	files  atomic.Pointer[confined.FS]
-	memory memoryKeeper
-	calls  caller
+	setup      sync.Mutex // Held through Describe and Bind.
+	opened     atomic.Pointer[opened]
+	files      atomic.Pointer[confined.FS]
+	memory     memoryKeeper
+	processors processorKeeper
+	calls      caller
 }
 
 type opened struct {

@@ -56,6 +56,7 @@ func (b *backend) Describe() sdk.Descriptor {
 			"A default export that is a function is called with the input, and its result is the value.",
 		SourceKind: sdk.KindModule,
 		Callable:   true,
+		Brief:      true,
 		Gateway:    true,
 		Tools:      true,
 		Capabilities: sdk.Capabilities{

@@ -46,6 +46,7 @@ func (b *backend) Describe() sdk.Descriptor {
 		Type:        "shell",
 		Description: "Bash with the everyday commands built in. It runs no native programs.",
 		SourceKind:  sdk.KindShell,
+		Brief:       true,
 		Gateway:     true,
 		Tools:       true,
 		Capabilities: sdk.Capabilities{

@@ -18,6 +18,8 @@ const (
 	lengthSize = 4
 	// rowOverhead is roughly what a record costs besides its texts.
 	rowOverhead = 256
+	// claimedSource is how much of the source a claim holds, since the caller waits for SQLite to write that.
+	claimedSource = 4 << 10
 )
 
 type end struct {
@@ -94,7 +96,7 @@ func apply(tx *database.Tx, entry []byte) (size int64, err error) {
 			Workspace: f.text(), WorkspaceID: f.text(), Fingerprint: f.text(), Receipt: f.text(), Source: f.text(),
 		}
 		if !f.garbled {
-			return insert(tx, e)
+			return begin(tx, e)
 		}
 	case kindEnd:
 		e := &end{
@@ -110,6 +112,21 @@ func apply(tx *database.Tx, entry []byte) (size int64, err error) {
 		return size, err
 	}
 	return 0, errGarbled
+}
+
+// begin fills in the exec's claim, unless its ID is the host's own and so it has none.
+func begin(tx *database.Tx, e *Exec) (size int64, err error) {
+	if e.ID == e.Key {
+		return insert(tx, e)
+	}
+	size = int64(len(e.Receipt) + max(0, len(e.Source)-claimedSource))
+	err = tx.Exec(`UPDATE execs SET backend = ?, workspace = ?, workspace_id = ?, started = ?, receipt = ?, source = CAST(? AS BLOB),
+		size = size + ? WHERE owner = ? AND id = ? AND key = ?`,
+		e.Backend, e.Workspace, e.WorkspaceID, e.Started.UnixMicro(), e.Receipt, e.Source, size, e.Owner, e.ID, e.Key)
+	if err != nil || !tx.Changed() {
+		return 0, err
+	}
+	return size, nil
 }
 
 // insert returns a size of zero if the ID is taken.

@@ -93,26 +93,22 @@ func New(db *database.DB, data *datadir.Dir, keep func() config.Journal) *Journa
 	return &Journal{db: db, data: data, keep: keep}
 }
 
-// Begin records as running an exec whose ID was made by this host, and so is certain to be new.
+// Begin records an exec as running. Its ID was either made by this host, and so is certain to be new, or has been claimed.
 func (j *Journal) Begin(e *Exec) error { return j.append(encodeBegin(e)) }
 
-// Claim is Begin for an ID of the caller's. It reports false if the owner has an exec of that ID already.
-func (j *Journal) Claim(e *Exec) (claimed bool, err error) {
+// Claim takes an ID of the caller's, and reports false if the owner has an exec of that ID already. Until Begin the exec has no
+// backend, and only the start of its source.
+func (j *Journal) Claim(e Exec) (claimed bool, err error) {
 	if err := j.foldAll(); err != nil {
 		return false, err
 	}
+	e.Source = e.Source[:min(len(e.Source), claimedSource)]
 	err = j.db.Transaction(func(tx *database.Tx) error {
-		size, err := insert(tx, e)
+		size, err := insert(tx, &e)
 		claimed = size > 0
 		return errors.Join(err, addSize(tx, size))
 	})
 	return claimed, err
-}
-
-// Amend fills in a claimed exec just before it begins. Until then it has no backend.
-func (j *Journal) Amend(e *Exec) error {
-	return j.db.Exec("UPDATE execs SET backend = ?, workspace = ?, workspace_id = ?, started = ?, receipt = ? WHERE owner = ? AND id = ?",
-		e.Backend, e.Workspace, e.WorkspaceID, e.Started.UnixMicro(), e.Receipt, e.Owner, e.ID)
 }
 
 // End records how an exec ended, and closes its output.

@@ -50,7 +50,7 @@ func (d *differ) findEqual(pairs [][2]side) []bool {
 		}
 	}
 	var helpers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), maxWorkers, len(pairs)/pairsPerWorker) - 1 {
+	for range min(runtime.NumCPU(), maxWorkers, len(pairs)/pairsPerWorker) - 1 {
 		helpers.Go(work)
 	}
 	work()

@@ -117,7 +117,7 @@ func (c *crew) add(t target) {
 func (c *crew) dispatch() {
 	if c.batches == nil {
 		c.batches = make(chan batch, maxWorkers)
-		for range min(runtime.GOMAXPROCS(0)+1, maxWorkers) {
+		for range min(runtime.NumCPU()+1, maxWorkers) {
 			s, _ := newScanner(c.ctx, c.query, &output{crew: c}) // The pattern has compiled before.
 			c.workers.Go(func() { c.work(s) })
 		}
