@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -21,10 +22,15 @@ import (
 
 // launch starts a worker and has it describe itself.
 func (b *backend) launch(ctx context.Context) (*worker.Worker, error) {
+	done, err := b.host.launches.await(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	digests := sync.OnceValues(b.digests)
 	go digests()
 	var w *worker.Worker
-	err := b.startStep(ctx, nil, "start", func(ctx context.Context) (err error) {
+	err = b.startStep(ctx, nil, "start", func(ctx context.Context) (err error) {
 		w, err = worker.Start(ctx, b.spec())
 		return err
 	})
@@ -147,3 +153,21 @@ func (b *backend) startStep(ctx context.Context, w *worker.Worker, what string, 
 
 // errWorkerGone marks a step that failed because its worker had died, perhaps long before, so another may do.
 var errWorkerGone = errors.New("the worker is gone")
+
+// launchTurns lets a worker start for each processor. Starting is all computation, so more at once would finish no sooner, and
+// would keep the processors from running execs and from ending runaways.
+type launchTurns chan struct{}
+
+// longestTurn keeps a plugin that starts slowly, or waits for something, from holding up the others.
+const longestTurn = 250 * time.Millisecond
+
+func (turns launchTurns) await(ctx context.Context) (done func(), err error) {
+	select {
+	case turns <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	done = sync.OnceFunc(func() { <-turns })
+	time.AfterFunc(longestTurn, done)
+	return done, nil
+}

@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"io"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -48,6 +49,7 @@ type Host struct {
 	scopes    atomic.Pointer[map[[sha256.Size]byte]*Scope]
 	memory    fair.Gate
 	questions questions
+	launches  launchTurns
 
 	// ctx ends when Close begins.
 	ctx      context.Context
@@ -95,7 +97,7 @@ func newHost(cfg *config.Config, options Options) (*Host, error) {
 		return nil, storage.Explain(err)
 	}
 	h := &Host{
-		options: options, source: options, data: data, log: options.Logger,
+		options: options, source: options, data: data, log: options.Logger, launches: make(launchTurns, runtime.GOMAXPROCS(0)),
 		idle: make(chan struct{}), calls: map[*call]struct{}{}, live: map[execName]*Execution{},
 	}
 	if h.log == nil {

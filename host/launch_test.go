@@ -10,8 +10,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -342,4 +344,25 @@ func TestAKilledHostLeavesNoProcessAndItsExecsAreLost(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantNoTraceOfHosts(t, witness.DataDir)
+}
+
+func TestPluginsThatHangAtTheStartHoldUpNoOther(t *testing.T) {
+	t.Parallel()
+	hanging := runtime.GOMAXPROCS(0) + 1
+	config := block("a", "", "")
+	for i := range hanging {
+		config += block(fmt.Sprint("hangs", i), inMode("silent")+"\nstart_timeout = \"1h\"", "")
+	}
+	h := open(t, config)
+	ctx, giveUp := context.WithCancel(t.Context())
+	var callers sync.WaitGroup
+	for i := range hanging {
+		callers.Go(func() { _, _ = h.Backend(ctx, fmt.Sprint("hangs", i)) })
+	}
+	eventually(t, "all of them are starting", func() bool {
+		return !slices.ContainsFunc(h.Stats().Backends[1:], func(b host.BackendStats) bool { return b.Busy == 0 })
+	})
+	wantEqual(t, "the output", h.Output(source("print started")), "started")
+	giveUp()
+	callers.Wait()
 }

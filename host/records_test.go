@@ -168,3 +168,13 @@ func TestEveryExecIsRecordedAcrossSpools(t *testing.T) {
 	}
 	wantEqual(t, "the statuses", fmt.Sprint(statuses), "map[completed:400]")
 }
+
+func TestAnExecWithAnIDHasAllOfALongSourceInItsRecord(t *testing.T) {
+	h := open(t, block("a", "", ""))
+	long := "size " + strings.Repeat("x", 100_000)
+	h.Output(host.Request{ID: "long", Source: long})
+	record, err := h.Record(t.Context(), "", "long")
+	if err != nil || record.Source != long || record.Backend != "a" || record.Receipt == nil || record.Status != host.Completed {
+		t.Errorf("the record has %d bytes of source, backend %q and status %s: %v", len(record.Source), record.Backend, record.Status, err)
+	}
+}

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ncruces/go-sqlite3"
 	"golang.org/x/sys/unix"
 
 	"github.com/bulkhead-run/bulkhead/internal/proc"
@@ -29,7 +30,7 @@ var gauges = [...]struct {
 	{"goroutines", 8, 0},
 	{"processes", 2, 0},
 	{"MiB of data", 4, 0.1},
-	{"names in the data directory", 50, 0.5},
+	{"names in the data directory", 20, 0},
 }
 
 // level has a figure for each gauge. Memory is that of the host and all below it.
@@ -56,24 +57,52 @@ func (s *server) levelAtRest(ctx context.Context) (level, error) {
 		}
 	}
 	all := proc.Descendants(os.Getpid())
-	var size, names float64
-	walkErr := filepath.WalkDir(s.data, func(path string, entry fs.DirEntry, err error) error {
+	size, names, walkErr := s.measureData()
+	const mib = 1 << 20
+	return level{
+		float64(proc.Measure(all).Memory) / mib, s.descriptors(), goroutines, float64(len(all)), size / mib, names,
+	}, errors.Join(err, walkErr)
+}
+
+// measureData counts only the names that have no reason to come and go. A workspace gains a few as guests first come to it,
+// and the audit knows what its files should be. How many of the journal's execs have their output in files depends on how long
+// each took, so those count only once their record has gone.
+func (s *server) measureData() (size, names float64, err error) {
+	oldest, err := s.oldestRecord()
+	if err != nil {
+		return 0, 0, err
+	}
+	err = filepath.WalkDir(s.data, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
 		if info, err := entry.Info(); err == nil && !entry.IsDir() {
 			size += float64(info.Size())
 		}
-		// A workspace gains a few names as guests first come to it, and the audit knows what its files should be.
-		if !strings.HasPrefix(path, filepath.Join(s.data, "workspaces")) {
+		key, isOutput := strings.CutPrefix(path, filepath.Join(s.data, "output")+"/")
+		if !strings.HasPrefix(path, filepath.Join(s.data, "workspaces")) && (!isOutput || key < oldest) {
 			names++
 		}
 		return nil
 	})
-	const mib = 1 << 20
-	return level{
-		float64(proc.Measure(all).Memory) / mib, s.descriptors(), goroutines, float64(len(all)), size / mib, names,
-	}, errors.Join(err, walkErr)
+	return size, names, err
+}
+
+// oldestRecord returns the least of the journal's keys, which sort by age.
+func (s *server) oldestRecord() (key string, err error) {
+	db, err := sqlite3.OpenFlags(filepath.Join(s.data, "bulkhead.db"), sqlite3.OPEN_READONLY)
+	if err != nil {
+		return "", err
+	}
+	defer db.Close()
+	query, _, err := db.Prepare("SELECT min(key) FROM execs")
+	if err != nil {
+		return "", err
+	}
+	if query.Step() {
+		key = query.ColumnText(0)
+	}
+	return key, query.Close()
 }
 
 // descriptors leaves out the workspaces' locks that the host keeps for the next exec. Their number goes round from none to a cap.
