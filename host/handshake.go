@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -154,9 +155,11 @@ func (b *backend) startStep(ctx context.Context, w *worker.Worker, what string, 
 // errWorkerGone marks a step that failed because its worker had died, perhaps long before, so another may do.
 var errWorkerGone = errors.New("the worker is gone")
 
-// launchTurns lets a worker start for each processor. Starting is all computation, so more at once would finish no sooner, and
-// would keep the processors from running execs and from ending runaways.
+// launchTurns lets one worker start for every two processors. Starting is all computation, so a burst of launches would
+// otherwise take them all from the execs that are running, and from the ending of runaways.
 type launchTurns chan struct{}
+
+func newLaunchTurns() launchTurns { return make(launchTurns, max(1, runtime.GOMAXPROCS(0)/2)) }
 
 // longestTurn keeps a plugin that starts slowly, or waits for something, from holding up the others.
 const longestTurn = 250 * time.Millisecond

@@ -9,7 +9,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"io"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -97,8 +96,8 @@ func newHost(cfg *config.Config, options Options) (*Host, error) {
 		return nil, storage.Explain(err)
 	}
 	h := &Host{
-		options: options, source: options, data: data, log: options.Logger, launches: make(launchTurns, runtime.GOMAXPROCS(0)),
-		idle: make(chan struct{}), calls: map[*call]struct{}{}, live: map[execName]*Execution{},
+		options: options, source: options, data: data, log: options.Logger,
+		launches: newLaunchTurns(), idle: make(chan struct{}), calls: map[*call]struct{}{}, live: map[execName]*Execution{},
 	}
 	if h.log == nil {
 		h.log = hclog.New(&hclog.LoggerOptions{Level: hclog.Off, Output: io.Discard})
