@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
@@ -74,6 +75,8 @@ func (a *app) withOwnHost(ctx context.Context, do func(*host.Host, hclog.Logger)
 			return err
 		}
 		defer flushSpans()
+	} else {
+		delayFirstCollection()
 	}
 	h, err := bulkhead.Open(options)
 	if err != nil {
@@ -81,6 +84,11 @@ func (a *app) withOwnHost(ctx context.Context, do func(*host.Host, hclog.Logger)
 	}
 	defer h.Close()
 	return do(h, options.Logger)
+}
+
+// delayFirstCollection lets a short command end before any. After one, the heap is collected as usual.
+func delayFirstCollection() {
+	runtime.AddCleanup(new([64]byte), func(usual int) { debug.SetGCPercent(usual) }, debug.SetGCPercent(400))
 }
 
 // logger writes to a file, because standard error is the guest's.

@@ -1,8 +1,7 @@
 // Package headstart lets a one-shot command's first worker start while the command itself still does.
 //
 // Most of either one's time goes to initialising the packages of the same executable. So the command starts a copy of
-// itself before those, and the copy, once it is as far as main, waits to be told what it is. This package must import
-// next to nothing, or it would be initialised too late to help.
+// itself before those, with package fork, and the copy, once it is as far as main, waits to be told what it is.
 package headstart
 
 import (
@@ -10,72 +9,54 @@ import (
 	"os"
 	"strings"
 	"sync/atomic"
+
+	"github.com/bulkhead-run/bulkhead/internal/headstart/fork"
 )
 
-const (
-	// Command is the executable that is started.
-	Command = "/proc/self/exe"
-	// title marks the copy, which has no environment.
-	title = "bulkhead-worker"
-)
+// Command is the executable that is started.
+const Command = fork.Command
 
-// Worker is a process that is waiting for its environment.
+// Worker is a process that has been told its environment.
 type Worker struct {
 	Process *os.Process
 	// Stdout and Stderr are the reading ends of its streams.
 	Stdout, Stderr *os.File
-	stdin          *os.File
 }
 
-var waiting atomic.Pointer[Worker]
+var taken atomic.Bool
 
-// Begin starts the copy, if this system allows. It must be called from an init function, which runs on the thread that
-// never ends. If it fails the worker is started as usual.
-func Begin() {
-	attributes := workerAttributes()
-	if attributes == nil {
-		return
+// take returns the copy, once, or else nil.
+func take() *os.Process {
+	if fork.Started == nil || taken.Swap(true) {
+		return nil
 	}
-	var ours, theirs [3]*os.File
-	theirs[0], ours[0], _ = os.Pipe()
-	ours[1], theirs[1], _ = os.Pipe()
-	ours[2], theirs[2], _ = os.Pipe()
-	defer closeAll(theirs[:]...)
-	process, err := os.StartProcess(Command, []string{title}, &os.ProcAttr{Dir: "/", Env: []string{}, Files: theirs[:], Sys: attributes})
-	if err != nil {
-		closeAll(ours[:]...)
-		return
-	}
-	waiting.Store(&Worker{Process: process, stdin: ours[0], Stdout: ours[1], Stderr: ours[2]})
+	process, _ := os.FindProcess(fork.Started.PID) // On Unix it never fails.
+	return process
 }
 
-func closeAll(files ...*os.File) {
-	for _, file := range files {
-		_ = file.Close()
-	}
-}
-
-// Take hands over the copy, once, and tells it its working directory and environment. It returns nil if there is none.
+// Take hands over the copy, and tells it its working directory and environment. It returns nil if there is none.
 func Take(dir string, env []string) *Worker {
-	w := waiting.Swap(nil)
-	if w != nil {
-		// If the copy has died its handshake will say so.
-		_, _ = w.stdin.WriteString(dir + "\x00" + strings.Join(env, "\x00"))
-		closeAll(w.stdin)
+	process := take()
+	if process == nil {
+		return nil
 	}
-	return w
+	stream := func(i int) *os.File { return os.NewFile(uintptr(fork.Started.Streams[i]), "pipe") }
+	stdin := stream(0)
+	defer stdin.Close()
+	_, _ = stdin.WriteString(dir + "\x00" + strings.Join(env, "\x00")) // If the copy has died its handshake will say so.
+	return &Worker{Process: process, Stdout: stream(1), Stderr: stream(2)}
 }
 
 // Drop ends the copy unless it was taken.
 func Drop() {
-	if w := waiting.Swap(nil); w != nil && w.Process.Kill() == nil {
-		_, _ = w.Process.Wait()
+	if process := take(); process != nil && process.Kill() == nil {
+		_, _ = process.Wait()
 	}
 }
 
 // Await returns at once unless this process is the copy. That one becomes what Take says.
 func Await() {
-	if len(os.Args) != 1 || os.Args[0] != title {
+	if len(os.Args) != 1 || os.Args[0] != fork.Title {
 		return
 	}
 	orders, err := io.ReadAll(os.Stdin)
