@@ -45,9 +45,8 @@ func (e *Execution) record() error {
 	if !e.entered {
 		entry.Fingerprint = e.fingerprint()
 	}
-	err = e.storage.Journal.Begin(entry)
-	e.entered = e.entered || err == nil
-	return err
+	e.entered = true
+	return e.storage.Journal.Begin(entry)
 }
 
 // fingerprint tells a repeated request from another. It is keyed because the variables may be secrets.

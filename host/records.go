@@ -24,7 +24,7 @@ type Record struct {
 	Status    Status    `json:"status"`
 	Started   time.Time `json:"started"`
 	Ended     time.Time `json:"ended,omitzero"`
-	// Source is only its start in a list, and until the exec has begun.
+	// Source is only its start in a list, and may be until the exec has begun.
 	Source string `json:"source"`
 	// OutputSize is how much the exec printed, once it has ended.
 	OutputSize int64 `json:"output_size"`

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -169,12 +170,15 @@ func TestEveryExecIsRecordedAcrossSpools(t *testing.T) {
 	wantEqual(t, "the statuses", fmt.Sprint(statuses), "map[completed:400]")
 }
 
-func TestAnExecWithAnIDHasAllOfALongSourceInItsRecord(t *testing.T) {
-	h := open(t, block("a", "", ""))
-	long := "size " + strings.Repeat("x", 100_000)
-	h.Output(host.Request{ID: "long", Source: long})
-	record, err := h.Record(t.Context(), "", "long")
-	if err != nil || record.Source != long || record.Backend != "a" || record.Receipt == nil || record.Status != host.Completed {
-		t.Errorf("the record has %d bytes of source, backend %q and status %s: %v", len(record.Source), record.Backend, record.Status, err)
+func TestALongSourceIsRecordedWholeAndPrunedWithItsRecord(t *testing.T) {
+	h := open(t, block("a", "", "")+"storage {\njournal { max_size = \"1MiB\" }\n}")
+	long := "size " + strings.Repeat("x", 400_000)
+	for _, id := range []string{"", "first", "second", ""} {
+		record, err := h.Record(t.Context(), "", h.Run(host.Request{ID: id, Source: long}).ID)
+		if err != nil || record.Source != long || record.Backend != "a" || record.Receipt == nil || record.Status != host.Completed {
+			t.Errorf("the record has %d bytes of source, backend %q and status %s: %v", len(record.Source), record.Backend, record.Status, err)
+		}
 	}
+	kept, _ := os.ReadDir(filepath.Join(h.DataDir, "output"))
+	wantEqual(t, "the number of sources that are kept", len(kept), 2)
 }

@@ -30,7 +30,7 @@ func (e *Execution) claim() (err error) {
 	}
 	e.entry.Fingerprint, e.entry.Started = e.fingerprint(), time.Now()
 	for {
-		if e.entered, err = e.storage.Journal.Claim(e.entry); e.entered || err != nil {
+		if e.entered, err = e.storage.Journal.Claim(&e.entry); e.entered || err != nil {
 			return err
 		}
 		first, err := e.storage.Journal.Find(req.Owner, req.ID)

@@ -67,7 +67,7 @@ CREATE TABLE execs (
   receipt      TEXT NOT NULL,
   ending       TEXT NOT NULL DEFAULT '',
   output       BLOB, -- Short output. The rest is in files.
-  source       BLOB NOT NULL,
+  source       BLOB NOT NULL, -- The start of a long one, which is in a file.
   UNIQUE (owner, id)
 );
 CREATE INDEX running ON execs (host) WHERE status = 'running';

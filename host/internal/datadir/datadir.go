@@ -4,7 +4,7 @@
 //	bulkhead.db     all that is not files
 //	hosts/ID        locked for as long as that host lives
 //	run/ID/         that host's journal spools and its workers' private folders
-//	output/KEY/     an exec's output, if it is too long for its record
+//	output/KEY/     an exec's output and source, if they are too long for its record
 //	capacity/NAME/  a capacity pool's slots and queue
 //	workspaces/ID/  a workspace's folders
 package datadir

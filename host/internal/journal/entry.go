@@ -18,8 +18,6 @@ const (
 	lengthSize = 4
 	// rowOverhead is roughly what a record costs besides its texts.
 	rowOverhead = 256
-	// claimedSource is how much of the source a claim holds, since the caller waits for SQLite to write that.
-	claimedSource = 4 << 10
 )
 
 type end struct {
@@ -50,7 +48,7 @@ func encode(kind byte, numbers []int64, texts ...string) []byte {
 
 func encodeBegin(e *Exec) []byte {
 	return encode(kindBegin, []int64{e.Started.UnixMicro()},
-		e.Owner, e.ID, e.Key, e.Host, e.Backend, e.Workspace, e.WorkspaceID, e.Fingerprint, e.Receipt, e.Source)
+		e.Owner, e.ID, e.Key, e.Host, e.Backend, e.Workspace, e.WorkspaceID, e.Fingerprint, e.Receipt, e.sourceStart())
 }
 
 func encodeEnd(e *end) []byte {
@@ -119,10 +117,10 @@ func begin(tx *database.Tx, e *Exec) (size int64, err error) {
 	if e.ID == e.Key {
 		return insert(tx, e)
 	}
-	size = int64(len(e.Receipt) + max(0, len(e.Source)-claimedSource))
-	err = tx.Exec(`UPDATE execs SET backend = ?, workspace = ?, workspace_id = ?, started = ?, receipt = ?, source = CAST(? AS BLOB),
-		size = size + ? WHERE owner = ? AND id = ? AND key = ?`,
-		e.Backend, e.Workspace, e.WorkspaceID, e.Started.UnixMicro(), e.Receipt, e.Source, size, e.Owner, e.ID, e.Key)
+	size = int64(len(e.Receipt))
+	err = tx.Exec(`UPDATE execs SET backend = ?, workspace = ?, workspace_id = ?, started = ?, receipt = ?, size = size + ?
+		WHERE owner = ? AND id = ? AND key = ?`,
+		e.Backend, e.Workspace, e.WorkspaceID, e.Started.UnixMicro(), e.Receipt, size, e.Owner, e.ID, e.Key)
 	if err != nil || !tx.Changed() {
 		return 0, err
 	}
@@ -131,12 +129,12 @@ func begin(tx *database.Tx, e *Exec) (size int64, err error) {
 
 // insert returns a size of zero if the ID is taken.
 func insert(tx *database.Tx, e *Exec) (size int64, err error) {
-	size = int64(rowOverhead + len(e.Receipt) + len(e.Source))
+	size = int64(rowOverhead + len(e.Receipt) + len(e.sourceStart()))
 	err = tx.Exec(`INSERT OR IGNORE INTO execs
 		(owner, id, key, host, backend, workspace, workspace_id, started, status, size, fingerprint, receipt, source)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, 'running', ?, CAST(? AS BLOB), ?, CAST(? AS BLOB))`,
 		e.Owner, e.ID, e.Key, e.Host, e.Backend, e.Workspace, e.WorkspaceID, e.Started.UnixMicro(), size,
-		e.Fingerprint, e.Receipt, e.Source)
+		e.Fingerprint, e.Receipt, e.sourceStart())
 	if err != nil || !tx.Changed() {
 		return 0, err
 	}

@@ -94,17 +94,22 @@ func New(db *database.DB, data *datadir.Dir, keep func() config.Journal) *Journa
 }
 
 // Begin records an exec as running. Its ID was either made by this host, and so is certain to be new, or has been claimed.
-func (j *Journal) Begin(e *Exec) error { return j.append(encodeBegin(e)) }
+// After an error it must be withdrawn.
+func (j *Journal) Begin(e *Exec) error {
+	if err := j.append(encodeBegin(e)); err != nil {
+		return err
+	}
+	return j.storeSource(e)
+}
 
 // Claim takes an ID of the caller's, and reports false if the owner has an exec of that ID already. Until Begin the exec has no
-// backend, and only the start of its source.
-func (j *Journal) Claim(e Exec) (claimed bool, err error) {
+// backend.
+func (j *Journal) Claim(e *Exec) (claimed bool, err error) {
 	if err := j.foldAll(); err != nil {
 		return false, err
 	}
-	e.Source = e.Source[:min(len(e.Source), claimedSource)]
 	err = j.db.Transaction(func(tx *database.Tx) error {
-		size, err := insert(tx, &e)
+		size, err := insert(tx, e)
 		claimed = size > 0
 		return errors.Join(err, addSize(tx, size))
 	})
@@ -118,6 +123,9 @@ func (j *Journal) End(e *Exec, status Status, ending *Ending, output *Output) er
 		return err
 	}
 	inline, printed, stored := output.close()
+	if len(e.Source) > sourceInRow {
+		stored += int64(len(e.Source))
+	}
 	return j.append(encodeEnd(&end{
 		owner: e.Owner, id: e.ID, status: status, at: time.Now(), ending: string(encoded),
 		inlineOutput: inline, printed: printed, stored: stored,
@@ -125,7 +133,9 @@ func (j *Journal) End(e *Exec, status Status, ending *Ending, output *Output) er
 }
 
 // Withdraw forgets an exec that is certain not to have begun.
-func (j *Journal) Withdraw(e *Exec) error { return j.append(encodeWithdraw(e)) }
+func (j *Journal) Withdraw(e *Exec) error {
+	return errors.Join(os.RemoveAll(j.outputDir(e.Key)), j.append(encodeWithdraw(e)))
+}
 
 // Settle ends the execs that a dead host was running.
 func (j *Journal) Settle(host string) error {
@@ -143,6 +153,7 @@ func (j *Journal) Settle(host string) error {
 		var lost []*end
 		err = tx.Query(func(row database.Row) {
 			printed, stored := j.measureOutput(row.ColumnText(2))
+			stored += j.storedSource(row.ColumnText(2))
 			lost = append(lost, &end{
 				owner: row.ColumnText(0), id: row.ColumnText(1), status: Lost, at: time.Now(), printed: printed, stored: stored,
 				ending: `{"message":"lost: its host died; the guest may have run in part, so check the workspace before running it again"}`,

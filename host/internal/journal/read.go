@@ -16,6 +16,7 @@ func (j *Journal) Find(owner, id string) (*Record, error) {
 	if len(records) == 0 {
 		return nil, err
 	}
+	j.loadSource(&records[0])
 	return &records[0], err
 }
 

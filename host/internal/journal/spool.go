@@ -200,7 +200,7 @@ func (j *Journal) forgetSpools(tx *database.Tx) error {
 }
 
 // prune removes the oldest records that have ended while they are too old or too many, and returns the keys of those
-// with output in files.
+// that may have files.
 func (j *Journal) prune(tx *database.Tx, grown int64) (keys []string, err error) {
 	var total int64
 	if err := tx.Query(func(row database.Row) { total = row.ColumnInt64(0) + grown }, "SELECT journal_size FROM installation"); err != nil {
@@ -213,8 +213,8 @@ func (j *Journal) prune(tx *database.Tx, grown int64) (keys []string, err error)
 		var inFiles bool
 		err := tx.Query(func(row database.Row) {
 			rowid, size, ended, key, inFiles = row.ColumnInt64(0), row.ColumnInt64(1), row.ColumnInt64(2), row.ColumnText(3), row.ColumnBool(4)
-		}, `SELECT rowid, size, ended, key, output_size > 0 AND ifnull(length(output), 0) = 0 FROM execs
-			WHERE status != 'running' ORDER BY rowid LIMIT 1`)
+		}, `SELECT rowid, size, ended, key, output_size > 0 AND ifnull(length(output), 0) = 0 OR length(source) = ? FROM execs
+			WHERE status != 'running' ORDER BY rowid LIMIT 1`, sourceInRow)
 		if err != nil {
 			return nil, err
 		}
