@@ -63,10 +63,6 @@ func benchWarmSandbox(h *host.Host) error {
 	return err
 }
 
-func running(dir, program string, args ...string) func() (string, time.Duration, error) {
-	return race.Timed(func() (string, error) { return peers.Output(dir, program, args...) })
-}
-
 // benchFreshSandbox runs two races, because Bulkhead starts the next sandbox ahead. With a pause between execs it is
 // ready in time. With none, an exec waits for most of that start.
 func benchFreshSandbox(h *host.Host, scratch string) error {

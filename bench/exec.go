@@ -119,14 +119,11 @@ func benchOneShot(binary, data string) error {
 	if err != nil {
 		return err
 	}
-	process := func(program string, args ...string) func() (string, time.Duration, error) {
-		return race.Timed(func() (string, error) { return peers.Output(dir, program, args...) })
-	}
 	const inJustBash = `import { Bash } from "just-bash"; process.stdout.write((await new Bash().exec("echo hi")).stdout)`
 	_, err = race.Run("A whole one-shot process",
-		race.Contender{Name: "`bulkhead exec 'echo hi'`", Run: process(binary, "--data", data, "exec", "echo hi")},
-		race.Contender{Name: "`node -e 'console.log(1)'`", Run: answering("hi\n", "1\n", process("node", "-e", "console.log(1)")), Target: 1.5},
-		race.Contender{Name: "Node running it in just-bash", Run: process("node", "--input-type=module", "-e", inJustBash), Target: 10},
+		race.Contender{Name: "`bulkhead exec 'echo hi'`", Run: running(dir, binary, "--data", data, "exec", "echo hi")},
+		race.Contender{Name: "`node -e 'console.log(1)'`", Run: answering("hi\n", "1\n", running(dir, "node", "-e", "console.log(1)")), Target: 1.5},
+		race.Contender{Name: "Node running it in just-bash", Run: running(dir, "node", "--input-type=module", "-e", inJustBash), Target: 10},
 	)
 	return err
 }

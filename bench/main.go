@@ -11,8 +11,10 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/bulkhead-run/bulkhead"
+	"github.com/bulkhead-run/bulkhead/bench/internal/peers"
 	"github.com/bulkhead-run/bulkhead/bench/internal/race"
 	"github.com/bulkhead-run/bulkhead/host"
 )
@@ -92,4 +94,9 @@ func ours(h *host.Host, req host.Request) race.Contender {
 		}
 		return result.Stdout + string(result.Value), nil
 	})}
+}
+
+// running times a whole process.
+func running(dir, program string, args ...string) func() (string, time.Duration, error) {
+	return race.Timed(func() (string, error) { return peers.Output(dir, program, args...) })
 }

@@ -52,7 +52,7 @@ func benchMCP(scratch string) error {
 		return err
 	}
 	files, data := filepath.Join(scratch, "files"), filepath.Join(scratch, "data")
-	if err := copyGoSource(files); err != nil {
+	if err := copyLibrary(files); err != nil {
 		return err
 	}
 	h, err := bulkhead.Open(host.Options{DataDir: data})

@@ -1,16 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
-	"strings"
-
-	"github.com/bulkhead-run/bulkhead/bench/internal/peers"
 )
 
 // writeShellFiles makes a tree of source files and an edited copy of it, a 20 MB log and 10 MB of JSON.
@@ -32,47 +26,6 @@ func writeShellFiles(dir string) error {
 	return errors.Join(
 		writeWithParents(filepath.Join(dir, "access.log"), log),
 		writeWithParents(filepath.Join(dir, "users.json"), append(users, "]\n"...)),
-		copyGoSource(dir),
+		copyLibrary(dir),
 	)
-}
-
-// copyGoSource copies the first files of Go's own library twice, and adds two lines to every fiftieth the second time.
-func copyGoSource(dir string) error {
-	const files = 2777
-	goroot, err := peers.Output("", "go", "env", "GOROOT")
-	if err != nil {
-		return err
-	}
-	source, copied := os.DirFS(filepath.Join(strings.TrimSpace(goroot), "src")), 0
-	return fs.WalkDir(source, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case copied == files:
-			return fs.SkipAll
-		case name == "cmd" || entry.Name() == "testdata":
-			return fs.SkipDir
-		case entry.IsDir() || !strings.HasSuffix(name, ".go"):
-			return nil
-		}
-		text, err := fs.ReadFile(source, name)
-		if err != nil {
-			return err
-		}
-		edited := text
-		if copied++; copied%50 == 0 {
-			edited = bytes.Replace(text, []byte("\nfunc "), []byte("\n// Edited.\nfunc "), 2)
-		}
-		return errors.Join(
-			writeWithParents(filepath.Join(dir, "src", name), text),
-			writeWithParents(filepath.Join(dir, "edited", name), edited),
-		)
-	})
-}
-
-func writeWithParents(name string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(name, content, 0o644)
 }

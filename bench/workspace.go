@@ -1,11 +1,7 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
-	"go/build"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -14,8 +10,6 @@ import (
 	"github.com/bulkhead-run/bulkhead/bench/internal/peers"
 	"github.com/bulkhead-run/bulkhead/bench/internal/race"
 )
-
-const treeFiles = 10_000
 
 // benchWorkspace times whole commands on both sides, on the first files of Go's own source.
 func benchWorkspace(scratch string) error {
@@ -67,25 +61,4 @@ func benchWorkspace(scratch string) error {
 		}
 	}
 	return nil
-}
-
-func copyTree(to string) (size int, err error) {
-	source, files := os.DirFS(filepath.Join(build.Default.GOROOT, "src")), 0
-	err = fs.WalkDir(source, ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil || files == treeFiles:
-			return cmp.Or(err, fs.SkipAll)
-		case entry.IsDir():
-			return os.MkdirAll(filepath.Join(to, name), 0o755)
-		case strings.HasPrefix(entry.Name(), ".git"):
-			return nil // Git would obey it.
-		}
-		content, err := fs.ReadFile(source, name)
-		files, size = files+1, size+len(content)
-		return cmp.Or(err, os.WriteFile(filepath.Join(to, name), content, 0o644))
-	})
-	if err == nil && files < treeFiles {
-		err = fmt.Errorf("this Go has only %d source files", files)
-	}
-	return size, err
 }
