@@ -137,9 +137,9 @@ func TestABackgroundExecLastsAsLongAsItsLeaseIsRenewed(t *testing.T) {
 	t.Parallel()
 	s := serve(t, shell+`server { max_lease = "2s" }`+"\n"+token("ci"))
 	const lease, name = 2 * time.Second, `{"id": "site"}`
+	attached := hold(t, s.client("ci"), in("w", "echo still here"))
 	started := s.call("ci", "Start", `{"workspace": "w", "id": "site", "background": true, "lease": "1h", "source": "cat; sleep 600"}`)
 	equal(t, started["lease_ms"], 2000.0)
-	attached := hold(t, s.client("ci"), in("w", "echo still here"))
 	for began := time.Now(); time.Since(began) < lease*3/2; time.Sleep(50 * time.Millisecond) {
 		s.call("ci", "Renew", name)
 	}
