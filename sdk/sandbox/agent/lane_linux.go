@@ -11,9 +11,6 @@ import (
 	"github.com/bulkhead-run/bulkhead/sdk/sandbox/internal/wire"
 )
 
-// How many idle threads the agent makes: for each lane, and at the start if it must never make another.
-const spareThreads, lifelongThreads = 6, 32
-
 // lane is a confined thread from which guests are forked, one exec after another. They inherit its seccomp filter,
 // its Landlock domain and its cgroup, so an exec pays for none of these. Execs that overlap use different lanes.
 type lane struct {
@@ -54,7 +51,11 @@ func newLanes(options Options) (*lanes, error) {
 	// This may be gVisor, which lets any signal through to process 1. So the agent makes all the threads that it
 	// should ever need before any guest takes an id, and the filter refuses to signal those.
 	reserveThreads(lifelongThreads)
-	shared, err := newLane(options, lastThread())
+	last, err := lastThread()
+	if err != nil {
+		return nil, fmt.Errorf("shield the agent's threads: %w", err)
+	}
+	shared, err := newLane(options, last)
 	return &lanes{shared: shared}, err
 }
 

@@ -2,11 +2,8 @@ package agent
 
 import (
 	"fmt"
-	"os"
 	"os/signal"
 	"runtime"
-	"strconv"
-	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -47,30 +44,4 @@ func dropSignalHandlers() error {
 		}
 	}
 	return nil
-}
-
-// reserveThreads leaves the runtime idle threads to draw on. It would crash if it had to make one while a fork bomb
-// held the sandbox at its ceiling.
-func reserveThreads(spare int) {
-	var locked sync.WaitGroup
-	locked.Add(spare)
-	for range spare {
-		go func() {
-			runtime.LockOSThread()
-			defer runtime.UnlockOSThread()
-			locked.Done()
-			locked.Wait()
-		}()
-	}
-	locked.Wait()
-}
-
-// lastThread returns the highest id among the agent's threads.
-func lastThread() (last int) {
-	threads, _ := os.ReadDir("/proc/self/task")
-	for _, thread := range threads {
-		id, _ := strconv.Atoi(thread.Name())
-		last = max(last, id)
-	}
-	return last
 }
