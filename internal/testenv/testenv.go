@@ -4,8 +4,20 @@ package testenv
 import (
 	"os"
 	"os/exec"
+	"os/signal"
+	"syscall"
 	"testing"
 )
+
+// Under nohup, or in a script's background, these are ignored. The real programs that tests compare with would inherit
+// that, but they don't inherit a handler.
+func init() {
+	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(s) {
+			signal.Notify(make(chan os.Signal, 1), s)
+		}
+	}
+}
 
 // Need skips the test unless ok, and says why. In CI, which installs everything, it fails instead.
 func Need(t testing.TB, ok bool, why string) {
