@@ -239,9 +239,12 @@ func TestApprovalsAreAnsweredOnlyByATokenThatSaysSo(t *testing.T) {
 	refused(t, second(lone.Exec(ctx, host.Request{Workspace: "w", Source: "true", Approve: yes})), sdk.CodeNotApproved)
 	equal(t, output(t, self, host.Request{Workspace: "w", Source: "echo mine", Approve: yes}), "mine\n")
 
+	var answering sync.WaitGroup
 	answered := func(req host.Request, allow bool, wantText string) host.Request {
 		req.Approve = yes // This token's own yes counts for nothing.
 		req.Announce = func(_ context.Context, announced host.PendingApproval) {
+			answering.Add(1)
+			defer answering.Done()
 			refused(t, agent.Answer(ctx, announced.ID, true), sdk.CodeForbidden)
 			refused(t, self.Answer(ctx, announced.ID, true), sdk.CodeNotFound)
 			equal(t, s.post("self", "ListApprovals", "").body, `{"approvals":[]}`+"\n")
@@ -257,6 +260,7 @@ func TestApprovalsAreAnsweredOnlyByATokenThatSaysSo(t *testing.T) {
 	call := host.Request{Workspace: "w", Backend: "tools", Source: `tool tracker.create '{"Title":"x"}'`}
 	equal(t, output(t, agent, answered(call, true, `{"Title":"x"}`)), "7\n")
 	contains(t, run(t, agent, answered(call, false, `{"Title":"x"}`)).Stderr, "declined")
+	answering.Wait() // An exec can end before the reply to its answer arrives.
 }
 
 func TestTwoHundredClientsOnFiftyWorkspaces(t *testing.T) {
