@@ -77,7 +77,13 @@ func Open(ctx context.Context, options Options) (*Client, error) {
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	c.api, c.duplex = c.connect(false), c.connect(true)
 	if c.token, err = c.api.GetToken(ctx, &api.Empty{}); err != nil {
-		return nil, errors.Join(c.explain(ctx, err), c.Close())
+		err = c.explain(ctx, err)
+		// This call has no effect, so even one that was cut short is a refusal.
+		if !errors.As(err, new(*host.Refusal)) && ctx.Err() == nil {
+			untrusted := errors.As(err, new(*tls.CertificateVerificationError))
+			err = sdk.RefusalFor(&host.Refusal{Code: sdk.CodeUnavailable, Retryable: !untrusted, Message: err.Error()}, err)
+		}
+		return nil, errors.Join(err, c.Close())
 	}
 	return c, nil
 }

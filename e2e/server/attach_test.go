@@ -129,6 +129,7 @@ func TestAServerThatStaysAwayGivesLostAndNoRefusal(t *testing.T) {
 	network.cut(true)
 	equal(t, running.Wait().Status, host.Lost)
 	eventually(t, "the lease lapses", func() bool { return s.call("ci", "GetExec", `{"id": "job"}`)["status"] == "cancelled" })
+	refused(t, second(client.Open(t.Context(), client.Options{URL: network.url})), sdk.CodeUnavailable) // It connects, and is cut.
 	s.stop()
 	refused(t, second(client.Open(t.Context(), client.Options{URL: s.URL()})), sdk.CodeUnavailable)
 }
