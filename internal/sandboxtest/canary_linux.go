@@ -122,7 +122,8 @@ func testGuestCannotTakeTheAgentDown(t *testing.T, d Driver) {
 	w.Expect(`for thread in /proc/1/task/*; do for signal in {1..64}; do kill -$signal ${thread##*/}; done; done 2>/dev/null
 		kill -9 -1; echo survived`, "survived\n")
 	w.Expect(fmt.Sprintf(`try call %d 1 1 9 >/dev/null; try call %d 1 9 >/dev/null`, unix.SYS_TGKILL, unix.SYS_TKILL), "")
-	w.Expect(`for fd in /proc/[0-9]*/fd/*; do
+	// The pause lets the agent close the pipe of the guest's own start, which under gVisor can spoil that exec's result.
+	w.Expect(`sleep 0.5; for fd in /proc/[0-9]*/fd/*; do
 		[[ $fd = /proc/$$/* || $fd -ef /dev/stdout || ! -p $fd && ! -S $fd ]] || echo garbage >$fd
 	done 2>/dev/null; echo ok`, "ok\n")
 	for _, attempt := range []string{

@@ -142,6 +142,7 @@ func (s *server) welcome(c *mux.Channel, hello wire.Hello) error {
 		family: s.family,
 		ports:  newPorts(c.Session(), findPassage(s.options)),
 		files:  s.files,
+		gVisor: s.options.GVisor,
 		env:    overlay(os.Environ(), append(hello.Env, "PATH="+strings.Join(folders, ":"))),
 	}
 	if s.options.Pod != nil {

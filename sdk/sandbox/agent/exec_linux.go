@@ -40,6 +40,7 @@ type runner struct {
 	// the last before it was over.
 	turn      sync.Mutex
 	separates bool
+	gVisor    bool
 }
 
 func (r *runner) run(c *mux.Channel, records *wire.Reader, request wire.Exec) error {
@@ -88,6 +89,11 @@ func (r *runner) supervise(
 	})
 	streams.start()
 	if errno, ok := err.(syscall.Errno); ok { //nolint:errorlint // Only the fork's own errors are bare.
+		if r.gVisor && !r.separates {
+			// There a guest that did start can open the pipe on which Go learns of a failure, and fake one to leave processes
+			// behind. No other exec is running.
+			_ = unix.Kill(-1, unix.SIGKILL)
+		}
 		streams.complain(fmt.Sprintf("can't run %s in %s: %v\n", r.program, request.Cwd, errno))
 		return wire.Result{ExitCode: exitCannotRun, Limit: budget.check(nil, spent{})}, false, nil
 	}
